@@ -22,7 +22,8 @@ from ilsvm.dual._design import SharedRows
 
 N, D, K, DRAWS = 8, 5, 3, 40_000
 FIXED = Variances(noise=0.7, prior=1.3)
-ESTIMATED = replace(FIXED, estimate_noise=True, estimate_prior=True)
+# The estimators' floor, 5% of the inputs' variance. Without it a row's λ falls to rounding error.
+ESTIMATED = replace(FIXED, estimate_noise=True, estimate_prior=True, noise_floor=0.05 * 1.5**2)
 BY_EXAMPLE = replace(ESTIMATED, noise_per_example=True)
 all_variances = pytest.mark.parametrize("variances", [FIXED, ESTIMATED, BY_EXAMPLE])
 
