@@ -13,8 +13,8 @@ from ilsvm.baselines import (
     HarmoniumSVMClassifier,
     KernelSVMClassifier,
     MaxMarginHarmoniumClassifier,
-    _rbf_svm,
 )
+from ilsvm.baselines.peers import _rbf_svm
 
 
 def loud_and_quiet(n_rows=1500):

@@ -5,11 +5,11 @@ import pytest
 from scipy import sparse
 
 from ilsvm.datasets import Dataset, save_prepared
-from ilsvm.study._config import load_config
-from ilsvm.study._data import Data
-from ilsvm.study._learner import Learner, apply_steps, build, fit_steps
-from ilsvm.study._methods import resolve
-from ilsvm.study._runs import separate
+from ilsvm.study.jobs._data import Data
+from ilsvm.study.jobs._learner import Learner, apply_steps, build, fit_steps
+from ilsvm.study.jobs._runs import separate
+from ilsvm.study.plan._config import load_config
+from ilsvm.study.plan._methods import resolve
 
 METHODS = load_config({}).methods
 TRAIN, TEST = np.arange(90), np.arange(90, 150)

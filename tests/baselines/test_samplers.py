@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from ilsvm.baselines import MatrixStickBreakingClassifier, PredictorSubspaceClassifier
-from ilsvm.baselines._piyushrai import SubspaceChain
-from ilsvm.baselines._probit import Block, sweep
-from ilsvm.baselines._yaxue import StickChain
+from ilsvm.baselines.paper._piyushrai import SubspaceChain
+from ilsvm.baselines.paper._probit import Block, sweep
+from ilsvm.baselines.paper._yaxue import StickChain
 
 N_TASKS, N_INPUTS, TRUNCATION = 3, 2, 3
 N_SWEEPS, N_PRIOR = 5000, 50_000

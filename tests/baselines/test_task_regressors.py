@@ -14,9 +14,8 @@ from ilsvm.baselines import (
     MultiTaskGPRegressor,
     SingleTaskRidge,
     TaskRelationshipRegressor,
-    _bmtl,
-    _mtgp,
 )
+from ilsvm.baselines.paper import _bmtl, _mtgp
 
 REGRESSORS = [
     SingleTaskRidge(),

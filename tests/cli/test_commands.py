@@ -176,7 +176,7 @@ def test_bad_input_gets_a_message_and_a_failing_status(run, frame, command, mess
 
 
 def test_init_keeps_edits_and_its_commented_example_is_valid(run, tmp_path):
-    from ilsvm.study._plan import Plan
+    from ilsvm.study.plan._plan import Plan
 
     run("init . --example")
     config = tmp_path / "config.yaml"

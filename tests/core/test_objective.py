@@ -16,9 +16,9 @@ from ilsvm.core.margin import CodeMargin, MarginSettings, ProjectionMargin, Task
 from ilsvm.core.objective import Objective
 from ilsvm.core.projection import SharedProjection
 from ilsvm.core.sticks import Sticks
-from ilsvm.dual._box import BoxLoss
-from ilsvm.dual._crammer_singer import CrammerSingerLoss
-from ilsvm.dual._design import SharedRows
+from ilsvm.dual.box import BoxLoss
+from ilsvm.dual.crammer_singer import CrammerSingerLoss
+from ilsvm.dual.design import SharedRows
 
 N, D, K, DRAWS = 8, 5, 3, 40_000
 FIXED = Variances(noise=0.7, prior=1.3)

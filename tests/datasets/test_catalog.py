@@ -13,7 +13,6 @@ from scipy import sparse
 
 from ilsvm.datasets import (
     DataError,
-    _builtin,
     count_splits,
     first_fraction,
     input_files,
@@ -24,6 +23,7 @@ from ilsvm.datasets import (
     read_dataset,
     save_prepared,
 )
+from ilsvm.datasets.catalog import _builtin
 
 SCHEMA = yaml.safe_load(
     (Path(__file__).parents[2] / "workflow/schemas/dataset.schema.yaml").read_text()

@@ -7,7 +7,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from ilsvm.datasets import DataError, _fetch, fetch_file
+from ilsvm.datasets import DataError, fetch_file
+from ilsvm.datasets.catalog import _fetch
 
 CONTENT = b"the right bytes\n" * 10_000
 SHA256 = hashlib.sha256(CONTENT).hexdigest()

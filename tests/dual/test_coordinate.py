@@ -6,15 +6,16 @@ from scipy import optimize, sparse
 from sklearn.datasets import load_digits
 
 from ilsvm import ILSVMClassifier
-from ilsvm.dual import _coordinate, _solve, solve_multiclass
-from ilsvm.dual._design import OwnRows
+from ilsvm.dual import _coordinate, solve_multiclass
+from ilsvm.dual import solve as solving
 from ilsvm.dual._sweep import sweep
-from ilsvm.dual._types import Curvature
+from ilsvm.dual.design import OwnRows
+from ilsvm.dual.types import Curvature
 
 
 @pytest.fixture
 def unaided(monkeypatch):
-    monkeypatch.setattr(_solve, "screen", lambda *args: pytest.fail("Newton steps were needed"))
+    monkeypatch.setattr(solving, "screen", lambda *args: pytest.fail("Newton steps were needed"))
 
 
 def codes(seed=0):

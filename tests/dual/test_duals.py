@@ -5,10 +5,11 @@ import pytest
 from scipy import sparse
 from sklearn.svm import LinearSVC, LinearSVR
 
-from ilsvm.dual import DualGapWarning, _solve, solve_binary, solve_multiclass, solve_regression
-from ilsvm.dual._box import BoxLoss
-from ilsvm.dual._design import OwnRows
-from ilsvm.dual._problem import Problem
+from ilsvm.dual import DualGapWarning, solve_binary, solve_multiclass, solve_regression
+from ilsvm.dual import solve as solving
+from ilsvm.dual.box import BoxLoss
+from ilsvm.dual.design import OwnRows
+from ilsvm.dual.problem import Problem
 
 TOL = 1e-4
 SHAPES = ["plain", "rare", "duplicates", "rank-deficient", "wide", "sparse"]
@@ -131,7 +132,7 @@ def test_a_shared_mean_is_one_svm_on_stacked_features(squared, solver):
     F, scores = generate("plain")
     task, y = np.arange(len(F)) // 40, scores[:, 0]
     loss = BoxLoss(y, np.ones(len(y)), squared=squared, epsilon=0.1)
-    found = _solve.solve(Problem(OwnRows(F, task, 4, shared_variance=9.0), loss), solver, 1e-6)
+    found = solving.solve(Problem(OwnRows(F, task, 4, shared_variance=9.0), loss), solver, 1e-6)
     stacked = np.hstack([3 * F, *(F * (task == m)[:, None] for m in range(4))])
     name = "squared_" * squared + "epsilon_insensitive"
     whole = solve_regression(stacked, y, 1, 0.1, tol=1e-6, loss=name)
@@ -142,14 +143,14 @@ def test_a_shared_mean_is_one_svm_on_stacked_features(squared, solver):
 
 @pytest.mark.parametrize("multiclass", [False, True])
 def test_osqp_narrows_the_gap_on_a_small_share_of_the_multipliers(multiclass, monkeypatch):
-    calls, refine = [], _solve.refine
+    calls, refine = [], solving.refine
 
     def watched(problem, iterate, free, **options):
         result = refine(problem, iterate, free, **options)
         calls.append((free.mean(), result.gap / iterate.gap))
         return result
 
-    monkeypatch.setattr(_solve, "refine", watched)
+    monkeypatch.setattr(solving, "refine", watched)
     F, scores = generate("plain")
     if multiclass:
         solve_multiclass(F, scores.argmax(axis=1), 1, tol=1e-7)

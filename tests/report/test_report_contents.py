@@ -6,12 +6,12 @@ import io
 import numpy as np
 import pytest
 
-from ilsvm.report._claims import Case, Claim, Finding
 from ilsvm.report._cubes import load_study
 from ilsvm.report._document import Bullets, Cell
-from ilsvm.report._formats import to_csv, to_latex, to_markdown, to_text
 from ilsvm.report._score_tables import scores_csv
 from ilsvm.report._sections import build_sections
+from ilsvm.report.paper._claims import Case, Claim, Finding
+from ilsvm.report.render._formats import to_csv, to_latex, to_markdown, to_text
 
 
 def noisy(score, noise=0.001, **more):

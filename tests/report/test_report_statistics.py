@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ilsvm.report._claims import judge_gain
 from ilsvm.report._cubes import load_study
 from ilsvm.report._record import grid_edge
 from ilsvm.report._stats import Difference, Runs, mean_ranks, paired_difference
+from ilsvm.report.paper._claims import judge_gain
 
 
 def test_interval_over_seeds_is_the_paired_t_interval():

@@ -39,7 +39,7 @@ from ilsvm import (
     save_model,
 )
 from ilsvm.datasets import Preprocessor
-from ilsvm.estimators import _storage, _storage_codec
+from ilsvm.storage import _codec, _file
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -125,7 +125,7 @@ def test_every_listed_step_can_be_saved(tmp_path, step):
 
 def test_every_public_estimator_can_be_saved():
     public = {name for name in ilsvm.__all__ if hasattr(getattr(ilsvm, name), "fit")}
-    assert public <= set(_storage_codec._CLASSES)
+    assert public <= set(_codec._CLASSES)
 
 
 def test_values_keep_their_type_and_bits(tmp_path):
@@ -197,7 +197,7 @@ def test_newer_formats_and_other_files_are_named(saved):
 @pytest.mark.parametrize("name", ["this.Zen", "FunctionTransformer", "load_model"])
 def test_a_file_cannot_choose_what_is_imported_or_called(tmp_path, monkeypatch, name):
     tree = {"class": name, "parameters": {}, "state": {}}
-    monkeypatch.setattr(_storage, "encode", lambda *_: tree)
+    monkeypatch.setattr(_file, "encode", lambda *_: tree)
     save_model(StandardScaler().fit(X), tmp_path / "a.nc")
     with pytest.raises(ValueError, match="not one that can be loaded"):
         load_model(tmp_path / "a.nc")
@@ -214,7 +214,7 @@ def test_a_failed_save_leaves_the_old_file(saved, monkeypatch):
     def full_disk(arrays):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(_storage, "_checksum", full_disk)  # called with the file half written
+    monkeypatch.setattr(_file, "_checksum", full_disk)  # called with the file half written
     with pytest.raises(OSError, match="No space"):
         model.save(saved)
     assert list(saved.parent.iterdir()) == [saved]
@@ -228,4 +228,4 @@ def test_the_file_follows_its_documented_schema(saved, request):
         assert tree["class"] == "MTILSVMRegressor"
         assert_array_equal(file[tree["state"]["coef_"]["variable"]][:], load_model(saved).coef_)
     page = (request.config.rootpath / "docs" / "saved-models.md").read_text("utf-8")
-    assert [name for name in _storage_codec._CLASSES if f"`{name}`" not in page] == []
+    assert [name for name in _codec._CLASSES if f"`{name}`" not in page] == []

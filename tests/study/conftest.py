@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 import xarray as xr
 
-from ilsvm.study import _plan, _sources, read_cube
-from ilsvm.study.__main__ import main
+from ilsvm._job import main
+from ilsvm.study import read_cube
+from ilsvm.study.plan import _plan, _sources
 
 
 class Direct:

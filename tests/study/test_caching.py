@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from ilsvm.study.__main__ import main
+from ilsvm._job import main
 
 
 def test_a_new_seed_makes_only_its_own_fit(project, direct):

@@ -4,12 +4,12 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ilsvm.study._config import load_config
+from ilsvm._util.digests import sha256
 from ilsvm.study._errors import ConfigError
-from ilsvm.study._files import sha256
-from ilsvm.study._methods import resolve
-from ilsvm.study._plan import Plan
-from ilsvm.study._sources import NOT_IN_FITS, _reach
+from ilsvm.study.plan._config import load_config
+from ilsvm.study.plan._methods import resolve
+from ilsvm.study.plan._plan import Plan
+from ilsvm.study.plan._sources import NOT_IN_FITS, _reach
 
 STUDY = "datasets: [digits], methods: [constant]"
 
@@ -87,14 +87,14 @@ def test_a_method_that_only_a_sweep_names_joins_the_study_there():
 
 def test_a_fit_depends_on_its_own_code_only():
     def modules(path):
-        return set(_reach(frozenset([path, "ilsvm.study._fit"]), NOT_IN_FITS)[0])
+        return set(_reach(frozenset([path, "ilsvm.study.jobs._fit"]), NOT_IN_FITS)[0])
 
     ours, rival = modules("ilsvm.MTILSVMClassifier"), modules("ilsvm.baselines.SingleTaskRidge")
     assert {"ilsvm.core.sticks", "ilsvm.dual._osqp", "ilsvm.datasets._preprocess"} <= ours
     elsewhere = ("ilsvm.baselines", "ilsvm.report", "ilsvm.cli", "ilsvm.datasets._read")
     assert not [name for name in ours if name.startswith(elsewhere)]
-    assert "ilsvm.baselines._stl" in rival
-    assert not {"ilsvm.baselines._mtgp", "ilsvm.core.sticks"} & rival
+    assert "ilsvm.baselines.paper._stl" in rival
+    assert not {"ilsvm.baselines.paper._mtgp", "ilsvm.core.sticks"} & rival
 
 
 def test_fifty_datasets_and_ten_methods_plan_into_the_documented_jobs(project):

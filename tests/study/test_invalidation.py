@@ -23,7 +23,7 @@ def nothing_that_matters(project):
     project.config["methods"]["plain"]["resources"] = {"mem_mb": 9000}
     project.config["methods"]["unused"] = {"estimator": "mine.Noisy"}
     append(project, "checkout/environment.yml", "\n# a comment\n")
-    for name in ("cli/__init__.py", "baselines/_mtgp.py", "core/sticks.py"):
+    for name in ("cli/__init__.py", "baselines/paper/_mtgp.py", "core/sticks.py"):
         append(project, f"checkout/src/ilsvm/{name}")
 
 
@@ -43,11 +43,11 @@ def own_module(project):
 
 
 def fitting_code(project):
-    append(project, "checkout/src/ilsvm/study/_fit.py")
+    append(project, "checkout/src/ilsvm/study/jobs/_fit.py")
 
 
 def style(project):
-    append(project, "checkout/src/ilsvm/report/_style.py")
+    append(project, "checkout/src/ilsvm/report/render/_style.py")
 
 
 def label_and_metric(project):

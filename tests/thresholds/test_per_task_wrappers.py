@@ -18,8 +18,8 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from ilsvm import MTILSVMClassifier
-from ilsvm.estimators._calibration import TaskCalibratedClassifier
-from ilsvm.estimators._thresholds import TaskThresholdClassifier, choose_thresholds
+from ilsvm.calibration._sigmoids import TaskCalibratedClassifier
+from ilsvm.calibration._thresholds import TaskThresholdClassifier, choose_thresholds
 
 WRAPPERS = [TaskThresholdClassifier, TaskCalibratedClassifier]
 

@@ -9,9 +9,9 @@ from snakemake.exceptions import WorkflowError
 
 from ilsvm.study import WORKFLOW
 from ilsvm.study._errors import ConfigError
-from ilsvm.study._jobs import OUTPUTS
-from ilsvm.study._lock import take_lock
-from ilsvm.study._plan import REFERENCE, Plan
+from ilsvm.study.plan._jobs import OUTPUTS
+from ilsvm.study.plan._lock import take_lock
+from ilsvm.study.plan._plan import REFERENCE, Plan
 
 STARTED = time.time()
 # Jobs run in the interpreter that runs Snakemake, and ENVIRONMENT says what it must hold.
@@ -37,7 +37,7 @@ wildcard_constraints:
 
 def stage(arguments):
     python = shlex.quote(sys.executable).replace("{", "{{").replace("}", "}}")
-    return f"{python} -m ilsvm.study {arguments}"
+    return f"{python} -m ilsvm._job {arguments}"
 
 
 def job_inputs(wildcards):

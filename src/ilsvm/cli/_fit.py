@@ -13,9 +13,8 @@ from tqdm import tqdm
 
 import ilsvm
 from ilsvm.datasets import Dataset, Preprocessor, make_folds, read_dataset
-from ilsvm.estimators._storage import save_model
-from ilsvm.study._metric_names import DEFAULT_SELECTION
-from ilsvm.study._metrics import entries, measure
+from ilsvm.storage import save_model
+from ilsvm.study import DEFAULT_SELECTION, entries, measure
 
 from ._messages import say
 from ._parser import dataset_options

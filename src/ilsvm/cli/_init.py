@@ -7,7 +7,7 @@ import shlex
 from importlib.util import find_spec
 from pathlib import Path
 
-from ilsvm.datasets._files import atomic_path
+from ilsvm._util.files import atomic
 from ilsvm.study import WORKFLOW
 
 from ._messages import say
@@ -64,7 +64,7 @@ def run(arguments: argparse.Namespace) -> None:
         files |= _example()
     for name, text in files.items():
         if not (folder / name).exists():
-            with atomic_path(folder / name) as scratch:
+            with atomic(folder / name) as scratch:
                 scratch.write_text(text, encoding="utf-8")
         elif (folder / name).read_bytes() != text.encode():
             say(f"Kept your {folder / name}. Delete it and run this again for a fresh one.")

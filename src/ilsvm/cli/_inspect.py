@@ -5,9 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ilsvm.datasets import Dataset, read_dataset
-from ilsvm.datasets._errors import quote, some
-from ilsvm.datasets._values import spell
+from ilsvm.datasets import Dataset, quote, read_dataset, some, spell
 
 from ._messages import with_flags
 from ._parser import dataset_options

@@ -7,15 +7,24 @@ from typing import Any
 
 import numpy as np
 
-from ilsvm.datasets._errors import DataError, quote, some
-from ilsvm.datasets._formats import read_tables
-from ilsvm.datasets._limits import Limits
-from ilsvm.datasets._match import encode_inputs, encode_labels, match_columns
-from ilsvm.datasets._numbers import is_number
-from ilsvm.datasets._read import read_keys
-from ilsvm.datasets._table import Options, Table, numbered
-from ilsvm.datasets._values import labels, spell
-from ilsvm.estimators._storage import load_model_and_columns
+from ilsvm._util.spreadsheet import escape_formula
+from ilsvm.datasets import (
+    DataError,
+    Limits,
+    Options,
+    Table,
+    encode_inputs,
+    encode_labels,
+    labels,
+    match_columns,
+    numbered,
+    quote,
+    read_keys,
+    read_tables,
+    some,
+    spell,
+)
+from ilsvm.storage import load_model_and_columns
 
 from ._messages import say
 from ._parser import file_options
@@ -205,7 +214,4 @@ def _text(value: Any) -> str:
 
 
 def _cell(value: Any) -> str:
-    """An apostrophe keeps a spreadsheet from running a user's text as a formula."""
-    text = _text(value)
-    is_risky = isinstance(value, str) and len(text) > 1 and text[0] in "=+-@\t\r"
-    return f"'{text}" if is_risky and not is_number(text) else text
+    return escape_formula(value) if isinstance(value, str) else _text(value)

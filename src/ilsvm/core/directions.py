@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..dual._types import Array
+from ilsvm._util.arrays import Array
 
 
 def leading_eigenpairs(

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..dual._design import Design
-from ..dual._types import Array, Curvature
+from ilsvm._util.arrays import Array
+from ilsvm.dual.design import Design
+from ilsvm.dual.types import Curvature
 
 _ITERATIONS = 5
 _BOUNDS = (1e-3, 30.0)

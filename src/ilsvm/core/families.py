@@ -4,7 +4,8 @@ from typing import Protocol
 
 import numpy as np
 
-from ..dual._types import Array
+from ilsvm._util.arrays import Array
+
 from .directions import leading_eigenpairs
 from .inputs import Inputs
 from .latent import interior, logit, sigmoid

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from ..dual._types import Array, Matrix
+from ilsvm._util.arrays import Array, Matrix
 
 
 class Inputs:

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ..dual._types import Array
+from ilsvm._util.arrays import Array
 
 # ψ stays this far from 0 and 1, which keeps logarithms finite and avoids denormal numbers.
 TINY = 1e-12

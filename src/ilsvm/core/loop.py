@@ -6,7 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
-from ..dual._types import Array
+from ilsvm._util.arrays import Array
+
 from .objective import Objective, State
 
 

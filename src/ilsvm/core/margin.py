@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ..dual._design import Design, OwnRows, SharedRows, in_task_columns
-from ..dual._problem import Problem
-from ..dual._solve import solve
-from ..dual._types import Array, Loss, Matrix
+from ilsvm._util.arrays import Array, Matrix
+from ilsvm.dual.design import Design, OwnRows, SharedRows, in_task_columns
+from ilsvm.dual.problem import Problem
+from ilsvm.dual.solve import solve
+from ilsvm.dual.types import Loss
+
 from .inputs import Inputs, stack_columns
 from .projection import positive_parts
 

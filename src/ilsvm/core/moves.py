@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..dual._types import Array
+from ilsvm._util.arrays import Array
+
 from .objective import Objective, State
 
 # A feature is active when at least this many rows of Z are expected to use it.

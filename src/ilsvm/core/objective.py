@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from ..dual._types import Array
+from ilsvm._util.arrays import Array
+
 from .families import Family
 from .latent import Factors, LatentModel, logit
 from .margin import Margin, MarginFit

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..dual._types import Array
+from ilsvm._util.arrays import Array
+
 from .directions import leading_eigenpairs, rotate_towards
 from .inputs import Inputs
 from .latent import Factors, Field, Variances, gaussian_divergence

@@ -6,7 +6,8 @@ from itertools import islice
 
 import numpy as np
 
-from ..dual._types import Array
+from ilsvm._util.arrays import Array
+
 from . import moves
 from .descent import descend
 from .latent import interior

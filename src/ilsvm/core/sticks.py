@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import betaln, digamma
 
-from ..dual._types import Array
+from ilsvm._util.arrays import Array
 
 
 @dataclass(frozen=True)

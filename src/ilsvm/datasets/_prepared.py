@@ -4,9 +4,10 @@ import json
 
 import numpy as np
 
+from ilsvm._util.files import PathLike, atomic
+
 from ._dataset import Dataset, Split
 from ._errors import DataError
-from ._files import PathLike, atomic_path
 
 FORMAT_VERSION = 1
 _DESCRIBED = (
@@ -36,7 +37,7 @@ def save_prepared(dataset: Dataset, path: PathLike) -> None:
     header = {name: getattr(dataset, name) for name in _DESCRIBED}
     header |= {"format_version": FORMAT_VERSION, "shape": X.shape, "splits": len(dataset.splits)}
     arrays["header"] = np.frombuffer(json.dumps(header).encode(), dtype=np.uint8)
-    with atomic_path(path) as scratch, open(scratch, "wb") as file:
+    with atomic(path) as scratch, open(scratch, "wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
 
 

@@ -5,16 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from ilsvm._util.files import PathLike
+
 from . import _values
 from ._dataset import KINDS, Dataset, Split
 from ._errors import DataError, quote, some
-from ._files import PathLike
-from ._formats import read_tables
 from ._limits import Limits
 from ._match import encode_inputs, match_columns
 from ._numbers import GAP_WORDS, is_number
 from ._table import ColumnName, Options, Table, fold
 from ._targets import Parts, read_targets
+from .formats._dispatch import read_tables
 
 Columns = ColumnName | Sequence[ColumnName] | None
 _TARGET_NAMES = ("target", "class", "label")

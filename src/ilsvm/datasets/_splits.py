@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from ilsvm._util.files import PathLike, atomic
+
 from ._dataset import Dataset, Split
 from ._errors import DataError, quote
-from ._files import PathLike, atomic_path
 
 _DEFAULT_TEST_FRACTION = 0.25
 _LABEL_DEPTH = 3
@@ -103,7 +104,7 @@ def export_splits(
 
     `folds` holds each split's folds. `fold` is the one in which a training row is held out.
     """
-    with atomic_path(path) as scratch, open(scratch, "w", newline="", encoding="utf-8") as file:
+    with atomic(path) as scratch, open(scratch, "w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(["split", "row", "part", "fold"])
         for index, split in enumerate(splits):
@@ -130,7 +131,7 @@ def given_split(
 
 
 def _row_list(source: Path | Sequence[int], n_rows: int) -> np.ndarray:
-    from ._text import decode
+    from .formats._text import decode
 
     if isinstance(source, Path):
         lines = decode(source.read_bytes(), source)[0].split("\n")

@@ -8,10 +8,11 @@ weights settle. It is centred again after every pass.
 import numpy as np
 from scipy import sparse
 
-from ._crammer_singer import CrammerSingerLoss
-from ._design import SharedRows
-from ._problem import Iterate, Problem
-from ._types import Array, Matrix
+from ilsvm._util.arrays import Array, Matrix
+
+from .crammer_singer import CrammerSingerLoss
+from .design import SharedRows
+from .problem import Iterate, Problem
 
 _MAX_ROUNDS = 500
 _PASSES = 6  # in a round, between two checks of the gap

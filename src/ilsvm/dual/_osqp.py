@@ -4,9 +4,10 @@ import numpy as np
 import osqp
 from scipy import sparse
 
-from ._design import in_task_columns
-from ._problem import Iterate, Problem
-from ._types import Array
+from ilsvm._util.arrays import Array
+
+from .design import in_task_columns
+from .problem import Iterate, Problem
 
 
 def refine(

@@ -9,8 +9,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ._problem import Iterate, Problem
-from ._types import Array
+from ilsvm._util.arrays import Array
+
+from .problem import Iterate, Problem
 
 _MAX_STEPS = 400
 _NARROWING = 0.4

@@ -6,7 +6,7 @@ from functools import partial
 import numba
 import numpy as np
 
-from ._types import Array
+from ilsvm._util.arrays import Array
 
 
 def _compiled(function: Callable) -> Callable:

@@ -19,14 +19,15 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import validate_data
 from threadpoolctl import ThreadpoolController
 
-from ..core.inputs import Inputs, column_moments
-from ..core.latent import Variances
-from ..core.loop import Schedule, infer
-from ..core.moves import ACTIVE
-from ..core.objective import Objective, State
-from ..core.schedules import AdaptiveSchedule, PaperSchedule
-from ..dual._solve import SOLVERS
-from ..dual._types import Array, Matrix
+from ilsvm._util.arrays import Array, Matrix
+from ilsvm.core.inputs import Inputs, column_moments
+from ilsvm.core.latent import Variances
+from ilsvm.core.loop import Schedule, infer
+from ilsvm.core.moves import ACTIVE
+from ilsvm.core.objective import Objective, State
+from ilsvm.core.schedules import AdaptiveSchedule, PaperSchedule
+from ilsvm.dual.solve import SOLVERS
+
 from ._checks import check_inputs, check_settings, check_weights
 
 Fitted = dict[str, Any]  # fitted attributes by name

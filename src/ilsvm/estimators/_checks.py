@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from ..dual._types import Array, Matrix
+from ilsvm._util.arrays import Array, Matrix
 
 Rule = tuple[str, Callable[[Any], bool]]
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..dual._types import Array
+from ilsvm._util.arrays import Array
+
 from ._checks import check_weights, distinct, is_unknown, target_like
 
 

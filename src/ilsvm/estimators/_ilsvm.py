@@ -8,17 +8,18 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from ..core.codes import ExampleCodes, infer_codes
-from ..core.evidence import evidence_cost
-from ..core.families import Encoded, Family, Free, encode
-from ..core.inputs import Inputs, stack_rows
-from ..core.margin import CodeMargin, MarginSettings
-from ..core.objective import Objective, State
-from ..dual._api import cost_matrix
-from ..dual._crammer_singer import CrammerSingerLoss
-from ..dual._design import SharedRows
-from ..dual._solve import FEW_WEIGHTS, MULTICLASS_SOLVERS
-from ..dual._types import Array, Matrix
+from ilsvm._util.arrays import Array, Matrix
+from ilsvm.core.codes import ExampleCodes, infer_codes
+from ilsvm.core.evidence import evidence_cost
+from ilsvm.core.families import Encoded, Family, Free, encode
+from ilsvm.core.inputs import Inputs, stack_rows
+from ilsvm.core.margin import CodeMargin, MarginSettings
+from ilsvm.core.objective import Objective, State
+from ilsvm.dual.api import cost_matrix
+from ilsvm.dual.crammer_singer import CrammerSingerLoss
+from ilsvm.dual.design import SharedRows
+from ilsvm.dual.solve import FEW_WEIGHTS, MULTICLASS_SOLVERS
+
 from ._base import Fitted, LatentSVM, one_blas_thread
 from ._checks import target_array
 from ._classes import accuracy, class_costs, encode_classes

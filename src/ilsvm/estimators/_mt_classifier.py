@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 
-from ..dual._box import BoxLoss
-from ..dual._types import Array
+from ilsvm._util.arrays import Array
+from ilsvm.dual.box import BoxLoss
+
 from ._classes import accuracy, class_costs, encode_classes
 from ._multitask import MultiTaskLatentSVM, Targets
 

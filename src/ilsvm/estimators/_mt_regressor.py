@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 
-from ..dual._box import BoxLoss
-from ..dual._types import Array
+from ilsvm._util.arrays import Array
+from ilsvm.dual.box import BoxLoss
+
 from ._checks import check_weights, is_unknown, target_like
 from ._multitask import MultiTaskLatentSVM, Targets
 

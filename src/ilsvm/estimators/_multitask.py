@@ -11,15 +11,16 @@ from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from ..core.evidence import evidence_cost
-from ..core.families import Free
-from ..core.inputs import Inputs, stack_rows
-from ..core.margin import MarginSettings, ProjectionMargin, TaskLayout
-from ..core.objective import Objective, State
-from ..core.projection import SharedProjection
-from ..dual._box import BoxLoss
-from ..dual._design import in_task_columns
-from ..dual._types import Array, Matrix
+from ilsvm._util.arrays import Array, Matrix
+from ilsvm.core.evidence import evidence_cost
+from ilsvm.core.families import Free
+from ilsvm.core.inputs import Inputs, stack_rows
+from ilsvm.core.margin import MarginSettings, ProjectionMargin, TaskLayout
+from ilsvm.core.objective import Objective, State
+from ilsvm.core.projection import SharedProjection
+from ilsvm.dual.box import BoxLoss
+from ilsvm.dual.design import in_task_columns
+
 from ._base import Fitted, LatentSVM, one_blas_thread
 from ._checks import distinct, target_array
 from ._tasks import check_task, take_task_column, task_positions

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..dual._types import Array
+from ilsvm._util.arrays import Array
+
 from ._checks import check_length, is_unknown
 
 

@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from ilsvm.study._files import atomic, write_text
+from ilsvm._util.files import atomic, write_text
 
 from ._cubes import Study, load_study
 from ._document import Section
-from ._formats import to_csv, to_latex, to_markdown, to_text
-from ._html import to_html
 from ._score_tables import main_tables, scores_csv
-from ._sections import build_sections
-from ._style import render
+from ._sections import build_sections, summary
+from .render._formats import to_csv, to_latex, to_markdown, to_text
+from .render._html import to_html
+from .render._style import render
 
 
 def build_report(cubes: str | Path, output: str | Path) -> str:
@@ -39,5 +39,5 @@ def write_outputs(study: Study, sections: list[Section], output: Path) -> dict[s
                 (figures / f"{plot.name}.png").write_bytes(pngs[plot.name])
                 (figures / f"{plot.name}.pdf").write_bytes(pdf)
     write_text(output / "scores.csv", scores_csv(study))
-    write_text(output / "report.html", to_html(study, sections, pngs))
+    write_text(output / "report.html", to_html(study, summary(study), sections, pngs))
     return pngs

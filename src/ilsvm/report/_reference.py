@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from html import escape
 from pathlib import Path
 
-from ilsvm.study._files import atomic, digest, sha256, write_text
+from ilsvm._util.digests import digest, sha256
+from ilsvm._util.files import atomic, write_text
 
 from ._build import write_outputs
 from ._cubes import Study, load_study
 from ._document import Block, Bullets, Plot, Section, Table
-from ._formats import markdown_text, to_markdown
 from ._sections import build_sections, summary
-from ._style import compact
+from .render._formats import markdown_text, to_markdown
+from .render._style import compact
 
 _MAIN = "paper"
 _INTRODUCTION = """\

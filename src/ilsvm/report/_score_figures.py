@@ -14,7 +14,7 @@ from ._cubes import Cube, Study
 from ._document import SEEDS_MARK, Plot
 from ._score_tables import task_metric_label
 from ._stats import Difference
-from ._style import COLOURS, GREY, MARKERS, legend_below, log_x, short, wrapped
+from .render._style import COLOURS, GREY, MARKERS, legend_below, log_x, short, wrapped
 
 _FAMILIES = {
     "ours": ("Ours, default", COLOURS[0], MARKERS[0]),

@@ -3,7 +3,7 @@
 from ._config import metric_label
 from ._cubes import COSTS, NOT_APPLICABLE, Cube, Study, Sweep
 from ._document import Cell, Row, Table, difference_cell, listed, merge_gaps, score_cell
-from ._formats import csv_text
+from .render._formats import csv_text
 
 KIND_TITLES = {
     "classes": "Multi-class classification",

@@ -5,15 +5,15 @@ from itertools import starmap
 from pathlib import Path
 
 from . import _record
-from ._claims import evidence_table, judge_claims, verdict_table
 from ._comparisons import losses, rank_table, rival_table, variant_tables
 from ._config import layout
 from ._cubes import Study
 from ._document import Block, Gallery, Section, counted
-from ._paper_tables import paper_tables
 from ._score_figures import difference_plots, task_plot, time_plot
 from ._score_tables import main_tables, sweep_tables, sweeps_by_name, task_metric, task_table
 from ._sweep_figures import paper_plots, sweep_plot
+from .paper._claims import evidence_table, judge_claims, verdict_table
+from .paper._tables import paper_tables
 
 _PICTURES = {
     "objective": "The objective by iteration",

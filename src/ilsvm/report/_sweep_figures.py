@@ -12,7 +12,7 @@ from ._config import PROTOCOL_SUFFIX, Json, find_published, layout, metric_label
 from ._cubes import Cube, Study, Sweep
 from ._document import Plot
 from ._score_tables import sweep_label, sweep_metrics, sweep_notes
-from ._style import COLOURS, GREY, MARKERS, legend_below, log_x, panels, short, wrapped
+from .render._style import COLOURS, GREY, MARKERS, legend_below, log_x, panels, short, wrapped
 
 _SWEPT = "mt-ilsvm"
 

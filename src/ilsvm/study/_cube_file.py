@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ._files import atomic
+from ilsvm._util.files import atomic
 
 FORMAT_VERSION = 1
 _SWEEPS = "/sweeps/"

@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import Any
 
 # Loaded by name, so that only the methods that use them depend on their source.
-CHOOSE_THRESHOLDS = "ilsvm.estimators._thresholds.choose_thresholds"
-THRESHOLD_CLASSIFIER = "ilsvm.estimators._thresholds.TaskThresholdClassifier"
+CHOOSE_THRESHOLDS = "ilsvm.calibration._thresholds.choose_thresholds"
+THRESHOLD_CLASSIFIER = "ilsvm.calibration._thresholds.TaskThresholdClassifier"
 
 
 def import_object(path: str) -> Any:

@@ -1,6 +1,6 @@
 """Which metrics exist, known without importing numpy."""
 
-from ._files import Json
+from ilsvm._util.files import Json
 
 _BY_KIND = {
     "classes": ["accuracy", "f1_macro"],

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._files import Json
+from ilsvm._util.files import Json
+
 from ._imports import import_object
 
 

@@ -1,13 +1,14 @@
-"""The committed reference cubes: updating some methods in them, and redrawing from them."""
+"""The committed reference cubes: updating some methods in them."""
 
 import json
 from pathlib import Path
 
 import xarray as xr
 
+from ilsvm._util.files import Json
+
 from ._cube_file import join_methods, read_cube, write_cube
 from ._errors import StudyError
-from ._files import Json
 
 
 def record(spec: Json) -> None:
@@ -37,13 +38,6 @@ def record(spec: Json) -> None:
     for target, (cube, sweeps) in merged.items():
         write_cube(target, cube, sweeps)
         print(f"Updated {target}")
-
-
-def redraw(spec: Json) -> None:
-    from ilsvm.report import build_reference
-
-    build_reference(Path(spec["folder"]), Path("results/reference"))
-    print("Redrawn from the reference cubes: results/reference/")
 
 
 def _supplied(cube: xr.Dataset) -> bool:

@@ -1,0 +1,50 @@
+"""One job of the workflow: `python -m ilsvm._job STAGE SPEC [OUTPUT...]`. Only rules call it."""
+
+import json
+import os
+import sys
+
+from ilsvm._util.files import Json
+from ilsvm.study import NOT_IN_FITS, StudyError, code_digest, import_object
+
+_STAGES = {
+    "download": "study.jobs._prepare.download",
+    "prepare": "study.jobs._prepare.prepare",
+    "tune": "study.jobs._tune.tune",
+    "fit": "study.jobs._fit.fit",
+    "cube": "study.jobs._cube.make_cube",
+    "pictures": "study.jobs._pictures.draw",
+    "export": "study.jobs._export.export",
+    "report": "report._publish.report",
+    "check": "report._publish.check",
+    "record": "study._reference.record",
+    "reference": "report._publish.redraw",
+}
+
+
+def _code_changed(code: Json) -> bool:
+    ignore = NOT_IN_FITS if code["ignore"] is None else tuple(code["ignore"])
+    return code["digest"] != code_digest(code["paths"], ignore)
+
+
+def main(stage: str, argument: str, *outputs: str) -> None:
+    # Threaded BLAS sums in another order, which would tie results to the core count.
+    for library in ("OMP", "OPENBLAS", "MKL"):
+        os.environ[f"{library}_NUM_THREADS"] = "1"
+    os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
+    os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")
+    os.environ["MPLBACKEND"] = "agg"
+
+    from ilsvm.datasets import DataError
+
+    spec = json.loads(argument)
+    if "code" in spec and _code_changed(spec["code"]):
+        sys.exit("The code of this job changed after the run was planned. Run again.")
+    try:
+        import_object(f"ilsvm.{_STAGES[stage]}")(spec, *outputs)
+    except (DataError, StudyError) as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,1 @@
+"""Plumbing that every package shares: one of each."""

@@ -1,0 +1,12 @@
+from ._steps import CommonScaler as CommonScaler
+from ._steps import Densifier as Densifier
+from .paper._bmtl import BayesianMultiTaskRegressor as BayesianMultiTaskRegressor
+from .paper._efh_svm import HarmoniumSVMClassifier as HarmoniumSVMClassifier
+from .paper._mmh import MaxMarginHarmoniumClassifier as MaxMarginHarmoniumClassifier
+from .paper._mtgp import MultiTaskGPRegressor as MultiTaskGPRegressor
+from .paper._mtrl import TaskRelationshipRegressor as TaskRelationshipRegressor
+from .paper._piyushrai import PredictorSubspaceClassifier as PredictorSubspaceClassifier
+from .paper._stl import SingleTaskRidge as SingleTaskRidge
+from .paper._yaxue import MatrixStickBreakingClassifier as MatrixStickBreakingClassifier
+from .peers._mixed_effects import MixedEffectsRegressor as MixedEffectsRegressor
+from .peers._rbf_svm import KernelSVMClassifier as KernelSVMClassifier

@@ -1,0 +1,100 @@
+"""mixed-effects: a linear mixed model from statsmodels."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.exceptions import ConvergenceWarning
+
+from .._tasks import TaskData, TaskRegressor, require_count, whitener
+
+
+class MixedEffectsRegressor(TaskRegressor):
+    """statsmodels' `MixedLM`, fitted by REML, predicting with each task's own effects.
+
+    Every input has a fixed effect. Each task has a random intercept and `n_slopes` random slopes,
+    with a full covariance. An analyst would pick those slopes by hand. Here the first is on the
+    pooled least-squares prediction, and each further one is on the input whose slope varies most
+    between tasks, by a score statistic on the training residuals.
+    """
+
+    def __init__(self, n_slopes: int = 2) -> None:
+        self.n_slopes = n_slopes
+
+    def fit(self, X: Any, y: Any, task: ArrayLike | None = None) -> Self:
+        from statsmodels.regression.mixed_linear_model import MixedLM
+        from statsmodels.tools.sm_exceptions import ModelWarning
+
+        require_count(self, "n_slopes", least=0)
+        data = self._read_training(X, y, task)
+        if data.n_tasks < 2:
+            raise ValueError("A mixed model needs at least two tasks.")
+        centre, whiten = data.X[data.rows].mean(axis=0), whitener(data.X[data.rows])
+        centred = data.X[data.rows] - centre
+        y_mean, y_scale = data.targets.mean(), data.targets.std() or 1.0
+        y = (data.targets - y_mean) / y_scale
+        pooled = whiten @ ((centred @ whiten).T @ y) / len(y)
+        if np.allclose(y, centred @ pooled):  # no noise is left, and the likelihood is unbounded
+            self.coef_ = np.tile(pooled * y_scale, (data.n_tasks, 1))
+            self.intercept_ = y_mean - self.coef_ @ centre
+            return self
+        slopes = _choose_slopes(data, centred, y, pooled, self.n_slopes)
+        ones = np.ones(len(y))
+        model = MixedLM(y, np.c_[centred @ whiten, ones], data.tasks, np.c_[centred @ slopes, ones])
+        with warnings.catch_warnings():
+            # A variance at zero is a fine answer for prediction, yet statsmodels warns of it.
+            warnings.simplefilter("ignore", ModelWarning)
+            warnings.filterwarnings("ignore", ".*singular")
+            result = model.fit(
+                method=["bfgs", "cg"], start_params=_start(slopes.shape[1] + 1), gtol=1e-4
+            )
+        if not result.converged:
+            warnings.warn("The mixed model did not converge.", ConvergenceWarning, 2)
+        # The best linear predictor, in a form that allows a singular covariance.
+        covariance, residual = np.asarray(result.cov_re), y - model.exog @ result.fe_params
+        effects = np.empty((data.n_tasks, len(covariance)))
+        for m, rows in model.row_indices.items():
+            spread = covariance @ model.exog_re[rows].T
+            system = spread @ model.exog_re[rows] + result.scale * np.eye(len(covariance))
+            effects[m] = np.linalg.solve(system, spread @ residual[rows])
+        self.coef_ = (whiten @ result.fe_params[:-1] + effects[:, :-1] @ slopes.T) * y_scale
+        self.intercept_ = (result.fe_params[-1] + effects[:, -1]) * y_scale
+        self.intercept_ += y_mean - self.coef_ @ centre
+        return self
+
+
+def _start(size: int) -> Any:
+    from statsmodels.regression.mixed_linear_model import MixedLMParams
+
+    return MixedLMParams.from_components(fe_params=np.zeros(0), cov_re=0.05 * np.eye(size))
+
+
+def _choose_slopes(
+    data: TaskData, centred: NDArray, y: NDArray, pooled: NDArray, n_slopes: int
+) -> NDArray:
+    """Inputs × slopes: the directions that get a random slope, whitened."""
+    members = [np.flatnonzero(data.tasks == m) for m in range(data.n_tasks)]
+    chosen = [pooled] if n_slopes and (centred @ pooled).std() > 1e-8 else []
+    while len(chosen) < n_slopes:
+        taken = np.column_stack([np.ones(len(y)), *(centred @ slope for slope in chosen)])
+        excess, information = np.zeros((2, centred.shape[1]))
+        for rows in members:
+            # What is left of y and of each input once the task's chosen effects are fitted.
+            both = np.c_[y[rows] - centred[rows] @ pooled, centred[rows]]
+            both -= taken[rows] @ np.linalg.lstsq(taken[rows], both)[0]
+            residual, inputs = both[:, 0], both[:, 1:]
+            size = np.sum(inputs**2, axis=0)
+            noise = residual @ residual / max(len(rows) - taken.shape[1], 1)
+            excess += (residual @ inputs) ** 2 - noise * size
+            information += size**2
+        usable = np.sqrt(information) > 1e-8 * np.sum(centred**2, axis=0) + 1e-20
+        if not usable.any():
+            break
+        best = np.flatnonzero(usable)[np.argmax(excess[usable] / np.sqrt(information[usable]))]
+        chosen.append(np.eye(centred.shape[1])[best])
+    slopes = np.reshape(chosen, (len(chosen), centred.shape[1])).T
+    # With a full covariance only their span matters, and uncorrelated ones converge better.
+    return slopes @ whitener(centred @ slopes)

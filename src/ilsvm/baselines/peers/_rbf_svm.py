@@ -1,0 +1,98 @@
+"""rbf-svm: scikit-learn's SVC, with one kernel matrix for all labels."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.dummy import DummyClassifier
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.svm import SVC
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
+
+from .._tasks import dense_inputs, require_positive
+
+# Up to here the kernel matrix (0.5 GB) is computed once; beyond, libsvm computes it as needed.
+_MAX_PRECOMPUTED_ROWS = 8000
+
+
+class KernelSVMClassifier(ClassifierMixin, BaseEstimator):
+    """An RBF `SVC` for classes, or one per column of a 0/1 matrix with NaN for unknown.
+
+    `gamma` is in units of one over the inputs' total variance, so one grid suits any data.
+    With a task per row, the kernel between rows of different tasks is halved: half of the
+    function is shared and half is the task's own.
+    """
+
+    def __init__(self, C: float = 1.0, gamma: float = 1.0) -> None:
+        self.C = C
+        self.gamma = gamma
+
+    def fit(self, X: Any, y: Any, task: ArrayLike | None = None) -> Self:
+        require_positive(self, "C", "gamma")
+        X = dense_inputs(self, X, reset=True)
+        y = y.toarray() if sparse.issparse(y) else np.asarray(y)
+        check_consistent_length(X, y, task)
+        self.label_matrix_ = y.ndim == 2
+        labels = np.unique(y[~pd.isna(y)])
+        if self.label_matrix_ and not np.isin(labels, (0, 1)).all():
+            raise ValueError("A label matrix must hold 0, 1, or NaN for unknown.")
+        self.classes_ = np.array([0, 1]) if self.label_matrix_ else labels
+        self.tasks_ = None if task is None else np.unique(task)
+        self.gamma_ = self.gamma / (X.var(axis=0).sum() or 1.0)
+        X = self._with_tasks(X, task)
+        self.rows_ = X if len(X) <= _MAX_PRECOMPUTED_ROWS else None
+        inputs = X if self.rows_ is None else rbf_kernel(X, gamma=self.gamma_)
+        columns = y.reshape(len(y), -1).T
+        self.known_ = ~pd.isna(columns)
+        self.estimators_ = [
+            self._fit_column(inputs, column, known)
+            for column, known in zip(columns, self.known_, strict=True)
+        ]
+        return self
+
+    def _fit_column(self, inputs: NDArray, column: NDArray, known: NDArray) -> Any:
+        labels = column[known] if known.any() else np.zeros(1)
+        if len(np.unique(labels)) == 1:
+            return DummyClassifier().fit(labels, labels)
+        kernel = "rbf" if self.rows_ is None else "precomputed"
+        inputs = self._against(inputs if known.all() else inputs[known], known)
+        return SVC(C=self.C, kernel=kernel, gamma=self.gamma_).fit(inputs, labels)
+
+    def _against(self, inputs: NDArray, known: NDArray) -> NDArray:
+        """Keep the kernel's columns for the rows that one SVM was trained on."""
+        return inputs if self.rows_ is None or known.all() else inputs[:, known]
+
+    def _with_tasks(self, X: NDArray, task: ArrayLike | None) -> NDArray:
+        if (task is None) != (self.tasks_ is None):
+            raise ValueError("Give task= at prediction exactly when it was given to fit.")
+        if task is None:
+            return X
+        one_hot = np.asarray(task)[:, None] == self.tasks_
+        return np.c_[X, one_hot * np.sqrt(np.log(2) / (2 * self.gamma_))]
+
+    def _inputs(self, X: Any, task: ArrayLike | None) -> NDArray:
+        check_is_fitted(self)
+        X = self._with_tasks(dense_inputs(self, X, reset=False), task)
+        return X if self.rows_ is None else rbf_kernel(X, self.rows_, gamma=self.gamma_)
+
+    def decision_function(self, X: Any, task: ArrayLike | None = None) -> NDArray:
+        """As `SVC`'s, or rows × labels; ±1 for a label that had one value in training."""
+        inputs = self._inputs(X, task)
+        scores = [
+            model.decision_function(self._against(inputs, known))
+            if isinstance(model, SVC)
+            else np.where(model.predict(inputs) == 1, 1.0, -1.0)
+            for model, known in zip(self.estimators_, self.known_, strict=True)
+        ]
+        return np.column_stack(scores) if self.label_matrix_ else scores[0]
+
+    def predict(self, X: Any, task: ArrayLike | None = None) -> NDArray:
+        check_is_fitted(self)
+        if self.label_matrix_:
+            return (self.decision_function(X, task) > 0).astype(int)
+        return self.estimators_[0].predict(self._against(self._inputs(X, task), self.known_[0]))

@@ -1,0 +1,3 @@
+from ._sigmoids import TaskCalibratedClassifier as TaskCalibratedClassifier
+from ._thresholds import TaskThresholdClassifier as TaskThresholdClassifier
+from ._thresholds import choose_thresholds as choose_thresholds

@@ -1,0 +1,1 @@
+"""Downloads and the built-in datasets."""

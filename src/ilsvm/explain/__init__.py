@@ -1,0 +1,1 @@
+"""What fitted models have learned, in words and pictures."""

@@ -1,0 +1,1 @@
+"""The paper's tables, figure and claims."""

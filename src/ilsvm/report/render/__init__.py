@@ -1,0 +1,1 @@
+"""Reports as HTML, LaTeX, Markdown and CSV."""

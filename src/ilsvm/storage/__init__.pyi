@@ -1,0 +1,3 @@
+from ._file import load_model as load_model
+from ._file import load_model_and_columns as load_model_and_columns
+from ._file import save_model as save_model

@@ -1,0 +1,143 @@
+"""A fitted model as a JSON tree plus numeric arrays. docs/saved-models.md gives the schema."""
+
+import inspect
+import math
+import re
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+# The only classes that a file can name. It names no module, so it chooses no import.
+_CLASSES = {
+    "ILSVMClassifier": "ilsvm",
+    "MTILSVMClassifier": "ilsvm",
+    "MTILSVMRegressor": "ilsvm",
+    "RBFMap": "ilsvm",
+    "Preprocessor": "ilsvm.datasets",
+    "TaskCalibratedClassifier": "ilsvm",
+    "TaskThresholdClassifier": "ilsvm",
+    "Pipeline": "sklearn.pipeline",
+    "PCA": "sklearn.decomposition",
+    "TruncatedSVD": "sklearn.decomposition",
+    "SimpleImputer": "sklearn.impute",
+    "Nystroem": "sklearn.kernel_approximation",
+    "RBFSampler": "sklearn.kernel_approximation",
+    "KFold": "sklearn.model_selection",
+    "StratifiedKFold": "sklearn.model_selection",
+    "MaxAbsScaler": "sklearn.preprocessing",
+    "MinMaxScaler": "sklearn.preprocessing",
+    "Normalizer": "sklearn.preprocessing",
+    "RobustScaler": "sklearn.preprocessing",
+    "StandardScaler": "sklearn.preprocessing",
+}
+# Routing requests steer fitting inside meta-estimators, and play no part in predicting.
+_NOT_SAVED = {"_metadata_request"}
+
+
+def _class(name: str) -> Any:
+    if name not in _CLASSES:
+        raise ValueError(f"it names the class {name!r}, which is not one that can be loaded")
+    return getattr(import_module(_CLASSES[name]), name)
+
+
+def encode(value: Any, arrays: dict[str, np.ndarray], where: str = "model") -> Any:
+    """The tree of `value`. Its numeric arrays are added to `arrays`."""
+    if isinstance(value, np.generic):
+        return {"scalar": encode(value.item(), arrays, where), "dtype": value.dtype.str}
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"float": repr(value)}
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if isinstance(value, list):
+        return [encode(item, arrays, f"{where}.{index}") for index, item in enumerate(value)]
+    if type(value) is tuple:
+        return {"tuple": encode(list(value), arrays, where)}
+    if type(value) is dict:
+        pairs = value.items()
+        return {"dict": [[encode(v, arrays, f"{where}.{p[0]}") for v in p] for p in pairs]}
+    if isinstance(value, np.ndarray):
+        return _encode_array(value, arrays, where)
+    if isinstance(value, np.dtype):
+        return {"numpy_dtype": value.str}
+    if sparse.issparse(value):
+        csr = value.tocsr()
+        parts = encode([csr.data, csr.indices, csr.indptr], arrays, where)
+        return {"csr": parts, "shape": [int(size) for size in csr.shape]}
+    if isinstance(value, np.random.RandomState):
+        return {"random_state": encode(value.get_state(legacy=False), arrays, where)}
+    name = type(value).__name__
+    if name not in _CLASSES or type(value) is not _class(name):
+        raise TypeError(
+            f"Cannot save {where}, which is a {name}. A saved model holds arrays, numbers, text "
+            f"and these classes only: {', '.join(_CLASSES)}."
+        )
+    parameters = inspect.signature(type(value)).parameters
+    tree: dict[str, Any] = {"class": name, "parameters": {}, "state": {}}
+    for key, item in vars(value).items():
+        if key not in _NOT_SAVED:
+            section = "parameters" if key in parameters else "state"
+            tree[section][key] = encode(item, arrays, f"{where}.{key}")
+    return tree
+
+
+def _encode_array(value: np.ndarray, arrays: dict[str, np.ndarray], where: str) -> Any:
+    tree: dict[str, Any] = {"dtype": value.dtype.str, "shape": list(value.shape)}
+    if value.dtype.kind in "mM" and value.size:
+        return tree | {"items": value.astype(np.int64).ravel().tolist()}
+    if value.dtype.kind not in "biuf" or value.size == 0 or value.ndim == 0:
+        return tree | {"items": encode(value.ravel().tolist(), arrays, where)}
+    name = re.sub(r"[^A-Za-z0-9_]", "_", where.rpartition(".")[2]).strip("_")[:40]
+    name = f"a{len(arrays)}_{name}"
+    stored = {"b1": "u1", "f2": "f4"}.get(value.dtype.str[1:], value.dtype.str[1:])
+    arrays[name] = value.astype(stored, copy=False)
+    # The layout in memory decides the order of a product's sums, and so its last bits.
+    is_fortran = value.ndim > 1 and abs(value.strides[0]) < abs(value.strides[-1])
+    return tree | {"variable": name, "order": "F" if is_fortran else "C"}
+
+
+def decode(tree: Any, arrays: dict[str, np.ndarray]) -> Any:
+    if isinstance(tree, list):
+        return [decode(item, arrays) for item in tree]
+    if not isinstance(tree, dict):
+        return tree
+    if "variable" in tree:
+        values = arrays[tree["variable"]].reshape(tree["shape"])
+        return np.array(values, dtype=tree["dtype"], order=tree["order"])
+    if "items" in tree:
+        values = np.empty(len(tree["items"]), dtype=tree["dtype"])
+        for index, item in enumerate(tree["items"]):
+            values[index] = decode(item, arrays)
+        return values.reshape(tree["shape"])
+    if "scalar" in tree:
+        return np.array(decode(tree["scalar"], arrays), dtype=tree["dtype"])[()]
+    if "float" in tree:
+        return float(tree["float"])
+    if "tuple" in tree:
+        return tuple(decode(tree["tuple"], arrays))
+    if "dict" in tree:
+        return dict(decode(tree["dict"], arrays))
+    if "numpy_dtype" in tree:
+        return np.dtype(tree["numpy_dtype"])
+    if "csr" in tree:
+        matrix = sparse.csr_array(tuple(decode(tree["csr"], arrays)), shape=tuple(tree["shape"]))
+        matrix.check_format(full_check=True)
+        return matrix
+    if "random_state" in tree:
+        generator = np.random.RandomState()
+        generator.set_state(decode(tree["random_state"], arrays))
+        return generator
+    return _decode_object(tree, arrays)
+
+
+def _decode_object(tree: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:
+    cls = _class(tree["class"])
+    saved = {
+        key: decode(item, arrays) for key, item in (tree["parameters"] | tree["state"]).items()
+    }
+    # Going through the constructor gives a parameter added since then its default.
+    accepted = inspect.signature(cls).parameters
+    instance = cls(**{key: item for key, item in saved.items() if key in accepted})
+    vars(instance).update(saved)
+    return instance

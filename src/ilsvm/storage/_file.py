@@ -1,0 +1,124 @@
+"""Save and load fitted models as NetCDF files that hold data only, never code."""
+
+import hashlib
+import json
+import os
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ilsvm._util.files import PathLike, atomic
+from ilsvm._util.hdf5 import check_heaps, disable_locking
+from ilsvm.datasets import DataError
+
+from ._codec import decode, encode
+
+if TYPE_CHECKING:
+    from ilsvm.datasets import Dataset
+
+FORMAT_VERSION = 1
+_STRUCTURE = "structure"
+
+
+def save_model(model: Any, path: PathLike, *, dataset: "Dataset | None" = None) -> None:
+    """Write a fitted estimator or pipeline to `path`, atomically.
+
+    Parameters
+    ----------
+    model : estimator
+        One of ilsvm's, alone or with the steps and wrappers that docs/saved-models.md lists.
+    path : path
+    dataset : Dataset, optional
+        The data it was fitted on. Its column names, never its rows, are kept for `ilsvm predict`.
+    """
+    from sklearn.utils.validation import check_is_fitted
+
+    arrays: dict[str, np.ndarray] = {}
+    tree = encode(model, arrays)
+    check_is_fitted(model)
+    columns = None if dataset is None else _columns(dataset)
+    text = json.dumps({"model": tree, "columns": columns}, allow_nan=False)
+    arrays = {_STRUCTURE: np.frombuffer(text.encode(), dtype=np.uint8)} | arrays
+    with atomic(path) as scratch:
+        scratch.touch()  # netCDF reports any failure to create a file as a lack of permission
+        with _open(scratch, "w") as file:
+            file.ilsvm_format = "model"
+            file.format_version = np.int32(FORMAT_VERSION)
+            file.sha256 = _checksum(arrays)
+            file.versions = json.dumps({n: version(n) for n in ("ilsvm", "numpy", "scikit-learn")})
+            for name, values in arrays.items():
+                axes = [file.createDimension(f"{name}_{i}", n) for i, n in enumerate(values.shape)]
+                variable = file.createVariable(name, values.dtype, axes, fill_value=False)
+                variable[...] = values
+
+
+def load_model(path: PathLike) -> Any:
+    """Read a model written by `save` or `save_model`. It predicts exactly as it did before.
+
+    Raises `ValueError` if the file is damaged, is not a model, or has a newer format.
+    """
+    return load_model_and_columns(path)[0]
+
+
+def load_model_and_columns(path: PathLike) -> tuple[Any, dict[str, Any] | None]:
+    """The model, and the description of its training columns if one was saved."""
+    with open(path, "rb") as raw:
+        if raw.read(4) != b"\x89HDF":
+            raise DataError(f"{path} is not an ilsvm model file.")
+    try:
+        check_heaps(path)
+        with _open(path, "r") as file:
+            _check_header(file.__dict__, path)
+            # Arrays are stored uncompressed, so the file cannot hold more than its size.
+            if sum(variable.size for variable in file.variables.values()) > os.path.getsize(path):
+                raise ValueError("its arrays are larger than the file")
+            file.set_auto_maskandscale(False)
+            arrays = {name: variable[...] for name, variable in file.variables.items()}
+            if _checksum(arrays) != file.sha256:
+                raise ValueError("its checksum does not match its content")
+        structure = json.loads(arrays[_STRUCTURE].tobytes())
+        return decode(structure["model"], arrays), structure["columns"]
+    except DataError:
+        raise
+    except (OSError, RuntimeError, ValueError, TypeError, LookupError, AttributeError) as error:
+        raise DataError(
+            f"{path} cannot be loaded: the model file is damaged or truncated ({error})."
+        ) from error
+
+
+def _open(path: PathLike, mode: Any) -> Any:
+    disable_locking()
+    import netCDF4
+
+    return netCDF4.Dataset(Path(path).resolve(), mode)  # an absolute path is never taken for a URL
+
+
+def _check_header(attributes: dict[str, Any], path: PathLike) -> None:
+    if attributes.get("ilsvm_format") != "model":
+        raise DataError(f"{path} is a NetCDF file, but not an ilsvm model.")
+    if (found := int(attributes["format_version"])) > FORMAT_VERSION:
+        raise DataError(
+            f"{path} has model format version {found}, which is newer than the version "
+            f"{FORMAT_VERSION} that this ilsvm reads. Upgrade ilsvm."
+        )
+
+
+def _checksum(arrays: dict[str, np.ndarray]) -> str:
+    state = hashlib.sha256()
+    for name in sorted(arrays):
+        values = arrays[name]
+        state.update(np.ascontiguousarray(values, dtype=values.dtype.newbyteorder("<")).data)
+    return state.hexdigest()
+
+
+def _columns(dataset: "Dataset") -> dict[str, Any]:
+    return {
+        "kind": dataset.kind,
+        "features": dataset.feature_names,
+        "categories": dataset.categories,
+        "targets": dataset.target_names,
+        "label_values": dataset.label_values,
+        "task": dataset.task_name,
+    }

@@ -1,0 +1,10 @@
+"""Where the workflow and the built-in config are."""
+
+from pathlib import Path
+
+# A wheel holds workflow/ and config/ inside the package; a checkout, at its top.
+_PACKAGE = Path(__file__).resolve().parents[1]
+_HOME = _PACKAGE if (_PACKAGE / "workflow").is_dir() else _PACKAGE.parents[1]
+
+WORKFLOW = _HOME / "workflow" / "main.smk"
+"""The file that a Snakefile includes to get every rule and built-in study."""

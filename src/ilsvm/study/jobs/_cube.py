@@ -1,0 +1,191 @@
+"""The job that scores every method's stored predictions and writes one dataset's cube."""
+
+import json
+import warnings
+from contextlib import suppress
+
+import numpy as np
+import xarray as xr
+
+from ilsvm._util.digests import digest
+from ilsvm._util.files import Json, read_json
+
+from .._cube_file import FORMAT_VERSION, join_methods, text_array, write_cube
+from .._metric_names import RECORDED, higher_is_better, metric_names
+from .._metrics import Entries, entries, measure
+from ._data import Data
+from ._runs import attempt
+
+_RUN = ("method", "split", "seed")
+
+
+def make_cube(spec: Json, output: str) -> None:
+    builder = _Builder(spec)
+    cube = join_methods([builder.method(method) for method in spec["methods"]])
+    write_cube(output, builder.describe(cube), builder.sweeps())
+
+
+class _Builder:
+    def __init__(self, spec: Json) -> None:
+        self.spec = spec
+        self.data = data = Data(*spec["data"]) if spec["data"] else None
+        self.kind = data.kind if data else spec["dataset"]["kind"]
+        self.scored = metric_names(self.kind, spec["metrics"]) if data else []
+        self.metrics = [*self.scored, *RECORDED] if data else []
+        self.tasks = data.task_names if data else []
+
+    def describe(self, cube: xr.Dataset) -> xr.Dataset:
+        spec, data = self.spec, self.data
+        sizes = np.zeros((spec["splits"], 2), dtype=int)
+        read: Json = {"kind": self.kind, "rows": 0, "features": 0, "checksums": {}}
+        read["partition"] = ""
+        if data:
+            sizes[:] = [[len(rows) for rows in split] for split in data.splits[: spec["splits"]]]
+            read["rows"], read["features"] = map(int, data.dataset.X.shape)
+            read["checksums"] = data.dataset.checksums
+            folds = [[fold.test.tolist() for fold in folds] for folds in data.folds]
+            tests = [split.test.tolist() for split in data.splits]
+            read["partition"] = digest(folds[: spec["splits"]], tests[: spec["splits"]])
+        cube = cube.assign(n_train=("split", sizes[:, 0]), n_test=("split", sizes[:, 1]))
+        return cube.assign_attrs(
+            format_version=FORMAT_VERSION,
+            dataset=json.dumps(spec["dataset"] | read),
+            study=json.dumps(spec["study"] | {"select_by": spec["select_by"][self.kind]}),
+        )
+
+    def method(self, method: Json) -> xr.Dataset:
+        definition = method["definitions"][self.kind]
+        runs = _read_runs(method["fits"])
+        shape = (1, self.spec["splits"], self.spec["seeds"])
+        score = np.full((*shape, len(self.metrics)), np.nan)
+        task_score = np.full((*shape, len(self.tasks), len(self.metrics)), np.nan, np.float32)
+        text = {name: text_array(shape) for name in ("status", "message", "warnings", "solver")}
+        text["status"][:] = "unused" if runs else "skipped"
+        if not runs:
+            text["message"][:] = definition["skip"] if self.data else "data not supplied"
+        for run in runs:
+            cell = (0, run["split"], run["seed"])
+            run = self._scored(run, self.spec["study"]["score_on"], by_task=True)
+            run["warnings"] = "\n".join(run["warnings"])
+            for name, values in text.items():
+                values[cell] = run.get(name, "")
+            if run["status"] == "ok":
+                score[cell], task_score[cell] = run["score"], run["task_score"]
+
+        statuses = set(text["status"].ravel())
+        made = next((run for run in runs if run["status"] == "ok"), {})
+        about = {
+            "method_status": next(s for s in ("failed", "ok", "skipped") if s in statuses),
+            "label": definition["label"],
+            "family": definition["family"],
+            "commit": made.get("commit", ""),
+            "definition": json.dumps(definition),
+            "environment": json.dumps(made["environment"]) if made else "",
+        }
+        variables: Json = {
+            "score": ((*_RUN, "metric"), score),
+            "task_score": ((*_RUN, "task", "metric"), task_score),
+            **{name: (_RUN, values) for name, values in text.items()},
+            **{name: ("method", text_array((1,), value)) for name, value in about.items()},
+            **self._tuning(method["tunings"]),
+        }
+        return self._labelled(variables, method["name"], task=np.array(self.tasks, dtype=str))
+
+    def _tuning(self, paths: list[str]) -> Json:
+        records = {
+            int(split): record
+            for path in paths
+            for split, record in read_json(path)["splits"].items()
+            if record["status"] == "ok"
+        }
+        n_candidates = max((len(record["candidates"]) for record in records.values()), default=0)
+        shape = (1, self.spec["splits"], max(n_candidates, 1))
+        chosen, seconds = text_array(shape[:2]), np.full(shape[:2], np.nan)
+        settings, scores = text_array(shape), np.full(shape, np.nan)
+        folds = np.full((*shape, self.spec["study"]["folds"]), np.nan)
+        for split, record in records.items():
+            chosen[0, split], seconds[0, split] = json.dumps(record["chosen"]), record["seconds"]
+            for position, candidate in enumerate(record["candidates"]):
+                cell = (0, split, position)
+                settings[cell] = json.dumps(candidate["settings"])
+                scores[cell], folds[cell] = candidate["score"], candidate["folds"]
+        tried = ("method", "split", "candidate")
+        return {
+            "chosen": (tried[:2], chosen),
+            "tune_seconds": (tried[:2], seconds),
+            "candidate_settings": (tried, settings),
+            "candidate_score": (tried, scores),
+            "fold_score": ((*tried, "fold"), folds),
+        }
+
+    def sweeps(self) -> dict[str, xr.Dataset]:
+        return {
+            name: join_methods([self._sweep(sweep, *item) for item in sweep["fits"].items()])
+            for name, sweep in self.spec["sweeps"].items()
+        }
+
+    def _sweep(self, sweep: Json, method: str, paths: list[str]) -> xr.Dataset:
+        described, runs = sweep["sweep"], _read_runs(paths)
+        dims = ("method", "point", "split", "seed")
+        shape = (1, *(max(run[dim] for run in runs) + 1 for dim in dims[1:]))
+        score = np.full((*shape, len(self.metrics)), np.nan)
+        status, message = text_array(shape, "unused"), text_array(shape)
+        n_train = np.zeros(shape[1:3], dtype=int)
+        for run in runs:
+            cell = (0, run["point"], run["split"], run["seed"])
+            run = self._scored(run, described["score_on"], by_task=False)
+            score[cell] = run.get("score", np.nan)
+            status[cell], message[cell] = run["status"], run["message"]
+            n_train[cell[1:3]] = run["n_train"]
+        variables = {
+            "score": ((*dims, "metric"), score),
+            "status": (dims, status),
+            "message": (dims, message),
+            "n_train": (dims[1:3], n_train),
+        }
+        swept = [described["points"][point].get(described["setting"]) for point in sweep["order"]]
+        value = [float(v) if type(v) in (int, float) else np.nan for v in swept]
+        dataset = self._labelled(variables, method, point=sweep["order"], value=("point", value))
+        return dataset.assign_attrs(sweep=json.dumps(described))
+
+    def _labelled(self, variables: Json, method: str, **coords: object) -> xr.Dataset:
+        better = np.array([higher_is_better(m, self.spec["metrics"]) for m in self.metrics], int)
+        coords |= {"method": [method], "metric": np.array(self.metrics, dtype=str)}
+        dataset = xr.Dataset(variables, {**coords, "higher_is_better": ("metric", better)})
+        counted = {dim: np.arange(n) for dim, n in dataset.sizes.items() if dim not in coords}
+        return dataset.assign_coords(counted)
+
+    def _scored(self, run: Json, score_on: str, by_task: bool) -> Json:
+        """The run with its scores; a user's metric that raises marks it as failed."""
+        data = self.data
+        if run["status"] != "ok" or data is None:
+            return run
+        rows = np.concatenate([part.test for part in data.parts(run["split"], score_on)])
+        task = None if data.task is None else data.task[rows]
+        with np.load(run["file"]) as stored:
+            items = entries(data.y[rows], stored["predicted"], stored["scores"], task)
+
+        def work() -> Json:
+            score = [measure(name, self.kind, self.spec["metrics"], items) for name in self.scored]
+            task_score = self._by_task(items) if by_task and self.tasks else np.nan
+            return {"score": score + [run[name] for name in RECORDED], "task_score": task_score}
+
+        scored = attempt(work)
+        return {**run, **scored, "warnings": run["warnings"] + scored["warnings"]}
+
+    def _by_task(self, items: Entries) -> np.ndarray:
+        scores = np.full((len(self.tasks), len(self.metrics)), np.nan)
+        for task, part in items.by_task().items():
+            for position, name in enumerate(self.scored):
+                # One task may be too small for a user's metric that serves the whole.
+                with warnings.catch_warnings(action="ignore"), suppress(ValueError):
+                    scores[task, position] = measure(name, self.kind, self.spec["metrics"], part)
+        for name in ("f1_macro", "roc_auc") if self.kind == "labels" else ():
+            if undefined := np.isnan(scores[:, self.metrics.index(name)]).sum():
+                message = f"{name} is undefined for {undefined} of {len(self.tasks)} tasks."
+                warnings.warn(message, stacklevel=1)
+        return scores
+
+
+def _read_runs(paths: list[str]) -> list[Json]:
+    return [run for path in paths for run in read_json(path)["runs"]]

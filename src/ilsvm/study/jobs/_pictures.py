@@ -1,0 +1,35 @@
+"""The job that draws what one saved model learned."""
+
+from pathlib import Path
+
+from ilsvm._util.files import Json, atomic, read_json, write_json
+from ilsvm.explain import plots
+from ilsvm.storage import load_model
+
+from ._data import Data
+
+
+def draw(spec: Json, output: str) -> None:
+    run = read_json(spec["fit"])["runs"][0]
+    files = []
+    if run["status"] == "ok" and run["model"]:
+        data = Data(*spec["data"])
+        rows = data.splits[run["split"]].train
+        pipeline = load_model(run["model"])
+        model = getattr(pipeline[-1], "estimator_", pipeline[-1])
+        figures = {
+            "objective": plots.plot_objective(model),
+            "usage": plots.plot_feature_usage(model),
+            "components": plots.plot_components(model),
+        }
+        if data.kind == "classes":
+            X = pipeline[:-1].transform(data.dataset.X[rows])
+            figures["codes"] = plots.plot_codes(model, X, data.dataset.y[rows])
+        for name, figure in figures.items():
+            for suffix in ("png", "pdf"):
+                path = Path(output).with_suffix("") / f"{spec['prefix']}.{name}.{suffix}"
+                undated = {"CreationDate": None} if suffix == "pdf" else None
+                with atomic(path) as partial:
+                    figure.savefig(partial, dpi=120, metadata=undated)
+                files.append(path.as_posix())
+    write_json(output, {"files": files})

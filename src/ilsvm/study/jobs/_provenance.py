@@ -1,0 +1,42 @@
+"""Which code and which machine made a fit."""
+
+import os
+import platform
+import re
+import subprocess
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from ilsvm._util.files import Json
+
+
+def provenance(versions: dict[str, str]) -> Json:
+    versions = {"ilsvm": metadata.version("ilsvm"), "python": platform.python_version(), **versions}
+    hardware = {"cpu": _processor(), "cores": os.cpu_count(), "system": platform.system()}
+    environment = {"versions": versions, "hardware": hardware, "threads": 1}
+    return {"commit": _commit(), "environment": environment}
+
+
+@cache
+def _processor() -> str:
+    info = Path("/proc/cpuinfo")
+    found = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
+    return found[1] if found else platform.processor() or platform.machine()
+
+
+@cache
+def _commit() -> str:
+    checkout = Path(__file__).resolve().parents[4]
+    if not (checkout / ".git").exists():
+        return ""
+
+    def git(*arguments: str) -> str:
+        command = ["git", "--no-optional-locks", "-C", str(checkout), *arguments]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+
+    try:
+        edited = git("status", "--porcelain", "--", "src", "config")
+        return git("rev-parse", "--short=12", "HEAD") + ("-dirty" if edited else "")
+    except (OSError, subprocess.CalledProcessError):
+        return ""

@@ -1,0 +1,1 @@
+"""From the config to jobs: what Snakemake imports."""
