@@ -1,6 +1,7 @@
 from ._dataset import Dataset as Dataset
 from ._dataset import Split as Split
 from ._errors import DataError as DataError
+from ._errors import DataWarning as DataWarning
 from ._errors import quote as quote
 from ._errors import some as some
 from ._limits import Limits as Limits

@@ -44,6 +44,10 @@ class Dataset:
         What the reader decided, in words.
     checksums : dict
         The sha256 of each source file.
+    doubts : list of str
+        The notes that deserve a look, such as a feature that may be an identifier.
+    options : dict
+        The options that told how the file is written. A saved model keeps them for predicting.
     """
 
     X: Any
@@ -59,6 +63,8 @@ class Dataset:
     splits: list[Split] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     checksums: dict[str, str] = field(default_factory=dict)
+    doubts: list[str] = field(default_factory=list)
+    options: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
     def labeled(self) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The one error that bad data raises."""
+"""The error and the warning that bad data raises."""
 
 from collections.abc import Iterable
 from itertools import islice
@@ -6,6 +6,10 @@ from itertools import islice
 
 class DataError(ValueError):
     """A data file is missing, damaged, ambiguous or too large. The message says what to do."""
+
+
+class DataWarning(UserWarning):
+    """The data were read, but perhaps not as meant. The message names what overrules it."""
 
 
 def quote(value: object) -> str:

@@ -20,6 +20,7 @@ _DESCRIBED = (
     "notes",
     "checksums",
 )
+_OPTIONAL = ("doubts", "options")  # left out when empty
 
 
 def save_prepared(dataset: Dataset, path: PathLike) -> None:
@@ -35,6 +36,7 @@ def save_prepared(dataset: Dataset, path: PathLike) -> None:
     for number, split in enumerate(dataset.splits):
         arrays[f"train_{number}"], arrays[f"test_{number}"] = split
     header = {name: getattr(dataset, name) for name in _DESCRIBED}
+    header |= {name: getattr(dataset, name) for name in _OPTIONAL if getattr(dataset, name)}
     header |= {"format_version": FORMAT_VERSION, "shape": X.shape, "splits": len(dataset.splits)}
     arrays["header"] = np.frombuffer(json.dumps(header).encode(), dtype=np.uint8)
     with atomic(path) as scratch, open(scratch, "wb") as file:
@@ -59,5 +61,5 @@ def load_prepared(path: PathLike) -> Dataset:
             task=file.get("task"),
             group=file.get("group"),
             splits=[Split(file[f"train_{n}"], file[f"test_{n}"]) for n in range(header["splits"])],
-            **{name: header[name] for name in _DESCRIBED},
+            **{name: header[name] for name in _DESCRIBED + _OPTIONAL if name in header},
         )
