@@ -1,0 +1,14 @@
+# snakemake paper --profile profiles/slurm        See docs/cluster.md.
+executor: slurm
+jobs: 200
+local-cores: 2
+# Each further attempt doubles a job's memory and time.
+retries: 2
+latency-wait: 60
+group-components:
+  small-prepare: 8
+  small-tune: 8
+  small-fit: 8
+# default-resources:
+#   slurm_account: my-account
+#   slurm_partition: my-partition
