@@ -60,7 +60,7 @@ def test_the_catalog_fits_its_schema_and_labels_what_is_not_the_papers(catalog):
         {"train": "a.csv", "taget": "y"},
         {"test": "a.csv"},
         {"train": "a.csv", "split": {"fraction": 0.5}},
-        {"train": "a.csv", "test": "b.csv", "split": {"repeats": 2}},
+        {"train": "a.csv", "test": "b.csv", "split": {"rows": [{"test": [1]}]}},
         {"train": "a.csv", "split": {"rows": [{"test": [1]}], "seed": 1}},
         {"builtin": "digits", "target": "y"},
         {"train": "a", "downloads": {"../a": {"url": "http://localhost/a", "sha256": "0" * 64}}},

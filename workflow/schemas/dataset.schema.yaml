@@ -5,18 +5,37 @@ additionalProperties: false
 if: {required: [builtin]}
 then:
   propertyNames:
-    enum: [builtin, downloads, split, kind, title, tag, credit, size, expect]
-else: {required: [train]}
+    enum: [builtin, downloads, split, group_repeats, kind, title, tag, suite, credit, size, expect]
+else:
+  if: {required: [loader]}
+  then:
+    propertyNames:
+      enum: [loader, files, optional, downloads, split, group_repeats, kind, title, tag, suite,
+             credit, size, expect]
+  else:
+    required: [train]
+    if: {properties: {train: {type: object}}}
+    then: {properties: {test: {type: object}}}
+    else: {properties: {test: {type: string}}}
+dependentRequired: {files: [loader]}
 dependentSchemas:
   test:
     properties:
-      split: {description: A test file is the split., maxProperties: 0}
+      split: {propertyNames: {not: {const: rows}}}
 properties:
   # Where the data are
-  train: {type: string, minLength: 1}
-  test: {type: string, minLength: 1}
+  train: &files
+    description: A file, or one file for each task.
+    type: [string, object]
+    minLength: 1
+    minProperties: 1
+    additionalProperties: &file {type: string, minLength: 1}
+  test: *files
   builtin:
-    enum: [digits, mfeat, scene15, school, synthetic-tasks, wikipedia, yeast-river]
+    enum: [cora, digits, heart, mfeat, radon, scene15, school, sentiment, steel, synthetic-tasks,
+           wikipedia, yeast-river]
+  loader: {type: string, pattern: '^\w+(\.\w+)+$'}
+  files: {type: array, items: *file}
   optional: {type: boolean}
   downloads:
     type: object
@@ -36,6 +55,7 @@ properties:
     items: {type: [string, integer]}
   task: {type: [string, integer]}
   group: {type: [string, integer]}
+  group_repeats: {type: boolean}
   ignore: *names
   categorical: *names
   kind: {enum: [classes, labels, regression]}
@@ -66,10 +86,14 @@ properties:
     type: object
     additionalProperties: false
     dependentSchemas:
-      rows: {propertyNames: {enum: [rows]}}
+      rows: {propertyNames: {enum: [rows, max_train]}}
     properties:
       test_fraction: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
       repeats: *count
+      folds: {type: [integer, "null"], minimum: 2}
+      leave_one_task_out:
+        {type: [boolean, array], minItems: 1, uniqueItems: true, items: {type: [string, number]}}
+      max_train: {type: [integer, "null"], minimum: 2}
       seed: {type: integer, minimum: 0}
       rows:
         type: array
@@ -85,6 +109,7 @@ properties:
   # How it is shown and planned
   title: {type: string}
   tag: {type: string}
+  suite: {enum: [design, confirmation]}
   credit: {type: string}
   size:
     description: A rough size, from which cluster resources are scaled before the data are read.
@@ -94,4 +119,4 @@ properties:
   expect:
     type: object
     additionalProperties: false
-    properties: {features: *count, classes: *count}
+    properties: {features: *count, classes: *count, tasks: *count}

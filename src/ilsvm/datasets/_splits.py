@@ -14,47 +14,97 @@ import numpy as np
 from ilsvm._util.files import PathLike, atomic
 
 from ._dataset import Dataset, Split
-from ._errors import DataError, quote
+from ._errors import DataError, quote, some
 
 _DEFAULT_TEST_FRACTION = 0.25
 _LABEL_DEPTH = 3
 
 
 def make_split(dataset: Dataset, index: int = 0, options: Mapping[str, Any] | None = None) -> Split:
-    """Split number `index`, counted from 0: the dataset's own if it has any, else a seeded one.
+    """Split number `index`, counted from 0. `options` is a config entry's `split` section.
 
-    `options` is a config entry's `split` section (`test_fraction`, `seed`). A seeded split does
-    not depend on how many others are drawn, and its training rows are in random order.
+    The first of these that is present decides: `leave_one_task_out`, `folds`, `test_fraction` or
+    `seed`, the dataset's own splits. `repeats` beyond those are seeded splits of the same size.
+    A seeded split does not depend on how many others are drawn, and its training rows are in
+    random order. `max_train` then caps the training rows.
     """
     options = options or {}
-    if dataset.splits:
-        if "test_fraction" in options or "seed" in options:
-            raise DataError("The dataset has its own splits: remove `test_fraction` and `seed`.")
-        if index >= len(dataset.splits):
-            raise DataError(f"The dataset has only {len(dataset.splits)} split(s).")
+    seed = options.get("seed", 0)
+    if tasks := options.get("leave_one_task_out"):
+        split = _without_task(dataset, index, tasks)
+    elif n_folds := options.get("folds"):
+        rng = np.random.default_rng([seed, index // n_folds])
+        rows = rng.permutation(np.flatnonzero(dataset.labeled))
+        train, test = _folds(dataset, rows, n_folds, rng)[index % n_folds]
+        split = Split(train, np.sort(test))
+    elif "test_fraction" in options or "seed" in options or not dataset.splits:
+        split = _seeded(dataset, options.get("test_fraction"), np.random.default_rng([seed, index]))
+    elif index < len(dataset.splits):
         split = Split(*(rows[dataset.labeled[rows]] for rows in dataset.splits[index]))
         _check_groups(dataset, split)
+    elif index < options.get("repeats", 0):
+        split = _seeded(dataset, None, np.random.default_rng([seed, index]))
     else:
-        fraction = options.get("test_fraction", _DEFAULT_TEST_FRACTION)
-        if not 0 < fraction < 1:
-            raise DataError(f"test_fraction must lie between 0 and 1, not {fraction}.")
-        rng = np.random.default_rng([options.get("seed", 0), index])
-        rows = rng.permutation(np.flatnonzero(dataset.labeled))
-        if dataset.group is not None:
-            held = _deal_groups(dataset, rows, np.array([1 - fraction, fraction]), rng) == 1
-        else:
-            # Systematic sampling along the strata gives each its share, to within one row.
-            quota = np.floor(np.arange(len(rows) + 1) * fraction + rng.random())
-            held = np.empty(len(rows), dtype=bool)
-            held[_order_by_strata(dataset, rows, rng)] = np.diff(quota) > 0
-            held = _keep_trainable(dataset, rows, held)
-        split = Split(rows[~held], np.sort(rows[held]))
+        raise DataError(f"The dataset has only {len(dataset.splits)} split(s).")
     if not len(split.train) or not len(split.test):
         raise DataError(
             f"Too few rows with a known target: the split has {len(split.train)} for training "
             f"and {len(split.test)} for testing."
         )
+    if (cap := options.get("max_train")) and cap < len(split.train):
+        rng = np.random.default_rng([seed, index, 1])
+        split = Split(_capped(dataset, split.train, cap, rng), split.test)
     return split
+
+
+def _seeded(dataset: Dataset, fraction: float | None, rng: np.random.Generator) -> Split:
+    if fraction is None and dataset.splits:
+        train, test = dataset.splits[0]
+        fraction = len(test) / (len(train) + len(test))
+    elif fraction is None:
+        fraction = _DEFAULT_TEST_FRACTION
+    if not 0 < fraction < 1:
+        raise DataError(f"test_fraction must lie between 0 and 1, not {fraction}.")
+    rows = rng.permutation(np.flatnonzero(dataset.labeled))
+    if dataset.group is not None:
+        held = _deal_groups(dataset, rows, np.array([1 - fraction, fraction]), rng) == 1
+    else:
+        # Systematic sampling along the strata gives each its share, to within one row.
+        quota = np.floor(np.arange(len(rows) + 1) * fraction + rng.random())
+        held = np.empty(len(rows), dtype=bool)
+        held[_order_by_strata(dataset, rows, rng)] = np.diff(quota) > 0
+        held = _keep_trainable(dataset, rows, held)
+    return Split(rows[~held], np.sort(rows[held]))
+
+
+def _without_task(dataset: Dataset, index: int, tasks: bool | Sequence[Any]) -> Split:
+    if dataset.task is None or dataset.tasks is None:
+        raise DataError("`leave_one_task_out` needs a task for each row: name the `task` column.")
+    names = [str(name) for name in dataset.tasks.tolist()]
+    wanted = names if isinstance(tasks, bool) else [str(name) for name in tasks]
+    if index >= len(wanted):
+        raise DataError(f"There are only {len(wanted)} task(s) to leave out.")
+    if wanted[index] not in names:
+        raise DataError(f"There is no task {quote(wanted[index])}; the tasks are {some(names)}.")
+    held = dataset.task == dataset.tasks[names.index(wanted[index])]
+    # A group that reaches into the held task cannot be trained on.
+    barred = held if dataset.group is None else np.isin(dataset.group, dataset.group[held])
+    return Split(np.flatnonzero(dataset.labeled & ~barred), np.flatnonzero(dataset.labeled & held))
+
+
+def _capped(dataset: Dataset, rows: np.ndarray, cap: int, rng: np.random.Generator) -> np.ndarray:
+    """`cap` of `rows`, in their order: one of each task and class, and the rest in proportion."""
+    order = _order_by_strata(dataset, rows, rng)
+    shuffled = rng.permutation(len(rows))
+    kept = np.zeros(len(rows), dtype=bool)
+    for key in _strata(dataset, rows, depth=1):
+        values, first = np.unique(key[shuffled], return_index=True)
+        kept[shuffled[first[~np.isin(values, key[kept])]]] = True
+    if (spare := cap - kept.sum()) < 0:
+        raise DataError(f"`max_train` is {cap}, too few for one row of each task and class.")
+    rest = order[~kept[order]]
+    kept[rest[((np.arange(spare) + rng.random()) * len(rest) / max(spare, 1)).astype(int)]] = True
+    return rows[kept]
 
 
 def make_folds(dataset: Dataset, rows: np.ndarray, n_folds: int = 5, seed: int = 0) -> list[Split]:
@@ -64,9 +114,14 @@ def make_folds(dataset: Dataset, rows: np.ndarray, n_folds: int = 5, seed: int =
     always trained on, unless groups decide otherwise.
     """
     rows = np.asarray(rows)[dataset.labeled[rows]]
+    return _folds(dataset, rows, n_folds, np.random.default_rng(seed))
+
+
+def _folds(
+    dataset: Dataset, rows: np.ndarray, n_folds: int, rng: np.random.Generator
+) -> list[Split]:
     if not 2 <= n_folds <= len(rows):
         raise DataError(f"Cannot make {n_folds} folds of {len(rows)} rows with a known target.")
-    rng = np.random.default_rng(seed)
     if dataset.group is not None:
         fold = _deal_groups(dataset, rows, np.full(n_folds, 1 / n_folds), rng)
         masks = [fold == number for number in range(n_folds)]
@@ -131,10 +186,12 @@ def given_split(
 
 
 def _row_list(source: Path | Sequence[int], n_rows: int) -> np.ndarray:
-    from .formats._text import decode
-
     if isinstance(source, Path):
-        lines = decode(source.read_bytes(), source)[0].split("\n")
+        from charset_normalizer import from_path
+
+        lines = str(
+            from_path(source, cp_isolation=["utf_8", "utf_16", "utf_32"]).best()
+        ).splitlines()
         items = [
             (f"{source}, line {number}", word)
             for number, line in enumerate(lines, 1)

@@ -38,9 +38,33 @@ _READER_OPTIONS = (
 
 
 def count_splits(entry: Entry) -> int:
-    """The number of train/test splits of an entry, known without reading its data."""
+    """The number of train/test splits of an entry.
+
+    No data are read, unless every task is left out in turn and the entry does not count them.
+    """
     split = entry.get("split", {})
-    return len(split["rows"]) if "rows" in split else int(split.get("repeats", 1))
+    if tasks := split.get("leave_one_task_out"):
+        return _count_tasks(entry) if tasks is True else len(tasks)
+    if folds := split.get("folds"):
+        return int(folds * split.get("repeats", 1))
+    return int(split.get("repeats", len(split.get("rows", [None]))))
+
+
+def _count_tasks(entry: Entry) -> int:
+    if "tasks" in entry.get("expect", {}):
+        return int(entry["expect"]["tasks"])
+    if isinstance(entry.get("train"), Mapping):
+        return len({*entry["train"], *entry.get("test", {})})
+    if "downloads" in entry:
+        raise DataError(
+            "`leave_one_task_out: true` needs the number of tasks before the data are downloaded. "
+            "Add `expect: {tasks: N}`, or list the tasks to leave out."
+        )
+    # A missing file, or data without tasks, is reported by the job that draws the splits.
+    if not all(path.is_file() for path in input_files(entry)):
+        return 1
+    tasks = prepare_dataset(entry).tasks
+    return 1 if tasks is None else len(tasks)
 
 
 def is_supplied(entry: Entry) -> bool:
@@ -51,9 +75,11 @@ def is_supplied(entry: Entry) -> bool:
 def input_files(entry: Entry, folder: PathLike = "data") -> list[Path]:
     """Every file that `prepare_dataset` reads. `folder` is where downloads are kept."""
     paths = [Path(folder, name) for name in entry.get("downloads", {})]
+    paths += [_locate(entry, name, folder) for name in entry.get("files", [])]
     for key in ("train", "test"):
-        if key in entry:
-            paths.append(_locate(entry, entry[key], folder))
+        named = entry.get(key, {})
+        for name in named.values() if isinstance(named, Mapping) else [named]:
+            paths.append(_locate(entry, name, folder))
             paths.extend(label_files(paths[-1])[:1])
     for lists in entry.get("split", {}).get("rows", []):
         paths.extend(_locate(entry, v, folder) for v in lists.values() if isinstance(v, str))
@@ -62,9 +88,8 @@ def input_files(entry: Entry, folder: PathLike = "data") -> list[Path]:
 
 def prepare_dataset(entry: Entry, folder: PathLike = "data") -> "Dataset":
     """Read the dataset that a config entry describes. Its downloads must be in `folder`."""
-    from .._read import read_dataset
     from .._splits import given_split
-    from ._builtin import LOADERS
+    from ._repeats import group_repeated_rows
 
     checksums = {}
     for path in input_files(entry, folder):
@@ -75,15 +100,10 @@ def prepare_dataset(entry: Entry, folder: PathLike = "data") -> "Dataset":
         if sha256(Path(folder, name)) != source["sha256"].lower():
             raise DataError(f"{Path(folder, name)} has the wrong checksum. Delete it and rerun.")
 
-    if "builtin" in entry:
-        dataset = LOADERS[entry["builtin"]](Path(folder))
-    else:
-        dataset = read_dataset(
-            _locate(entry, entry["train"], folder),
-            test=_locate(entry, entry["test"], folder) if "test" in entry else None,
-            **{key: entry[key] for key in _READER_OPTIONS if key in entry},
-        )
+    dataset = _load(entry, folder)
     _check_expected(dataset, entry)
+    if entry.get("group_repeats"):
+        dataset = group_repeated_rows(dataset)
 
     splits = dataset.splits
     if "rows" in entry.get("split", {}):
@@ -97,13 +117,37 @@ def prepare_dataset(entry: Entry, folder: PathLike = "data") -> "Dataset":
     return replace(dataset, splits=splits, checksums=dataset.checksums | checksums)
 
 
+def _load(entry: Entry, folder: PathLike) -> "Dataset":
+    from .._read import read_dataset
+    from ._builtin import LOADERS
+    from ._loader import run_loader
+    from ._per_task import read_task_files
+
+    if "builtin" in entry:
+        return LOADERS[entry["builtin"]](Path(folder))
+    if "loader" in entry:
+        names = entry.get("files", entry.get("downloads", []))
+        paths = [_locate(entry, name, folder) for name in names]
+        return run_loader(entry["loader"], paths, entry.get("kind"))
+    options = {key: entry[key] for key in _READER_OPTIONS if key in entry}
+    if isinstance(entry["train"], Mapping):
+        train, test = (
+            {task: _locate(entry, name, folder) for task, name in entry.get(key, {}).items()}
+            for key in ("train", "test")
+        )
+        return read_task_files(train, test, **options)
+    test_path = _locate(entry, entry["test"], folder) if "test" in entry else None
+    return read_dataset(_locate(entry, entry["train"], folder), test=test_path, **options)
+
+
 def _locate(entry: Entry, name: str, folder: PathLike) -> Path:
     return Path(folder, name) if name in entry.get("downloads", {}) else Path(name).expanduser()
 
 
 def _check_expected(dataset: "Dataset", entry: Entry) -> None:
     classes = () if dataset.classes is None else dataset.classes
-    found = {"features": dataset.X.shape[1], "classes": len(classes)}
+    tasks = () if dataset.tasks is None else dataset.tasks
+    found = {"features": dataset.X.shape[1], "classes": len(classes), "tasks": len(tasks)}
     for what, count in entry.get("expect", {}).items():
         if found[what] != count:
             raise DataError(
