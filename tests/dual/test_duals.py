@@ -1,6 +1,10 @@
 """Each dual against liblinear or the whole-dual reference, by objectives written out here."""
 
+from functools import partial
+from types import SimpleNamespace
+
 import numpy as np
+import osqp
 import pytest
 from scipy import sparse
 from sklearn.svm import LinearSVC, LinearSVR
@@ -141,36 +145,51 @@ def test_a_shared_mean_is_one_svm_on_stacked_features(squared, solver):
     np.testing.assert_allclose(found.weights, 3 * parts[0] + parts[1:], atol=0.02)
 
 
-@pytest.mark.parametrize("multiclass", [False, True])
-def test_osqp_narrows_the_gap_on_a_small_share_of_the_multipliers(multiclass, monkeypatch):
-    calls, refine = [], solving.refine
-
-    def watched(problem, iterate, free, **options):
-        result = refine(problem, iterate, free, **options)
-        calls.append((free.mean(), result.gap / iterate.gap))
-        return result
-
-    monkeypatch.setattr(solving, "refine", watched)
-    F, scores = generate("plain")
-    if multiclass:
-        solve_multiclass(F, scores.argmax(axis=1), 1, tol=1e-7)
-    else:
-        solve_binary(F, np.sign(scores[:, 0]), 1, tol=1e-7)
-    shares, ratios = np.array(calls).T
-    assert shares.max() < 0.3 and ratios.min() < 0.1
+@pytest.fixture(params=["binary", "regression", "multiclass"])
+def solve_any(request):
+    """One of the three duals, as a function of the features and the options."""
+    scores = generate("plain")[1]
+    return {
+        "binary": partial(solve_binary, y=np.sign(scores[:, 0]), C=1),
+        "regression": partial(solve_regression, y=scores[:, 0], C=1, epsilon=0.1),
+        "multiclass": partial(solve_multiclass, y=scores.argmax(axis=1), C=1),
+    }[request.param]
 
 
-def test_a_warm_start_takes_fewer_steps_to_the_same_optimum(monkeypatch):
-    F, scores = generate("plain")
-    y, steps, curvature = np.sign(scores[:, 0]), [], BoxLoss.curvature
-    first = solve_binary(F, y, 1)
-    moved = F * (1 + 0.01 * np.random.default_rng(0).normal(size=F.shape))
-    monkeypatch.setattr(BoxLoss, "curvature", lambda *args: steps.append(1) or curvature(*args))
-    cold, cold_steps = solve_binary(moved, y, 1), len(steps)
-    warm = solve_binary(moved, y, 1, init=first)
-    assert len(steps) - cold_steps < cold_steps
-    for again in (warm, solve_binary(moved, y, 1, init=100 * first.multipliers)):
-        assert again.objective == pytest.approx(cold.objective, rel=TOL)
+def test_osqp_gets_a_small_share_of_the_dual_and_is_not_trusted(solve_any, monkeypatch):
+    F, sizes, library_solve = generate("plain")[0], [], osqp.OSQP.solve
+
+    def solve_through(solver, factor=1.0):
+        """The solution and the size of OSQP's largest problem, its answers being scaled."""
+
+        def watched(self, **options):
+            answer = library_solve(self, **options)
+            sizes.append(len(answer.x))
+            return SimpleNamespace(x=factor * answer.x)
+
+        sizes.clear()
+        monkeypatch.setattr(osqp.OSQP, "solve", watched)
+        return solve_any(F, tol=1e-6, solver=solver), max(sizes, default=0)
+
+    (found, part), (full, whole) = solve_through("osqp"), solve_through("osqp-full")
+    assert 0 < part < 0.4 * whole and solve_through("newton")[1] == 0
+    for factor in (np.nan, -3.0):
+        unaided = solve_through("osqp", factor)[0]
+        assert not np.array_equal(unaided.multipliers, found.multipliers), "OSQP went unused"
+        assert unaided.objective == pytest.approx(full.objective, rel=2e-6)
+    assert found.objective == pytest.approx(full.objective, rel=2e-6)
+
+
+def test_a_warm_start_keeps_what_it_is_given_and_a_bad_one_does_no_harm(solve_any):
+    F = generate("plain")[0]
+    first = solve_any(F, tol=1e-7)
+    moved = F * (1 + 1e-4 * np.random.default_rng(0).normal(size=F.shape))
+    best = solve_any(moved, tol=1e-7).objective
+    # So loose a tolerance stops a cold start far from the optimum.
+    cold, warm = (solve_any(moved, tol=0.3, init=init).objective for init in (None, first))
+    assert warm - best < 0.1 * (cold - best)
+    for init in (first, 100 * first.multipliers):
+        assert solve_any(moved, init=init).objective == pytest.approx(best, rel=2 * TOL)
 
 
 @pytest.mark.parametrize("seed", range(15))

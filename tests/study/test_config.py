@@ -1,4 +1,5 @@
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -9,8 +10,8 @@ from ilsvm.study._errors import ConfigError
 from ilsvm.study.plan._config import load_config
 from ilsvm.study.plan._methods import resolve
 from ilsvm.study.plan._plan import Plan
-from ilsvm.study.plan._sources import NOT_IN_FITS, _reach
 
+CHECKOUT = Path(__file__).parents[2]
 STUDY = "datasets: [digits], methods: [constant]"
 
 
@@ -63,7 +64,7 @@ def test_overrides_apply_from_the_general_to_the_particular():
 
 
 def test_every_yaml_example_in_the_config_page_is_valid():
-    page = (Path(__file__).parents[2] / "docs" / "config.md").read_text()
+    page = (CHECKOUT / "docs" / "config.md").read_text()
     examples = re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)
     assert len(examples) >= 4
     for example in examples:
@@ -85,28 +86,50 @@ def test_a_method_that_only_a_sweep_names_joins_the_study_there():
     assert [part.methods for part in parts.values()] == [["constant", "stl"], ["constant"]]
 
 
-def test_a_fit_depends_on_its_own_code_only():
-    def modules(path):
-        return set(_reach(frozenset([path, "ilsvm.study.jobs._fit"]), NOT_IN_FITS)[0])
+@pytest.mark.slow
+def test_a_fit_depends_on_its_own_code_only(project):
+    for name in ("src", "workflow", "config"):
+        shutil.copytree(CHECKOUT / name, project.folder / "checkout" / name)
+    shutil.copy(CHECKOUT / "environment.yml", project.folder / "checkout")
+    project.env["PYTHONPATH"] = "checkout/src"
+    project.study["methods"] = ["mt-ilsvm", "stl"]
 
-    ours, rival = modules("ilsvm.MTILSVMClassifier"), modules("ilsvm.baselines.SingleTaskRidge")
-    assert {"ilsvm.core.sticks", "ilsvm.dual._osqp", "ilsvm.datasets._preprocess"} <= ours
-    elsewhere = ("ilsvm.baselines", "ilsvm.report", "ilsvm.cli", "ilsvm.datasets._read")
-    assert not [name for name in ours if name.startswith(elsewhere)]
-    assert "ilsvm.baselines.paper._stl" in rival
-    assert not {"ilsvm.baselines.paper._mtgp", "ilsvm.core.sticks"} & rival
+    def cached_fits():
+        return set(re.findall(r"results/cache/sites/([^/\s]+)/(fit\S+)", project.run("--summary")))
+
+    def refitted_after_editing(*packages):
+        before = known.copy()
+        for package in packages:
+            sources = list((project.folder / "checkout/src/ilsvm" / package).rglob("*.py"))
+            assert sources
+            for source in sources:
+                source.write_bytes(source.read_bytes() + b"\nEDITED = True\n")
+        known.update(cached_fits())
+        return {method for method, _ in known - before}
+
+    known = cached_fits()
+    assert refitted_after_editing("cli", "report", "storage") == set()
+    assert refitted_after_editing("dual") == {"mt-ilsvm"}
+    assert refitted_after_editing("baselines") == {"stl"}
+    assert refitted_after_editing("datasets") == {"mt-ilsvm", "stl"}
 
 
-def test_fifty_datasets_and_ten_methods_plan_into_the_documented_jobs(project):
-    size = {"rows": 5000, "features": 100, "outputs": 10}
-    entry = {"train": "my data.csv", "kind": "labels", "size": size}
-    grid = {"alpha": [0.01, 0.1, 1, 10, 100], "tag": ["a", "b", "c"]}
-    datasets = {f"d{n}": entry for n in range(50)}
-    methods = {f"m{n}": {"estimator": "mine.Noisy", "grid": grid} for n in range(10)}
-    study = {"datasets": list(datasets), "methods": list(methods), "seeds": 5}
-    project.config |= {"datasets": datasets, "methods": methods, "studies": {"tiny": study}}
-    output = project.run("--dry-run", "--quiet", "rules")
-    assert re.search(r"^total +1104$", output, re.MULTILINE)
+def test_jobs_grow_with_datasets_and_methods_but_not_with_grids_folds_or_seeds(project):
+    def count(datasets=1, methods=1, candidates=2, **options):
+        entry = project.config["datasets"]["sites"]
+        method = {"estimator": "mine.Noisy", "grid": {"alpha": list(range(candidates))}}
+        project.config["datasets"] |= {f"d{n}": entry for n in range(datasets)}
+        project.config["methods"] = {f"m{n}": method for n in range(methods)}
+        names = {"datasets": [f"d{n}" for n in range(datasets)]}
+        project.config["studies"]["tiny"] = names | {"methods": [*project.config["methods"]]}
+        project.study.update(options)
+        return len(Plan(project.config).studies["tiny"].jobs)
+
+    least = count()
+    assert count(candidates=15, folds=10, seeds=5) == least
+    per_method, per_dataset = count(methods=2) - least, count(datasets=2) - least
+    assert per_method > 0 and per_dataset > 0
+    assert count(datasets=50, methods=10) == least + 49 * per_dataset + 50 * 9 * per_method
 
 
 def test_fetch_fills_a_folder_that_then_serves_as_a_mirror(project):
