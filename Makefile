@@ -6,13 +6,16 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: run test bench test-cluster lint install
+.PHONY: run test test-slow bench test-cluster lint install extras
 
 run: $(INSTALLED)
 	$(BIN)/python -m snakemake $(STUDY) --cores $(CORES)
 
 test: $(INSTALLED)
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile -m 'not slow'
+
+test-slow: $(INSTALLED)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile -m slow
 
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks
@@ -29,6 +32,10 @@ lint: $(INSTALLED)
 	$(BIN)/python -m snakemake --lint
 
 install: $(INSTALLED)
+
+# The third-party rivals, and the tools that build the docs.
+extras: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements.txt -r requirements-extras.txt
 
 # pip compiles bytecode as it installs, which every workflow job then gains from.
 $(INSTALLED): requirements.txt pyproject.toml
