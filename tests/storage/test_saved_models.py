@@ -4,6 +4,8 @@ import json
 import random
 import subprocess
 import sys
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import netCDF4
 import numpy as np
@@ -67,7 +69,7 @@ for path, X, task in pickle.load(sys.stdin.buffer):
 
 def fitted_models():
     frame = pd.DataFrame(X[:, :3], columns=list("abc")).assign(site=SITES)
-    gaps = np.where(X > 1.5, np.nan, X)
+    holes = np.where(X > 1.5, np.nan, X)
     columns = Preprocessor(list("abcd"), {"d": ["p", "q", "r"]}, scale=True)
     labels = MTILSVMClassifier(**SMALL)
     kernel = Nystroem(n_components=10, random_state=0)
@@ -83,7 +85,7 @@ def fitted_models():
     )
     yield by_column.fit(frame, X[:, 0]), frame, None
     thresholds = TaskThresholdClassifier(labels, cv=KFold(2))
-    yield make_pipeline(columns, MinMaxScaler(), kernel, thresholds).fit(gaps, LABELS), gaps, None
+    yield make_pipeline(columns, MinMaxScaler(), kernel, thresholds).fit(holes, LABELS), holes, None
     calibrated = TaskCalibratedClassifier(labels, cv=StratifiedKFold(2))
     yield calibrated.fit(X, LABELS[:, 0], task=SITES), X, SITES
 
@@ -126,6 +128,54 @@ def test_every_listed_step_can_be_saved(tmp_path, step):
 def test_every_public_estimator_can_be_saved():
     public = {name for name in ilsvm.__all__ if hasattr(getattr(ilsvm, name), "fit")}
     assert public <= set(_codec._CLASSES)
+
+
+def test_no_fitted_attribute_is_left_undeclared(tmp_path):
+    def attributes(model):
+        parts = [step for _, step in getattr(model, "steps", [])]
+        parts += [model.estimator_] if hasattr(model, "estimator_") else []
+        return [{name for name in vars(model) if name.endswith("_")}, *map(attributes, parts)]
+
+    for model, _, _ in fitted_models():
+        save_model(model, tmp_path / "a.nc")
+        assert attributes(load_model(tmp_path / "a.nc")) == attributes(model)
+
+
+def test_a_pipeline_that_ends_in_a_bare_estimator_can_be_saved(tmp_path):
+    model = make_pipeline(RBFMap(0.5, 6, 0), MTILSVMClassifier(**SMALL)).fit(X, LABELS)
+    save_model(model, tmp_path / "a.nc")
+    assert_array_equal(load_model(tmp_path / "a.nc").predict(X), model.predict(X))
+
+
+def test_a_renamed_attribute_keeps_its_name_in_files(tmp_path, monkeypatch):
+    save_model(RBFMap(0.5, 6, 0).fit(X), tmp_path / "old.nc")
+    monkeypatch.setattr(RBFMap, "_stored", ("landmarks_",))
+    monkeypatch.setattr(RBFMap, "_stored_as", {"landmarks_": "nystroem_"}, raising=False)
+    model = load_model(tmp_path / "old.nc")
+    assert model.landmarks_.components_.shape == (6, 4) and not hasattr(model, "nystroem_")
+    save_model(model, tmp_path / "new.nc")
+    assert (tmp_path / "new.nc").read_bytes() == (tmp_path / "old.nc").read_bytes()
+
+
+class Pair(NamedTuple):
+    left: np.ndarray
+    right: float
+
+
+@dataclass(frozen=True)
+class Box:
+    pair: Pair
+
+
+def test_records_are_rebuilt(tmp_path, monkeypatch):
+    model = StandardScaler().fit(X)
+    model.box_ = Box(Pair(np.arange(3.0), 0.5))
+    with pytest.raises(TypeError, match="which is a Box"):
+        save_model(model, tmp_path / "a.nc")
+    for name in ("Pair", "Box"):
+        monkeypatch.setitem(_codec._CLASSES, name, __name__)
+    save_model(model, tmp_path / "a.nc")
+    assert repr(load_model(tmp_path / "a.nc").box_) == repr(model.box_)
 
 
 def test_values_keep_their_type_and_bits(tmp_path):

@@ -39,6 +39,7 @@ def split_columns(scores: ArrayLike, Y: ArrayLike) -> list[TaskScores]:
 class PerTaskWrapper(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     """Base of the classifiers that adjust another's decision values, one task at a time."""
 
+    _stored: tuple[str, ...] = ("estimator_", "classes_", "tasks_", "label_matrix_", "own_rows_")
     estimator: Any
     cv: Any
     random_state: Any

@@ -71,6 +71,8 @@ class TaskCalibratedClassifier(PerTaskWrapper):
     pooled_sigmoid_ : slope and intercept over all tasks.
     """
 
+    _stored = ("slopes_", "intercepts_", "pooled_sigmoid_")
+
     def __init__(self, estimator: Any, *, cv: Any = 5, random_state: Any = 0) -> None:
         self.estimator = estimator
         self.cv = cv

@@ -114,6 +114,8 @@ class TaskThresholdClassifier(PerTaskWrapper):
     thresholds_ : in the order of `tasks_`. A task that `fit` did not see gets 0.
     """
 
+    _stored = ("thresholds_",)
+
     def __init__(
         self,
         estimator: Any,

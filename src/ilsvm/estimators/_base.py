@@ -7,7 +7,6 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
 from functools import cache
-from importlib import import_module
 from typing import Any, Self
 
 import numpy as np
@@ -29,6 +28,7 @@ from ilsvm.core.schedules import AdaptiveSchedule, PaperSchedule
 from ilsvm.dual.solve import SOLVERS
 
 from ._checks import check_inputs, check_settings, check_weights
+from ._presets import PRESETS, ModelPreset, Preset
 
 Fitted = dict[str, Any]  # fitted attributes by name
 
@@ -37,41 +37,52 @@ class TruncationWarning(UserWarning):
     """Every feature that `truncation` allows is in use, so the data did not set their number."""
 
 
-class LatentSVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    _plain_loss = "hinge"
-    _solvers: tuple[str, ...] = SOLVERS
-    _default_estimators = 1
-    _make_moves = True
-    _paper_noise: float  # the paper gives no formula for λ: this share of the inputs' variance
-    estimators_: list[Self]
-    components_: Array
+class Saveable:
+    """A model file keeps the parameters, and the attributes that each class lists in `_stored`."""
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to a NetCDF file that `ilsvm.load_model` reads."""
-        # Imported by name so that storage stays out of the code that cached fits depend on.
-        import_module("ilsvm").save_model(self, path)
+        from ilsvm.storage import save_model  # late, because storage sits above the estimators
+
+        save_model(self, path)
+
+
+class LatentSVM(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    _stored: tuple[str, ...] = (
+        *("fit_intercept_", "loss_", "scaling_", "solver_", "n_estimators_", "tol_", "max_iter_"),
+        *("C_", "likelihood_weight_", "margin_weight_", "noise_variance_", "prior_variance_"),
+        *("centre_", "scale_", "components_", "latent_coef_", "intercept_", "estimators_"),
+        *("objective_history_", "n_iter_", "converged_", "duality_gap_"),
+        *("feature_usage_", "n_active_features_"),
+    )
+    _plain_loss = "hinge"
+    _solvers: tuple[str, ...] = SOLVERS
+    _make_moves = True
+    estimators_: list[Self]
+    components_: Array
 
     @property
-    def _paper(self) -> bool:
-        return self.inference == "2011"
+    def _preset(self) -> Preset:
+        return PRESETS[self.inference]
 
     @property
     def _n_features_out(self) -> int:
         return len(self.components_)
 
-    def _setting(self, name: str, adaptive: Any, paper: Any) -> Any:
+    def _setting(self, name: str, auto: Any) -> Any:
         value = getattr(self, name)
-        if isinstance(value, str) and value in ("auto", "estimate"):
-            return paper if self._paper else adaptive
-        return value
+        return auto if isinstance(value, str) and value in ("auto", "estimate") else value
 
     def _begin_fit(self) -> list[Self]:
         """Check and resolve the settings. Return the earlier fits to start from."""
         check_settings(self.get_params(deep=False), self._plain_loss, self._solvers)
         earlier = self.__dict__.pop("estimators_", [])  # a fit that fails leaves no half-made model
-        self.fit_intercept_ = bool(self._setting("fit_intercept", True, False))
-        self.loss_ = self._setting("loss", f"squared_{self._plain_loss}", self._plain_loss)
-        self.scaling_ = self._setting("scaling", "columns", "none")
+        preset = self._preset
+        self.fit_intercept_ = bool(self._setting("fit_intercept", preset.fit_intercept))
+        self.loss_ = self._setting("loss", "squared_" * preset.squared_loss + self._plain_loss)
+        self.scaling_ = self._setting("scaling", preset.scaling)
+        self.tol_ = self._setting("tol", preset.tol)
+        self.max_iter_ = self._setting("max_iter", preset.max_iter)
         return earlier if self.warm_start else []
 
     def _validate(self, X: Any, features: Any, reset: bool) -> Matrix:
@@ -87,7 +98,8 @@ class LatentSVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def _sample_weights(self, sample_weight: Any, n_rows: int) -> Array:
         """The adaptive defaults count weights as rows, so shares are raised to a mean of 1."""
         weights = check_weights(sample_weight, n_rows)
-        return weights if self._paper else weights / min(1.0, weights[weights > 0].mean())
+        mean = weights[weights > 0].mean()
+        return weights / mean if self._preset.raise_weights and mean < 1 else weights
 
     def _features_of(self, X: Any) -> Matrix:
         return self._validate(X, X, reset=False)
@@ -118,32 +130,32 @@ class LatentSVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         self.centre_, self.scale_ = mean * size * centred, scale
         return Inputs(X, self.centre_, scale), float(np.mean(second * (size / scale) ** 2)) or 1.0
 
-    def _variances(self, variance: float, noise: float, prior: float, estimate: bool) -> Variances:
-        """`noise` and `prior` are the adaptive defaults, as shares of the inputs' `variance`."""
-        estimated = ("estimate", "auto") if estimate and not self._paper else ("estimate",)
+    def _variances(self, variance: float, preset: ModelPreset) -> Variances:
+        """`variance` is the inputs'."""
+        estimated = ("estimate", "auto") if preset.estimate_variances else ("estimate",)
         return Variances(
-            noise=self._setting("noise_variance", noise * variance, self._paper_noise * variance),
-            prior=self._setting("prior_variance", prior * variance, 1.0),
+            noise=self._setting("noise_variance", preset.noise * variance),
+            prior=self._setting("prior_variance", preset.prior * variance if preset.prior else 1.0),
             estimate_noise=self.noise_variance in estimated,
             estimate_prior=self.prior_variance in estimated,
-            noise_floor=variance * (0.1 * self._paper_noise if self._paper else 0.05),
-            noise_per_example=self._paper,
+            noise_floor=variance * preset.least_noise,
+            noise_per_example=self._preset.noise_per_example,
         )
 
     def _fit_members(
         self,
+        preset: ModelPreset,
         objective: Objective,
         final_gap: float,
         describe: Callable[[State], Fitted],
         earlier: list[Array],
     ) -> None:
         """Fill `estimators_`, and take the best one's fitted attributes as this model's own."""
-        n_members = self.n_estimators_ = self._setting("n_estimators", self._default_estimators, 1)
-        tol = self.tol_ = self._setting("tol", 1e-3, 1e-4)
-        schedule: Schedule = AdaptiveSchedule(self.truncation, tol, self._make_moves)
-        if self._paper:
-            schedule = PaperSchedule(self.truncation, tol)
-        max_iter = self.max_iter_ = self._setting("max_iter", 1000, 20)
+        n_members = self.n_estimators_ = self._setting("n_estimators", preset.n_estimators)
+        max_iter = self.max_iter_
+        schedule: Schedule = PaperSchedule(self.truncation, self.tol_)
+        if self._preset.descends:
+            schedule = AdaptiveSchedule(self.truncation, self.tol_, self._make_moves)
         seeds = check_random_state(self.random_state).randint(
             2**31 - 1, size=(n_members, self.n_init)
         )

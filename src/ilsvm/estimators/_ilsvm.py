@@ -24,15 +24,6 @@ from ._base import Fitted, LatentSVM, one_blas_thread
 from ._checks import target_array
 from ._classes import accuracy, class_costs, encode_classes
 
-# The adaptive defaults, chosen on training folds: see docs/method.md.
-_LIKELIHOOD_COLUMNS = 150  # a row's inputs count as at most this many numbers
-_NOISE, _PRIOR = 0.5, 0.1  # where their estimates start
-_CODE_SCALE = 0.5
-_ENCODER_DECAY = 0.05
-_MARGIN = 0.6  # c·C for each number that a row counts as
-_DECOUPLED_DECAY = 0.1
-_LEAST_COST = 0.2  # the evidence sees linear signal only, and codes can use more
-
 # Duality gaps while searching and at the end. Tighter ones change few predictions.
 _GAPS = (1e-2, 1e-4)
 _COORDINATE_GAPS = (1e-2, 1e-3)
@@ -66,8 +57,10 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
     docs/estimators.md describes the other parameters and the fitted attributes.
     """
 
-    _default_estimators = 3
-    _paper_noise = 0.1
+    _stored = (
+        *("classes_", "offset_", "component_spread_", "prior_log_odds_"),
+        *("encoder_coef_", "encoder_intercept_", "input_coef_"),
+    )
     _solvers = MULTICLASS_SOLVERS
     _encode_codes = True
 
@@ -171,7 +164,7 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
             if member.encoder_coef_.shape[1] == X.shape[1]
         ]
         describe = partial(_describe, margin, isinstance(objective.family, Encoded))
-        self._fit_members(objective, gap, describe, starts)
+        self._fit_members(self._preset.ilsvm, objective, gap, describe, starts)
         if len(np.unique(self._class_scores(X).argmax(axis=1))) == 1:
             self._warn_constant()
         return self
@@ -223,51 +216,53 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
         self, X: Matrix, weights: Array, y: Array, costs: Array
     ) -> tuple[Objective, CodeMargin, float]:
         """The first len(y) rows of X are the labelled ones."""
-        n_classes, width = len(self.classes_), X.shape[1]
-        inputs, variance = self._fit_scaling(X, weights, centred=not self._paper)
+        preset, n_classes, width = self._preset.ilsvm, len(self.classes_), X.shape[1]
+        inputs, variance = self._fit_scaling(X, weights, centred=preset.fit_offset)
         labelled = (
             inputs if len(y) == len(weights) else Inputs(X[: len(y)], self.centre_, self.scale_)
         )
-        beta = self._setting("likelihood_weight", min(1.0, _LIKELIHOOD_COLUMNS / width), 1.0)
-        unit, cost_unit = 1.0, 1.0
-        if not self._paper:
+        counted = min(width, preset.counted_columns or width)
+        beta = self._setting("likelihood_weight", counted / width)
+        unit, cost_unit, weight = 1.0, 1.0, 1.0
+        if self._preset.adapts_units:
+            assert preset.least_cost and preset.margin_per_column
             unit = (width * variance) ** -0.5
             marks = 2.0 * (y == np.arange(n_classes)[:, None]) - 2 / n_classes
-            design = SharedRows(labelled.with_constant(unit, 3.0), n_classes)
+            design = SharedRows(labelled.with_constant(unit, preset.constant), n_classes)
             evidence = evidence_cost(design, marks, np.broadcast_to(costs, marks.shape))
-            cost_unit = max(evidence, _LEAST_COST)
+            cost_unit = max(evidence, preset.least_cost)
+            weight = preset.margin_per_column * counted / cost_unit
         self.likelihood_weight_, self.C_ = beta, self.C * cost_unit
-        counted = min(width, _LIKELIHOOD_COLUMNS)
-        self.margin_weight_ = self._setting("margin_weight", _MARGIN * counted / cost_unit, 1.0)
+        self.margin_weight_ = self._setting("margin_weight", weight)
 
         family: Family = Free()
-        if self._encode_codes and not self._paper:
+        if self._encode_codes and preset.encoder_decay and preset.decoupled_per_column:
             # The encoder is part of the predictor, so in a joint fit c weighs its penalty too.
-            strength = self.margin_weight_ if self.joint else _DECOUPLED_DECAY * counted
-            family = Encoded(inputs, weights, _ENCODER_DECAY * strength * width * variance)
+            strength = self.margin_weight_ if self.joint else preset.decoupled_per_column * counted
+            family = Encoded(inputs, weights, preset.encoder_decay * strength * width * variance)
         gap, final_gap = self._choose_solver(n_classes, width)
         settings = MarginSettings(
             self.margin_weight_,
             self.solver_,
-            latent_scale=1.0 if self._paper else _CODE_SCALE,
+            latent_scale=preset.code_scale,
             input_scale=unit * self.include_inputs,
-            constant=3.0 * self.fit_intercept_,
+            constant=preset.constant * self.fit_intercept_,
         )
         cost = cost_matrix(self.cost, n_classes)
         loss = CrammerSingerLoss(y, self.C_ * costs, cost, squared=self.loss_ != "hinge")
         margin = CodeMargin(labelled, loss, settings, y, n_classes, len(weights))
-        variances = self._variances(variance, _NOISE, _PRIOR, estimate=True)
-        latent = ExampleCodes(inputs, beta * weights, variances, fit_offset=not self._paper)
+        variances = self._variances(variance, preset)
+        latent = ExampleCodes(inputs, beta * weights, variances, preset.fit_offset)
         return Objective(latent, margin, family, self.alpha, gap), margin, final_gap
 
     def _choose_solver(self, n_classes: int, width: int) -> tuple[float, float]:
         """Set `solver_`. Return the duality gaps for the search and for the end."""
-        few = n_classes * (self.truncation if self._paper else 2 * width) <= FEW_WEIGHTS
-        self.solver_ = self._setting("solver", *["osqp" if few else "coordinate"] * 2)
-        gaps = _GAPS if few else _COORDINATE_GAPS if self.solver_ == "coordinate" else _LOOSE_GAPS
-        if self._paper:  # its loop has no test of J to guard it, so it keeps to one gap
+        features = 2 * width if self._preset.descends else self.truncation
+        few = n_classes * features <= FEW_WEIGHTS
+        self.solver_ = self._setting("solver", "osqp" if few else "coordinate")
+        if not self._preset.ilsvm.loose_search:
             return (_GAPS[1],) * 2 if few else (_LOOSE_GAPS[1],) * 2
-        return gaps
+        return _GAPS if few else _COORDINATE_GAPS if self.solver_ == "coordinate" else _LOOSE_GAPS
 
 
 def _describe(margin: CodeMargin, encoded: bool, state: State) -> Fitted:

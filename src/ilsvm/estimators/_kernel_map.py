@@ -23,6 +23,8 @@ class RBFMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         The most training rows to use as landmarks.
     """
 
+    _stored = ("nystroem_",)
+
     def __init__(self, gamma: float = 1.0, n_components: int = 1000, random_state: Any = None):
         self.gamma = gamma
         self.n_components = n_components

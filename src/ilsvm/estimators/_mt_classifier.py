@@ -42,7 +42,7 @@ class MTILSVMClassifier(ClassifierMixin, MultiTaskLatentSVM):
     docs/estimators.md describes the other parameters and the fitted attributes.
     """
 
-    _least_cost = 0.06  # below this, weakly predictable labels lose their features
+    _stored = ("classes_", "label_values_")
 
     def __init__(
         self,

@@ -124,7 +124,7 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
         y = _as_numbers(y)
         costs, y = weights[:, None] * ~np.isnan(y), np.nan_to_num(y)
         centre, scale = np.zeros(y.shape[1]), np.ones(y.shape[1])
-        if not self._paper and (seen := costs.any(axis=0)).any():
+        if self._preset.adapts_units and (seen := costs.any(axis=0)).any():
             share = costs / np.where(seen, costs.sum(axis=0), 1.0)
             centre = (share * y).sum(axis=0) * self.fit_intercept_
             spread = np.sqrt((share * (y - centre) ** 2).sum(axis=0))

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
+from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from ilsvm._util.arrays import Array, Matrix
@@ -25,13 +26,6 @@ from ._base import Fitted, LatentSVM, one_blas_thread
 from ._checks import distinct, target_array
 from ._tasks import check_task, take_task_column, task_positions
 
-# The adaptive defaults, chosen on training folds: see docs/method.md.
-_JOINT_EXAMPLES, _DECOUPLED_EXAMPLES = 3.0, 30.0  # the inputs together count as this many
-_NOISE, _PRIOR = 0.1, 0.3
-_JOINT_COST, _DECOUPLED_COST = 0.4, 3.0  # a joint fit stretches ψ as well, so it needs less
-_MARGIN_NATS = 8000.0  # the margin term of a model that predicts nothing, at C = 1
-_SHARED_VARIANCE = 100.0
-
 
 @dataclass(frozen=True)
 class Targets:
@@ -44,8 +38,10 @@ class Targets:
 
 
 class MultiTaskLatentSVM(LatentSVM, ABC):
-    _paper_noise = 0.01
-    _least_cost = 0.0
+    _stored: tuple[str, ...] = (
+        *("own_rows_", "target_matrix_", "tasks_", "shared_mean_"),
+        *("coef_", "shared_coef_", "shared_intercept_"),
+    )
     coef_: Array
     intercept_: Array
 
@@ -100,9 +96,8 @@ class MultiTaskLatentSVM(LatentSVM, ABC):
             raise ValueError("y has no known target with a weight above zero.")
         # Tasks that all see most rows gain nothing from a shared mean, which couples their solves.
         scarce = codes is not None or (targets.costs > 0).mean(axis=0).min() < 0.5
-        self.shared_mean_ = bool(
-            self._setting("shared_mean", scarce, False) and len(self.tasks_) > 1
-        )
+        shared = self._setting("shared_mean", scarce and self._preset.multitask.share_mean)
+        self.shared_mean_ = bool(shared and len(self.tasks_) > 1)
 
         extra = None if X_unlabeled is None else self._unlabeled(X_unlabeled)
         with one_blas_thread():
@@ -113,7 +108,7 @@ class MultiTaskLatentSVM(LatentSVM, ABC):
             for member in earlier
             if member.components_.shape[1] == X.shape[1]
         ]
-        self._fit_members(objective, objective.gap, describe, starts)
+        self._fit_members(self._preset.multitask, objective, objective.gap, describe, starts)
         for name in ("coef_", "intercept_", "shared_coef_", "shared_intercept_"):
             setattr(self, name, np.mean([getattr(m, name) for m in self.estimators_], axis=0))
         self._warn_of_empty_tasks(targets, codes)
@@ -175,40 +170,47 @@ class MultiTaskLatentSVM(LatentSVM, ABC):
             np.ascontiguousarray(a.T if task is None else a[:, 0]) for a in (values, costs)
         )
 
-        inputs, variance = self._fit_scaling(X, weights, self.fit_intercept_ and not self._paper)
-        if self._paper and task is None:  # the paper counts each x once per task
+        preset, adapts, width = self._preset.multitask, self._preset.adapts_units, X.shape[1]
+        inputs, variance = self._fit_scaling(X, weights, self.fit_intercept_ and adapts)
+        if preset.count_rows_per_task and task is None:
             weights = weights * n_tasks
-        width = X.shape[1]
         layout = TaskLayout(
-            n_tasks, task, _SHARED_VARIANCE * self.shared_mean_, effective_n_jobs(self.n_jobs)
+            n_tasks, task, preset.shared_variance * self.shared_mean_, effective_n_jobs(self.n_jobs)
         )
-        unit = 1.0 if self._paper else (width * variance) ** -0.5
         # Tasks with their own rows shrink their intercepts together. Others' are nearly free.
-        constant = self.fit_intercept_ * (1.0 if task is not None else 10.0)
-        cost_unit = 1.0
-        if not self._paper:
+        constant = self.fit_intercept_ * (1.0 if task is not None else preset.constant)
+        unit, cost_unit, beta, weight = 1.0, 1.0, 1.0, 1.0
+        if adapts:
+            share = (
+                preset.joint_cost if self.joint or self.include_inputs else preset.decoupled_cost
+            )
+            examples = preset.joint_examples if self.joint else preset.decoupled_examples
+            assert share and examples and preset.least_label_cost and preset.margin_nats
+            unit, beta = (width * variance) ** -0.5, examples / weights.sum()
             design = layout.design(inputs.with_constant(unit, constant))
-            share = _JOINT_COST if self.joint or self.include_inputs else _DECOUPLED_COST
-            least = 0.0 if self.shared_mean_ else self._least_cost
+            least = preset.least_label_cost * (is_classifier(self) and not self.shared_mean_)
             cost_unit = max(share * evidence_cost(design, values, costs), least)
+            weight = _margin_weight(preset.margin_nats, cost_unit * costs.sum(), n_tasks)
+            # The likelihood pulls harder on wide inputs and on a tight budget of features.
+            weight *= max(1.0, width / 300, 30 / self.truncation)
         self.C_ = self.C * cost_unit
-        examples = _JOINT_EXAMPLES if self.joint else _DECOUPLED_EXAMPLES
-        self.likelihood_weight_ = self._setting("likelihood_weight", examples / weights.sum(), 1.0)
-        weight = _margin_weight(cost_unit * costs.sum(), n_tasks, width, self.truncation)
-        self.margin_weight_ = self._setting("margin_weight", weight, 1.0)
+        self.likelihood_weight_ = self._setting("likelihood_weight", beta)
+        self.margin_weight_ = self._setting("margin_weight", weight)
 
         loss = self._loss(
             values, self.C_ * costs, targets.scale[:, None] if task is None else targets.scale
         )
         gap = 1e-5 if loss.smooth else 1e-4
         # A smooth loss leaves OSQP nothing to do, and results should record what ran.
-        solver = self.solver_ = self._setting("solver", *["newton" if loss.smooth else "osqp"] * 2)
+        solver = self.solver_ = self._setting("solver", "newton" if loss.smooth else "osqp")
         settings = MarginSettings(
             self.margin_weight_, solver, unit, unit * self.include_inputs, constant
         )
         margin = ProjectionMargin(inputs, loss, settings, layout)
-        variances = self._variances(variance, _NOISE, _PRIOR, estimate=False)
-        latent = SharedProjection(inputs, self.likelihood_weight_ * weights, variances, self._paper)
+        variances = self._variances(variance, preset)
+        latent = SharedProjection(
+            inputs, self.likelihood_weight_ * weights, variances, preset.pooled_spread
+        )
         return Objective(latent, margin, Free(), self.alpha, gap), margin
 
     def _task_totals(self, values: Array, task: Array | None) -> Array:
@@ -234,13 +236,11 @@ class MultiTaskLatentSVM(LatentSVM, ABC):
         return tags
 
 
-def _margin_weight(total_cost: float, n_tasks: int, width: int, truncation: int) -> float:
+def _margin_weight(nats: float, total_cost: float, n_tasks: int) -> float:
     """The c at which the loss keeps up with the likelihood, which weighs the same on any data."""
     # Every task gains from a longer ψ, which acts as a larger C. Many would stretch it and overfit.
-    nats = _MARGIN_NATS * min(1.0, 200 / n_tasks) ** 0.5
-    weight = np.clip(nats / total_cost, min(10.0, 300 / n_tasks), 100.0)
-    # The likelihood pulls harder on wide inputs and on a tight budget of features.
-    return float(weight) * max(1.0, width / 300, 30 / truncation)
+    nats *= min(1.0, 200 / n_tasks) ** 0.5
+    return float(np.clip(nats / total_cost, min(10.0, 300 / n_tasks), 100.0))
 
 
 def _describe(

@@ -3,6 +3,7 @@
 import inspect
 import math
 import re
+from dataclasses import fields, is_dataclass
 from importlib import import_module
 from typing import Any
 
@@ -34,6 +35,8 @@ _CLASSES = {
 }
 # Routing requests steer fitting inside meta-estimators, and play no part in predicting.
 _NOT_SAVED = {"_metadata_request"}
+# scikit-learn sets these on any estimator, so no class has to declare them.
+_ALWAYS_SAVED = ("n_features_in_", "feature_names_in_", "_sklearn_output_config")
 
 
 def _class(name: str) -> Any:
@@ -73,13 +76,33 @@ def encode(value: Any, arrays: dict[str, np.ndarray], where: str = "model") -> A
             f"Cannot save {where}, which is a {name}. A saved model holds arrays, numbers, text "
             f"and these classes only: {', '.join(_CLASSES)}."
         )
-    parameters = inspect.signature(type(value)).parameters
+    cls = type(value)
+    if is_dataclass(cls) or issubclass(cls, tuple):
+        keys = [field.name for field in fields(cls)] if is_dataclass(cls) else cls._fields
+        items = {key: encode(getattr(value, key), arrays, f"{where}.{key}") for key in keys}
+        return {"record": name, "fields": items}
+    parameters = inspect.signature(cls).parameters
+    names = _declared(cls) or {key: key for key in vars(value) if key not in _NOT_SAVED}
     tree: dict[str, Any] = {"class": name, "parameters": {}, "state": {}}
-    for key, item in vars(value).items():
-        if key not in _NOT_SAVED:
+    for attribute, key in names.items():
+        if attribute in vars(value):
             section = "parameters" if key in parameters else "state"
-            tree[section][key] = encode(item, arrays, f"{where}.{key}")
+            tree[section][key] = encode(vars(value)[attribute], arrays, f"{where}.{key}")
     return tree
+
+
+def _declared(cls: type) -> dict[str, str]:
+    """The name in files of each attribute that is stored. Empty if the class declares none.
+
+    A class and its bases list attributes in `_stored`. `_stored_as` maps an attribute that has
+    been renamed to the name that files know it by.
+    """
+    if not hasattr(cls, "_stored"):
+        return {}
+    names = {name: name for name in (*inspect.signature(cls).parameters, *_ALWAYS_SAVED)}
+    for base in map(vars, reversed(cls.__mro__)):
+        names |= {name: name for name in base.get("_stored", ())} | base.get("_stored_as", {})
+    return names
 
 
 def _encode_array(value: np.ndarray, arrays: dict[str, np.ndarray], where: str) -> Any:
@@ -128,6 +151,9 @@ def decode(tree: Any, arrays: dict[str, np.ndarray]) -> Any:
         generator = np.random.RandomState()
         generator.set_state(decode(tree["random_state"], arrays))
         return generator
+    if "record" in tree:
+        items = {key: decode(item, arrays) for key, item in tree["fields"].items()}
+        return _class(tree["record"])(**items)
     return _decode_object(tree, arrays)
 
 
@@ -139,5 +165,6 @@ def _decode_object(tree: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:
     # Going through the constructor gives a parameter added since then its default.
     accepted = inspect.signature(cls).parameters
     instance = cls(**{key: item for key, item in saved.items() if key in accepted})
-    vars(instance).update(saved)
+    attributes = {key: attribute for attribute, key in _declared(cls).items()}
+    vars(instance).update({attributes.get(key, key): item for key, item in saved.items()})
     return instance

@@ -1,0 +1,160 @@
+"""What each "auto" means, and the other choices that `inference` makes.
+
+The adaptive values were chosen on training folds. docs/method.md explains the symbols, and its
+tables are drawn from these fields. None marks a rule that a preset does not use.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+def _means(text: str) -> Any:
+    return field(metadata={"meaning": text})
+
+
+@dataclass(frozen=True)
+class ModelPreset:
+    n_estimators: int = _means("Fits whose scores are averaged")
+    noise: float = _means("λ, as a share of the inputs' variance")
+    least_noise: float = _means("The floor under an estimate of λ, likewise")
+    prior: float | None = _means("v, likewise; otherwise v is 1")
+    estimate_variances: bool = _means("λ and v are estimated from there")
+
+
+@dataclass(frozen=True)
+class CodePreset(ModelPreset):
+    code_scale: float = _means("Multiplies the codes that the SVM sees")
+    constant: float = _means("The intercept's feature")
+    fit_offset: bool = _means("The inputs are centred, and the likelihood has an offset")
+    loose_search: bool = _means("The SVM is solved loosely until the last step")
+    encoder_decay: float | None = _means("Weighs the encoder's penalty; otherwise codes are free")
+    counted_columns: int | None = _means("The most numbers that a row counts as")
+    margin_per_column: float | None = _means("c times u, for each of those numbers")
+    decoupled_per_column: float | None = _means("Stands for c in the penalty when decoupled")
+    least_cost: float | None = _means("The floor under u")
+
+
+@dataclass(frozen=True)
+class ProjectionPreset(ModelPreset):
+    share_mean: bool = _means("Tasks that know few of the rows share a mean")
+    shared_variance: float = _means("That mean's prior variance, over a task's own")
+    constant: float = _means("The intercept's feature, for a matrix of targets")
+    count_rows_per_task: bool = _means("The likelihood counts a row once for each task")
+    pooled_spread: bool = _means("All features have one posterior variance")
+    joint_examples: float | None = _means("β makes all rows count as this many")
+    decoupled_examples: float | None = _means("The same, when decoupled")
+    joint_cost: float | None = _means("u over e")
+    decoupled_cost: float | None = _means("The same, when decoupled and without inputs")
+    least_label_cost: float | None = _means("The floor under u, for labels with no shared mean")
+    margin_nats: float | None = _means("The margin term of a model that predicts nothing")
+
+
+@dataclass(frozen=True)
+class Preset:
+    fit_intercept: bool = _means("`fit_intercept`")
+    squared_loss: bool = _means("`loss` is the squared one")
+    scaling: str = _means("`scaling`")
+    tol: float = _means("`tol`")
+    max_iter: int = _means("`max_iter`")
+    descends: bool = _means("The search descends and makes moves; otherwise it is the paper's loop")
+    adapts_units: bool = _means("The data set the units of C, the features and the targets")
+    raise_weights: bool = _means("Sample weights that average under 1 are raised to 1")
+    noise_per_example: bool = _means("An estimate of λ gives each example its own")
+    ilsvm: CodePreset
+    multitask: ProjectionPreset
+
+
+ADAPTIVE = Preset(
+    fit_intercept=True,
+    squared_loss=True,
+    scaling="columns",
+    tol=1e-3,
+    max_iter=1000,
+    descends=True,
+    adapts_units=True,
+    raise_weights=True,
+    noise_per_example=False,
+    ilsvm=CodePreset(
+        n_estimators=3,
+        noise=0.5,
+        least_noise=0.05,
+        prior=0.1,
+        estimate_variances=True,
+        code_scale=0.5,
+        constant=3.0,
+        fit_offset=True,
+        loose_search=True,
+        encoder_decay=0.05,
+        counted_columns=150,
+        margin_per_column=0.6,
+        decoupled_per_column=0.1,
+        least_cost=0.2,  # the evidence sees linear signal only, and codes can use more
+    ),
+    multitask=ProjectionPreset(
+        n_estimators=1,
+        noise=0.1,
+        least_noise=0.05,
+        prior=0.3,
+        estimate_variances=False,
+        share_mean=True,
+        shared_variance=100.0,
+        constant=10.0,
+        count_rows_per_task=False,
+        pooled_spread=False,
+        joint_examples=3.0,
+        decoupled_examples=30.0,
+        joint_cost=0.4,  # a joint fit stretches ψ as well, so it needs less
+        decoupled_cost=3.0,
+        least_label_cost=0.06,  # below this, weakly predictable labels lose their features
+        margin_nats=8000.0,
+    ),
+)
+
+# The paper gives no formula for λ, so its shares were chosen on training folds too.
+PAPER = Preset(
+    fit_intercept=False,
+    squared_loss=False,
+    scaling="none",
+    tol=1e-4,
+    max_iter=20,
+    descends=False,
+    adapts_units=False,
+    raise_weights=False,
+    noise_per_example=True,
+    ilsvm=CodePreset(
+        n_estimators=1,
+        noise=0.1,
+        least_noise=0.1 * 0.1,
+        prior=None,
+        estimate_variances=False,
+        code_scale=1.0,
+        constant=3.0,
+        fit_offset=False,
+        loose_search=False,  # its loop has no test of J to guard it
+        encoder_decay=None,
+        counted_columns=None,
+        margin_per_column=None,
+        decoupled_per_column=None,
+        least_cost=None,
+    ),
+    multitask=ProjectionPreset(
+        n_estimators=1,
+        noise=0.01,
+        least_noise=0.001,
+        prior=None,
+        estimate_variances=False,
+        share_mean=False,
+        shared_variance=100.0,
+        constant=10.0,
+        count_rows_per_task=True,
+        pooled_spread=True,
+        joint_examples=None,
+        decoupled_examples=None,
+        joint_cost=None,
+        decoupled_cost=None,
+        least_label_cost=None,
+        margin_nats=None,
+    ),
+)
+
+PRESETS = {"adaptive": ADAPTIVE, "2011": PAPER}
