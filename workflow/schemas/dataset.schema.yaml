@@ -58,10 +58,11 @@ properties:
   group_repeats: {type: boolean}
   ignore: *names
   categorical: *names
+  numeric: *names
   kind: {enum: [classes, labels, regression]}
 
   # How the file is written
-  format: {enum: [csv, xlsx, arff, libsvm, matlab, npz, netcdf]}
+  format: {enum: [csv, xlsx, arff, libsvm, matlab, npz, netcdf, parquet, feather, stata, spss]}
   sheet: {type: [string, integer]}
   header: {type: integer, minimum: 0}
   delimiter: {type: string, minLength: 1}

@@ -8,5 +8,17 @@ from .paper._mtrl import TaskRelationshipRegressor as TaskRelationshipRegressor
 from .paper._piyushrai import PredictorSubspaceClassifier as PredictorSubspaceClassifier
 from .paper._stl import SingleTaskRidge as SingleTaskRidge
 from .paper._yaxue import MatrixStickBreakingClassifier as MatrixStickBreakingClassifier
+from .peers._catboost import CatBoostClassifier as CatBoostClassifier
+from .peers._catboost import CatBoostRegressor as CatBoostRegressor
+from .peers._chains import ChainsClassifier as ChainsClassifier
+from .peers._chains import ChainsRegressor as ChainsRegressor
+from .peers._extra_trees import ExtraForestClassifier as ExtraForestClassifier
+from .peers._extra_trees import ExtraForestRegressor as ExtraForestRegressor
+from .peers._gpboost import GPBoostClassifier as GPBoostClassifier
+from .peers._gpboost import GPBoostRegressor as GPBoostRegressor
+from .peers._lightgbm import LightGBMClassifier as LightGBMClassifier
+from .peers._lightgbm import LightGBMRegressor as LightGBMRegressor
 from .peers._mixed_effects import MixedEffectsRegressor as MixedEffectsRegressor
+from .peers._mixed_logistic import MixedEffectsClassifier as MixedEffectsClassifier
+from .peers._rbf_regressor import KernelSVMRegressor as KernelSVMRegressor
 from .peers._rbf_svm import KernelSVMClassifier as KernelSVMClassifier

@@ -20,17 +20,25 @@ from .._tasks import dense_inputs, require_positive
 _MAX_PRECOMPUTED_ROWS = 8000
 
 
+def task_distance(sharing: float, gamma: float) -> float:
+    """The length of one-hot task columns that multiplies the kernel between tasks by `sharing`."""
+    if not 0 < sharing <= 1:
+        raise ValueError(f"sharing must lie above 0 and at most at 1; got {sharing!r}.")
+    return float(np.sqrt(np.log(1 / sharing) / (2 * gamma)))
+
+
 class KernelSVMClassifier(ClassifierMixin, BaseEstimator):
     """An RBF `SVC` for classes, or one per column of a 0/1 matrix with NaN for unknown.
 
     `gamma` is in units of one over the inputs' total variance, so one grid suits any data.
-    With a task per row, the kernel between rows of different tasks is halved: half of the
-    function is shared and half is the task's own.
+    With a task per row, the kernel between rows of different tasks is multiplied by `sharing`:
+    that much of the function is shared, and the rest is the task's own.
     """
 
-    def __init__(self, C: float = 1.0, gamma: float = 1.0) -> None:
+    def __init__(self, C: float = 1.0, gamma: float = 1.0, sharing: float = 0.5) -> None:
         self.C = C
         self.gamma = gamma
+        self.sharing = sharing
 
     def fit(self, X: Any, y: Any, task: ArrayLike | None = None) -> Self:
         require_positive(self, "C", "gamma")
@@ -73,7 +81,7 @@ class KernelSVMClassifier(ClassifierMixin, BaseEstimator):
         if task is None:
             return X
         one_hot = np.asarray(task)[:, None] == self.tasks_
-        return np.c_[X, one_hot * np.sqrt(np.log(2) / (2 * self.gamma_))]
+        return np.c_[X, one_hot * task_distance(self.sharing, self.gamma_)]
 
     def _inputs(self, X: Any, task: ArrayLike | None) -> NDArray:
         check_is_fitted(self)

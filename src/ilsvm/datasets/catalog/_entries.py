@@ -26,6 +26,7 @@ _READER_OPTIONS = (
     "kind",
     "ignore",
     "categorical",
+    "numeric",
     "format",
     "sheet",
     "header",

@@ -1,0 +1,180 @@
+"""lightgbm: leaf-wise gradient boosting."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.special import expit, logit
+
+from ._base import PeerClassifier, PeerRegressor, Rows
+from ._boosting import Booster, Watched, import_rival
+
+_OBJECTIVES = {"classes": "multiclass", "labels": "binary", "numbers": "regression"}
+# On classes that can be separated, the loss falls for ever.
+_LEAST_LOG_LOSS_GAIN = 5e-4
+
+
+class _LightGBM(Booster):
+    def __init__(
+        self,
+        num_leaves: int = 16,
+        min_data_in_leaf: int = 10,
+        extra_trees: bool = False,
+        max_bin: int = 31,
+        cat_smooth: float = 1.0,
+        learning_rate: float = 0.1,
+        breadth: float = 2.0,
+        max_rounds: int = 2000,
+        patience: int = 20,
+        refit: bool = True,
+        random_state: Any = None,
+    ) -> None:
+        self.num_leaves = num_leaves
+        self.min_data_in_leaf = min_data_in_leaf
+        self.extra_trees = extra_trees
+        self.max_bin = max_bin
+        self.cat_smooth = cat_smooth
+        self.learning_rate = learning_rate
+        self.breadth = breadth
+        self.max_rounds = max_rounds
+        self.patience = patience
+        self.refit = refit
+        self.random_state = random_state
+
+    def _boost(
+        self, rows: Rows, Y: NDArray, rounds: int, seed: int, watched: Watched | None = None
+    ) -> tuple[Any, int]:
+        lightgbm = import_rival("lightgbm")
+        params: dict[str, Any] = {
+            "objective": _OBJECTIVES[self.job_],
+            "num_class": Y.shape[1],
+            "num_leaves": self.num_leaves,
+            "min_data_in_leaf": self.min_data_in_leaf,
+            "extra_trees": self.extra_trees,
+            "max_bin": self.max_bin,
+            "learning_rate": self.learning_rate,
+            "feature_fraction": self._column_share(rows),
+            "cat_smooth": self.cat_smooth,
+            # By default a branch of tasks needs a hundred rows.
+            "min_data_per_group": 20,
+            "lambda_l2": 1,
+            "seed": seed,
+            "num_threads": 1,
+            "deterministic": True,
+            "force_col_wise": not sparse.issparse(rows.X),
+            "force_row_wise": sparse.issparse(rows.X),
+            "verbosity": -1,
+        }
+        loss = _MatrixLoss(Y, self.job_) if self.job_ != "classes" and Y.shape[1] > 1 else None
+        if loss:
+            params |= {"objective": loss.derivatives, "metric": "None"}
+
+        def dataset(rows: Rows, Y: NDArray, reference: Any = None) -> Any:
+            label = Y.argmax(axis=1) if Y.shape[1] > 1 else Y[:, 0]
+            tasks = [] if rows.task is None else [rows.X.shape[1]]
+            return lightgbm.Dataset(_inputs(rows), label, reference, categorical_feature=tasks)
+
+        train, stopping = dataset(rows, Y), {}
+        if watched:
+            least = 0 if self.job_ == "numbers" else _LEAST_LOG_LOSS_GAIN
+            stopping = {
+                "valid_sets": [dataset(*watched, train)],
+                "feval": loss and (lambda raw, _: ("loss", loss.value(raw, watched[1]), False)),
+                "callbacks": [
+                    lightgbm.early_stopping(self.patience, verbose=False, min_delta=least)
+                ],
+            }
+        booster = lightgbm.train(params, train, rounds, **stopping)
+        return (booster, loss), booster.best_iteration or rounds
+
+    def _predict_boosted(self, model: Any, rows: Rows) -> NDArray:
+        booster, loss = model
+        values = booster.predict(_inputs(rows), num_threads=1)
+        return loss.mean(values) if loss else values
+
+
+class _MatrixLoss:
+    """LightGBM's own loss for each column, so that one booster bins the inputs once for all.
+
+    Each column still gets its own trees. They stop together, which is steadier for rare labels.
+    """
+
+    def __init__(self, Y: NDArray, job: str) -> None:
+        self.Y, self.binary = Y, job == "labels"
+        self.start = logit(Y.mean(axis=0)) if self.binary else Y.mean(axis=0)
+
+    def mean(self, raw: NDArray) -> NDArray:
+        return expit(raw + self.start) if self.binary else raw + self.start
+
+    def derivatives(self, raw: NDArray, _: Any) -> tuple[NDArray, NDArray]:
+        mean = self.mean(raw)
+        return mean - self.Y, mean * (1 - mean) if self.binary else np.ones_like(mean)
+
+    def value(self, raw: NDArray, Y: NDArray) -> float:
+        raw = raw + self.start
+        return float(np.mean(np.logaddexp(0, raw) - Y * raw if self.binary else (raw - Y) ** 2))
+
+
+def _inputs(rows: Rows) -> Any:
+    X = rows.X if rows.task is None else rows.beside(rows.task[:, None])
+    return sparse.csr_matrix(X) if sparse.issparse(X) else X
+
+
+class LightGBMClassifier(PeerClassifier, _LightGBM):
+    """LightGBM for classes or a label matrix, with the task as a categorical input.
+
+    Parameters
+    ----------
+    num_leaves : int, default=16
+    min_data_in_leaf : int, default=10
+    extra_trees : bool, default=False
+    max_bin : int, default=31
+    cat_smooth : float, default=1.0
+        These five are LightGBM's own. A task needs `cat_smooth` rows to be split on.
+    learning_rate : float, default=0.1
+    breadth : float, default=2.0
+        Each tree sees `breadth` × √D of the D inputs; more of sparse ones.
+    max_rounds : int, default=2000
+    patience : int, default=20
+        Boosting stops after this many rounds without a gain on a held-out fifth of the rows.
+    refit : bool, default=True
+        Boost again on all rows for as many rounds, and average the two models.
+    random_state : int, RandomState or None, default=None
+
+    Attributes
+    ----------
+    classes_ : the classes, or 0 and 1 for a label matrix.
+    tasks_ : the tasks seen in training, or None.
+    models_ : what was fitted to each of `blocks_`, which list columns of the target.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X, y = np.linspace(-1, 1, 200)[:, None], np.arange(200) // 100
+    >>> model = LightGBMClassifier().fit(X, y)
+    >>> model.predict([[-0.5], [0.5]])
+    array([0, 1])
+    """
+
+
+class LightGBMRegressor(PeerRegressor, _LightGBM):
+    """LightGBM for one target or a matrix, with the task as a categorical input.
+
+    The parameters are those of `LightGBMClassifier`.
+
+    Attributes
+    ----------
+    tasks_ : the tasks seen in training, or None.
+    models_ : what was fitted to each of `blocks_`, which list columns of the target.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X, y = np.linspace(-1, 1, 200)[:, None], np.repeat([10.0, 20.0], 100)
+    >>> model = LightGBMRegressor().fit(X, y)
+    >>> model.predict([[-0.5], [0.5]]).round(-1)
+    array([10., 20.])
+    """
