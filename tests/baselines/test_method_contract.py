@@ -1,5 +1,7 @@
 """One contract for every configured method, built as the workflow builds it."""
 
+from importlib.util import find_spec
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -21,7 +23,8 @@ FORMS = {
     "targets-by-task": "regression",
 }
 # The contract does not need a converged fit.
-SHORT = {"n_sweeps": 30, "n_steps": 100, "truncation": 20}
+SHORT = {"n_sweeps": 30, "n_steps": 100, "truncation": 20, "max_rounds": 80}
+SHORT |= {"n_chains": 2}
 
 
 def make_data(form, folder, as_sparse=False):
@@ -58,13 +61,21 @@ def fit(method, data):
     return learner, lambda rows: apply_steps(pipeline, data.inputs(rows))
 
 
+def definition(name, form):
+    method = resolve(METHODS, name, "contract", FORMS[form])
+    if not all(map(find_spec, method.get("requires", []))):
+        pytest.skip('pip install ".[rivals]"')
+    return method
+
+
+def claims(name, form):
+    method = resolve(METHODS, name, "contract", FORMS[form])
+    suffix = {"task-per-row": "by-task", "target-matrix": "matrix"}.get(method["needs"], "")
+    return not method["skip"] and form.endswith(suffix)
+
+
 def cases(forms):
-    return [
-        (name, form)
-        for name in METHODS
-        for form in forms
-        if not resolve(METHODS, name, "contract", FORMS[form])["skip"]
-    ]
+    return [(name, form) for name in METHODS for form in forms if claims(name, form)]
 
 
 def error(data, predicted):
@@ -77,7 +88,7 @@ def error(data, predicted):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(("name", "form"), cases(FORMS))
 def test_method_learns_repeats_itself_and_treats_rows_alone(name, form, tmp_path):
-    data, method = make_data(form, tmp_path), resolve(METHODS, name, "contract", FORMS[form])
+    data, method = make_data(form, tmp_path), definition(name, form)
     learner, inputs = fit(method, data)
     predicted, scores = learner.predict(inputs(TEST)), learner.scores(inputs(TEST))
     assert predicted.shape == data.y[TEST].shape
@@ -96,5 +107,5 @@ def test_method_learns_repeats_itself_and_treats_rows_alone(name, form, tmp_path
 def test_method_takes_sparse_inputs(name, tmp_path):
     form = next(form for method, form in cases(FORMS) if method == name)
     data = make_data(form, tmp_path, as_sparse=True)
-    learner, inputs = fit(resolve(METHODS, name, "contract", FORMS[form]), data)
+    learner, inputs = fit(definition(name, form), data)
     assert learner.predict(inputs(TEST)).shape == data.y[TEST].shape

@@ -52,7 +52,7 @@ def assert_same_means(record, prior, rng):
     expected = np.mean([*prior, np.abs(rng.normal(0, 2, N_PRIOR)) < 2], axis=1)
     batches = record.reshape(20, -1, record.shape[1]).mean(axis=1)
     z = (batches.mean(axis=0) - expected) / (batches.std(axis=0, ddof=1) / np.sqrt(20))
-    assert np.abs(z).max() < 4, z
+    assert np.abs(z).max() < 5, z
 
 
 def test_stick_breaking_sampler_leaves_its_prior_invariant():

@@ -63,6 +63,10 @@ def test_the_catalog_fits_its_schema_and_labels_what_is_not_the_papers(catalog):
         {"train": "a.csv", "test": "b.csv", "split": {"rows": [{"test": [1]}]}},
         {"train": "a.csv", "split": {"rows": [{"test": [1]}], "seed": 1}},
         {"builtin": "digits", "target": "y"},
+        {"loader": "my.load", "target": "y"},
+        {"train": "a.csv", "files": ["b.csv"]},
+        {"train": {"a": "a.csv"}, "test": "b.csv"},
+        {"train": "a.csv", "split": {"folds": 1}},
         {"train": "a", "downloads": {"../a": {"url": "http://localhost/a", "sha256": "0" * 64}}},
     ],
 )

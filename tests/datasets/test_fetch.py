@@ -4,11 +4,11 @@ import hashlib
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 
 from ilsvm.datasets import DataError, fetch_file
-from ilsvm.datasets.catalog import _fetch
 
 CONTENT = b"the right bytes\n" * 10_000
 SHA256 = hashlib.sha256(CONTENT).hexdigest()
@@ -36,7 +36,7 @@ class Handler(BaseHTTPRequestHandler):
 def isolated(monkeypatch):
     monkeypatch.delenv("ILSVM_DATA_MIRROR", raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(_fetch, "_FIRST_PAUSE_SECONDS", 0)
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
 
 
 @pytest.fixture
@@ -61,19 +61,21 @@ def test_a_passing_fault_or_a_redirect_ends_in_the_right_file(server, tmp_path, 
     path = fetch_file(NAME, server.url, SHA256, tmp_path)
     assert path.read_bytes() == CONTENT
     assert files_in(tmp_path) == [tmp_path / NAME]
+    (tmp_path / "usual").touch()
+    assert path.stat().st_mode == (tmp_path / "usual").stat().st_mode
     assert server.seen == ["/file", "/moved" if first == 302 else "/file"]
 
 
 @pytest.mark.parametrize(
-    ("fault", "requests", "message"),
-    [("wrong", 4, "wrong checksum"), ("cut", 4, "cut short"), (503, 4, "503"), (404, 1, "404")],
+    ("fault", "message"),
+    [("wrong", "does not match"), ("cut", "IncompleteRead"), (503, "503"), (404, "404")],
 )
-def test_a_bad_file_never_enters_the_cache(server, tmp_path, fault, requests, message):
+def test_a_bad_file_never_enters_the_cache(server, tmp_path, fault, message):
     server.script += [fault] * 4
     with pytest.raises(DataError, match=message):
         fetch_file(NAME, server.url, SHA256, tmp_path)
     assert files_in(tmp_path) == []
-    assert len(server.seen) == requests
+    assert len(server.seen) == 4
 
 
 def test_offline_the_message_says_what_to_do(tmp_path):

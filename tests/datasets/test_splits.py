@@ -11,6 +11,7 @@ from ilsvm.datasets import (
     DataError,
     Dataset,
     Split,
+    count_splits,
     export_splits,
     first_fraction,
     make_folds,
@@ -114,3 +115,65 @@ def test_exported_rows_count_from_one(tmp_path):
     table = list(csv.DictReader((tmp_path / "splits.csv").read_text().splitlines()))
     assert [int(r["row"]) - 1 for r in table if r["part"] == "test"] == split.test.tolist()
     assert [int(r["row"]) - 1 for r in table if r["fold"] == "2"] == folds[1].test.tolist()
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_outer_folds_test_each_row_once_in_each_repeat(grouped):
+    group = np.arange(120) // 2 if grouped else None
+    data = dataset(
+        np.arange(120) // 40, group=group, splits=[Split(np.arange(9), np.arange(9, 20))]
+    )
+    options = {"folds": 4, "repeats": 2, "test_fraction": 0.5}
+    assert count_splits({"split": options}) == 8
+    splits = [make_split(data, index, options) for index in range(8)]
+    for repeat in (splits[:4], splits[4:]):
+        assert_array_equal(np.sort(np.concatenate([s.test for s in repeat])), np.arange(120))
+    assert len({tuple(split.test) for split in splits}) == 8
+    for train, test in splits:
+        assert sorted([*train, *test]) == list(range(120))
+        assert np.abs(np.bincount(data.y[test]) - 10).max() <= 2 * grouped
+        assert not grouped or not set(group[train]) & set(group[test])
+
+
+def test_a_task_is_left_out_with_the_groups_that_reach_into_it():
+    y, task = np.array([1, 2, 3, 4, 5, np.nan]), np.array([7, 7, 8, 8, 9, 9])
+    data = dataset(y, "regression", task=task, group=np.array([0, 1, 1, 2, 3, 4]))
+
+    def rows(index, tasks):
+        return [part.tolist() for part in make_split(data, index, {"leave_one_task_out": tasks})]
+
+    assert rows(0, True) == [[3, 4], [0, 1]]
+    assert rows(2, True) == rows(0, [9]) == rows(0, ["9"]) == [[0, 1, 2, 3], [4]]
+    with pytest.raises(DataError, match="no task '5'"):
+        rows(0, [5])
+    with pytest.raises(DataError, match="needs a task"):
+        make_split(replace(data, task=None), 0, {"leave_one_task_out": True})
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_cap_keeps_every_task_and_class_and_the_test_rows(seed):
+    rng = np.random.default_rng(seed)
+    y, task = np.r_[2, rng.random(999) < 0.2].astype(int), np.r_[np.zeros(990), np.arange(1, 11)]
+    data = dataset(y, task=task)
+    whole = make_split(data, 0, {"seed": seed})
+    train, test = make_split(data, 0, {"seed": seed, "max_train": 111})
+    assert_array_equal(test, whole.test)
+    assert_array_equal(train, whole.train[np.isin(whole.train, train)])
+    assert (len(train), set(y[train]), len(set(task[train]))) == (111, {0, 1, 2}, 11)
+    main = [y[rows][task[rows] == 0] == 1 for rows in (train, whole.train)]
+    assert abs(main[0].mean() - main[1].mean()) < 0.025
+    with pytest.raises(DataError, match="too few for one row of each task"):
+        make_split(data, 0, {"max_train": 5})
+
+
+def test_a_given_split_comes_first_unless_a_seed_or_fraction_replaces_it():
+    given = Split(np.arange(60), np.arange(60, 100))
+    data = dataset(np.arange(100) % 2, splits=[given])
+    splits = [make_split(data, index, {"repeats": 3}) for index in range(3)]
+    np.testing.assert_equal(splits[0], given)
+    assert [len(split.test) for split in splits] == [40] * 3
+    assert len({tuple(split.test) for split in splits}) == 3
+    assert make_split(data, 0, {"seed": 1}).test.min() < 60
+    assert len(make_split(data, 0, {"test_fraction": 0.1}).test) == 10
+    with pytest.raises(DataError, match="only 1 split"):
+        make_split(data, 1)

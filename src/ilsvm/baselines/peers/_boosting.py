@@ -37,7 +37,7 @@ class Booster(Peer):
 
     learning_rate: float
     max_rounds: int
-    patience: int
+    patience: int | None
     breadth: float
     refit: bool
     random_state: Any
@@ -53,12 +53,12 @@ class Booster(Peer):
 
     def _fit_block(self, rows: Rows, Y: NDArray) -> list[Any]:
         require_positive(self, "learning_rate", "breadth")
-        require_count(self, "max_rounds", "patience")
+        require_count(self, "max_rounds", *["patience"] * (self.patience is not None))
         rng = check_random_state(self.random_state)
         first, second = rng.randint(2**31 - 1, size=2).tolist()
         train, held = self._hold_out(Y, rng)
-        if not len(held):
-            return [self._boost(rows, Y, min(self.patience, self.max_rounds), first)[0]]
+        if self.patience is None or not len(held):
+            return [self._boost(rows, Y, self.max_rounds, first)[0]]
         watched = (rows.take(held), Y[held])
         model, rounds = self._boost(rows.take(train), Y[train], self.max_rounds, first, watched)
         if not self.refit:

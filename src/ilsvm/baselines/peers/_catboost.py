@@ -29,7 +29,7 @@ class _CatBoost(Booster):
         learning_rate: float = 0.1,
         breadth: float = 2.0,
         max_rounds: int = 2000,
-        patience: int = 30,
+        patience: int | None = 30,
         refit: bool = True,
         random_state: Any = None,
     ) -> None:
@@ -107,8 +107,9 @@ class CatBoostClassifier(PeerClassifier, _CatBoost):
     breadth : float, default=2.0
         Each split sees `breadth` × √D of the D inputs; more of sparse ones.
     max_rounds : int, default=2000
-    patience : int, default=30
+    patience : int or None, default=30
         Boosting stops after this many rounds without a gain on a held-out fifth of the rows.
+        With None, one model gets `max_rounds` on all rows.
     refit : bool, default=True
         Boost again on all rows for as many rounds, and average the two models.
     random_state : int, RandomState or None, default=None

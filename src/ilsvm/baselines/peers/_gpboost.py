@@ -21,7 +21,7 @@ class _GPBoost(Booster):
         learning_rate: float = 0.1,
         breadth: float = 2.0,
         max_rounds: int = 1000,
-        patience: int = 15,
+        patience: int | None = 15,
         refit: bool = True,
         random_state: Any = None,
     ) -> None:
@@ -92,8 +92,9 @@ class GPBoostClassifier(PeerClassifier, _GPBoost):
     breadth : float, default=2.0
         Each tree sees `breadth` × √D of the D inputs; more of sparse ones.
     max_rounds : int, default=1000
-    patience : int, default=15
+    patience : int or None, default=15
         Boosting stops after this many rounds without a gain on a held-out fifth of the rows.
+        With None, one model gets `max_rounds` on all rows.
     refit : bool, default=True
         Boost again on all rows for as many rounds, and average the two models.
     random_state : int, RandomState or None, default=None

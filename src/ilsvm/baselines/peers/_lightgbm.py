@@ -28,7 +28,7 @@ class _LightGBM(Booster):
         learning_rate: float = 0.1,
         breadth: float = 2.0,
         max_rounds: int = 2000,
-        patience: int = 20,
+        patience: int | None = 20,
         refit: bool = True,
         random_state: Any = None,
     ) -> None:
@@ -138,8 +138,9 @@ class LightGBMClassifier(PeerClassifier, _LightGBM):
     breadth : float, default=2.0
         Each tree sees `breadth` × √D of the D inputs; more of sparse ones.
     max_rounds : int, default=2000
-    patience : int, default=20
+    patience : int or None, default=20
         Boosting stops after this many rounds without a gain on a held-out fifth of the rows.
+        With None, one model gets `max_rounds` on all rows.
     refit : bool, default=True
         Boost again on all rows for as many rounds, and average the two models.
     random_state : int, RandomState or None, default=None

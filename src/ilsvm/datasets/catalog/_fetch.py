@@ -2,7 +2,7 @@
 
 import os
 import shutil
-import time
+import tempfile
 from pathlib import Path
 
 from ilsvm._util import digests
@@ -12,9 +12,6 @@ from .._errors import DataError
 
 MIRROR_VARIABLE = "ILSVM_DATA_MIRROR"
 _TIMEOUT_SECONDS = 30
-_FIRST_PAUSE_SECONDS = 1.0
-# Client errors that another attempt can cure: request timeout and rate limit.
-_PASSING_STATUSES = (408, 429)
 
 
 def fetch_file(name: str, url: str, sha256: str, folder: PathLike, *, attempts: int = 4) -> Path:
@@ -38,39 +35,25 @@ def fetch_file(name: str, url: str, sha256: str, folder: PathLike, *, attempts: 
                     f"{mirrored} has the wrong checksum: sha256 {found}, expected {sha256}. "
                     "Replace it, or delete it from the mirror so that it is downloaded."
                 )
-        elif failure := _download(url, sha256, scratch, attempts):
-            looked = f"It is not in the mirror {mirror} either. " if mirror else ""
-            raise DataError(
-                f"Could not download {name} from {url}: {failure}. {looked}"
-                f"To work offline, put the file at FOLDER/{name} and set {MIRROR_VARIABLE}=FOLDER."
-            )
+        else:
+            try:
+                _download(url, sha256, scratch, attempts)
+            except (OSError, ValueError) as error:  # the errors of requests are OSErrors
+                looked = f"It is not in the mirror {mirror} either. " if mirror else ""
+                raise DataError(
+                    f"Could not download {name} from {url}: {str(error).rstrip('.')}. {looked}To "
+                    f"work offline, put the file at FOLDER/{name} and set {MIRROR_VARIABLE}=FOLDER."
+                ) from error
     return target
 
 
-def _download(url: str, sha256: str, scratch: Path, attempts: int) -> str | None:
-    """Return None on success, or why the last attempt failed."""
+def _download(url: str, sha256: str, scratch: Path, attempts: int) -> None:
     import pooch
-    import requests
 
-    failure = "no attempt was made"
-    for attempt in range(attempts):
-        if attempt:
-            time.sleep(_FIRST_PAUSE_SECONDS * 2 ** (attempt - 1))
-        try:
-            pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS, chunk_size=1 << 16)(url, scratch, None)
-        except requests.HTTPError as error:
-            status = 500 if error.response is None else error.response.status_code
-            failure = f"the server answered with HTTP status {status}"
-            if status < 500 and status not in _PASSING_STATUSES:
-                break
-        except requests.exceptions.SSLError as error:
-            failure = f"the secure connection failed ({error})"
-        except (requests.ConnectionError, requests.Timeout):
-            failure = "the server cannot be reached, so this machine may be offline"
-        except requests.RequestException as error:
-            failure = f"the transfer was cut short ({type(error).__name__})"
-        else:
-            if (found := digests.sha256(scratch)) == sha256:
-                return None
-            failure = f"wrong checksum: sha256 {found}, expected {sha256}"
-    return failure
+    with tempfile.TemporaryDirectory(dir=scratch.parent) as folder:
+        source = pooch.Pooch(
+            folder, "", {"file": sha256}, {"file": url}, retry_if_failed=attempts - 1
+        )
+        downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS, chunk_size=1 << 16)
+        # A copy, as only its owner can read pooch's file, and a mirror is shared.
+        shutil.copyfile(source.fetch("file", downloader=downloader), scratch)
