@@ -40,8 +40,8 @@ from ilsvm import (
     load_model,
     save_model,
 )
-from ilsvm.datasets import Preprocessor
-from ilsvm.storage import _codec, _file
+from ilsvm.datasets import Dataset, Preprocessor
+from ilsvm.storage import _codec, _file, read_model_file
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -211,6 +211,15 @@ def test_a_loaded_model_saves_to_the_same_bytes_and_refits(saved):
     assert saved.read_bytes() == saved.with_name("again.nc").read_bytes()
     assert_array_equal(clone(model).fit(X, X[:, :2]).predict(X), model.predict(X))
     assert model.set_params(warm_start=True, C=2).fit(X, X[:, :2]).score(X, X[:, :2]) > 0.9
+
+
+def test_reading_options_and_extras_are_kept(saved):
+    assert read_model_file(saved)[1:] == (None, {})
+    data = Dataset(X, X[:, 0], "regression", list("abcd"), ["y"], options={"missing": ["-999"]})
+    save_model(load_model(saved), saved, dataset=data, extras={"sigmoids": np.eye(2)})
+    _, columns, extras = read_model_file(saved)
+    assert columns["options"] == {"missing": ["-999"]}
+    assert_array_equal(extras["sigmoids"], np.eye(2))
 
 
 def test_a_damaged_file_is_refused_or_still_right(saved):

@@ -100,7 +100,7 @@ def test_constant_scores_give_a_finite_threshold():
     ("arguments", "message"),
     [
         ((np.zeros((4, 2)), np.zeros((4, 3))), "shapes"),
-        ((np.zeros(2), [1, -1]), "0, 1, or NaN"),
+        ((np.zeros(3), [1, 0, -1]), "0, 1, or NaN"),
         (([np.inf, 0], [1, 0]), "infinity"),
         ((np.zeros(2), [1, 0], "auc"), "metric must be"),
     ],
@@ -115,6 +115,50 @@ def test_calibration_recovers_planted_probabilities():
     Y[::3, 0] = np.nan
     model = TaskCalibratedClassifier(Passthrough()).fit(scores, Y)
     assert np.abs(model.predict_proba(scores) - truth).mean() < 0.01
+
+
+def small_sites():
+    """Forty sites of 25 rows with one sigmoid. In site 0 chance has reversed the ranking."""
+    scores, Y, truth = planted(25, [1.0] * 40, [0.0] * 40)
+    Y[:, 0] = (scores[:, 0] < 0) ^ (np.arange(25) % 3 == 0)
+    return scores.reshape(-1, 1), Y.ravel(), np.tile(np.arange(40), 25), truth.ravel()
+
+
+def test_small_sites_shrink_to_the_common_sigmoid():
+    X, y, task, truth = small_sites()
+    model = TaskCalibratedClassifier(Passthrough()).fit(X, y, task=task)
+    assert model.slopes_.min() > 0.5 * model.pooled_sigmoid_[0]
+    alone = np.empty(len(y))
+    for rows in task == np.arange(40)[:, None]:
+        alone[rows] = LogisticRegression(C=4).fit(X[rows], y[rows]).predict_proba(X[rows])[:, 1]
+    error = np.abs(model.predict_proba(X, task=task)[:, 1] - truth).mean()
+    assert error < 0.6 * np.abs(alone - truth).mean()
+
+
+def test_a_small_site_is_not_thresholded_to_one_answer():
+    X, y, task, _ = small_sites()
+    model = TaskThresholdClassifier(Passthrough(), "accuracy").fit(X, y, task=task)
+    assert np.abs(model.thresholds_).max() < 0.8
+
+
+def test_sites_that_do_differ_keep_their_own_sigmoids():
+    slopes, intercepts = np.geomspace(0.5, 3, 6), np.linspace(2, -3, 6)
+    scores, Y, _ = planted(3000, slopes, intercepts)
+    model = TaskCalibratedClassifier(Passthrough()).fit(scores, Y)
+    np.testing.assert_allclose(model.slopes_, slopes, rtol=0.2)
+    np.testing.assert_allclose(model.intercepts_, intercepts, atol=0.25)
+
+
+@pytest.mark.parametrize("wrapper", WRAPPERS)
+@pytest.mark.parametrize("values", [(-1, 1), ("no", "yes")])
+def test_a_label_matrix_keeps_its_spelling(wrapper, values):
+    scores, Y, _ = planted(100, [2, 3], [-1, 1])
+    expected = np.array(values)[wrapper(Passthrough()).fit(scores, Y).predict(scores)]
+    spelt = np.array(values)[Y.astype(int)]
+    model = wrapper(Passthrough()).fit(scores, spelt)
+    np.testing.assert_array_equal(model.predict(scores), expected)
+    assert model.score(scores, spelt) == np.mean(expected == spelt)
+    np.testing.assert_array_equal(choose_thresholds(scores, spelt), choose_thresholds(scores, Y))
 
 
 def test_calibration_is_out_of_fold():
@@ -133,7 +177,8 @@ def test_the_three_ways_to_give_tasks_agree(wrapper):
     y = np.where(Y.ravel() == 1, "yes", "no")
     by_keyword = wrapper(Passthrough()).fit(frame, y, task=frame.site)
     by_column = wrapper(Passthrough("site")).fit(frame, y)
-    np.testing.assert_allclose(by_keyword.decision_function(frame, frame.site), expected)
+    np.testing.assert_allclose(by_keyword.decision_function(frame, frame.site), expected, atol=0.1)
+    expected = by_keyword.decision_function(frame, frame.site)
     np.testing.assert_allclose(by_column.decision_function(frame), expected)
     np.testing.assert_array_equal(by_column.predict(frame) == "yes", expected > 0)
     with pytest.raises(ValueError, match="needs task="):
@@ -177,7 +222,7 @@ def test_unusable_estimators_and_labels_are_named(wrapper):
     with pytest.raises(TypeError, match="decision_function"):
         wrapper(KNeighborsClassifier()).fit(X, Y)
     with pytest.raises(ValueError, match="0, 1, or NaN"):
-        wrapper(Passthrough()).fit(X, 2 * Y - 1)
+        wrapper(Passthrough()).fit(X, Y - [0, 1])
     with pytest.raises(ValueError, match="nested estimator"):
         wrapper(make_pipeline(StandardScaler(), Passthrough(1))).fit(X, Y[:, 0])
 

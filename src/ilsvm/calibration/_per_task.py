@@ -21,28 +21,62 @@ TaskScores = tuple[NDArray, NDArray]
 
 def split_columns(scores: ArrayLike, Y: ArrayLike) -> list[TaskScores]:
     """Check two rows × tasks matrices and keep each column's known entries."""
-    scores, Y = np.asarray(scores, dtype=float), np.asarray(Y, dtype=float)
+    scores, Y = np.asarray(scores, dtype=float), _as_zero_one(np.asarray(Y))[0]
     if scores.shape != Y.shape or scores.ndim not in (1, 2):
         raise ValueError(
             f"scores and Y must both be rows × tasks; got shapes {scores.shape} and {Y.shape}."
         )
     if np.isinf(scores).any():
         raise ValueError("The decision values contain infinity.")
-    if not np.isin(Y[~np.isnan(Y)], (0, 1)).all():
-        raise ValueError("A label matrix must hold 0, 1, or NaN for unknown.")
     if scores.ndim == 1:
         scores, Y = scores[:, None], Y[:, None]
     known = ~(np.isnan(scores) | np.isnan(Y))
     return [(s[k], y[k]) for s, y, k in zip(scores.T, Y.T, known.T, strict=True)]
 
 
+def _as_zero_one(Y: NDArray) -> tuple[NDArray, NDArray]:
+    """A label matrix as 0, 1 and NaN, and its own words for 0 and 1."""
+    known = ~pd.isna(Y)
+    values = sorted(pd.unique(Y[known]).tolist())
+    values = next((pair for pair in ([0, 1], [-1, 1]) if set(values) <= set(pair)), values)
+    if len(values) != 2 or any(isinstance(value, float) and value % 1 for value in values):
+        raise ValueError(
+            f"A label matrix must hold two values, such as 0, 1, or NaN for unknown: {values[:5]}."
+        )
+    labels = np.full(Y.shape, np.nan)
+    labels[known] = Y[known] == values[1]
+    return labels, np.array(values)
+
+
+_ATTRIBUTES = """estimator_ : classifier
+        A copy of `estimator`, fitted on all rows.
+    tasks_ : array of shape (n_tasks,)
+        The tasks, sorted, or the label columns' positions.
+    classes_ : array
+        Those of `estimator_`.
+    label_values_ : array of shape (2,)
+        The words for no and yes that `predict` gives.
+    label_matrix_, own_rows_ : bool
+        Whether y was a matrix, and whether each row had a task.
+    n_features_in_, feature_names_in_ : int, array of str
+        Those of `estimator_`, if it has them."""
+
+
 class PerTaskWrapper(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     """Base of the classifiers that adjust another's decision values, one task at a time."""
 
-    _stored: tuple[str, ...] = ("estimator_", "classes_", "tasks_", "label_matrix_", "own_rows_")
+    _stored: tuple[str, ...] = (
+        *("estimator_", "classes_", "label_values_"),
+        *("tasks_", "label_matrix_", "own_rows_"),
+    )
+    label_values_: NDArray = np.array([0, 1])  # for model files that lack it
     estimator: Any
     cv: Any
     random_state: Any
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        cls.__doc__ = cls.__doc__ and cls.__doc__.replace("{wrapper attributes}", _ATTRIBUTES)
 
     def _fit_estimator(self, X: Any, y: Any, task: Any, fit_params: dict[str, Any]) -> NDArray:
         """Fit `estimator_` on all rows, which also validates them; return y as an array."""
@@ -52,7 +86,7 @@ class PerTaskWrapper(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
             raise ValueError("This estimator requires y to be passed, but the target y is None.")
         y = y.toarray() if sparse.issparse(y) else np.asarray(y)
         if y.ndim == 2 and y.shape[1] == 1:
-            is_label_column = np.isin(y[~pd.isna(y)], (0, 1)).all()
+            is_label_column = np.isin(y[~pd.isna(y)], (-1, 0, 1)).all()
             if not (is_label_column and get_tags(self.estimator).target_tags.multi_output):
                 y = column_or_1d(y, warn=True)
         self.estimator_ = clone(self.estimator).fit(X, y, **_task_keyword(task), **fit_params)
@@ -68,6 +102,7 @@ class PerTaskWrapper(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
                 setattr(self, name, getattr(self.estimator_, name))
         row_tasks = self._row_tasks(X, task) if y.ndim == 1 else None
         self.label_matrix_ = y.ndim == 2
+        self.label_values_ = _as_zero_one(y)[1] if y.ndim == 2 else self.classes_[[0, -1]]
         self.own_rows_ = row_tasks is not None
         if row_tasks is not None:
             self.tasks_ = np.unique(row_tasks)
@@ -80,7 +115,7 @@ class PerTaskWrapper(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     ) -> list[TaskScores]:
         """Score every row with a model that did not see it."""
         if self.label_matrix_:
-            labels = y.astype(float)
+            labels = _as_zero_one(y)[0]
         else:
             labels = np.full(len(y), np.nan)
             known = ~pd.isna(y)
@@ -164,10 +199,10 @@ class PerTaskWrapper(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         raise NotImplementedError
 
     def predict(self, X: Any, task: ArrayLike | None = None) -> NDArray:
-        """Predict a class per row, or a 0/1 matrix if the model was fitted on one."""
+        """Predict a class per row, or a label matrix if the model was fitted on one."""
         positive = (self.decision_function(X, task) > 0).astype(int)
         # Indexing from the end also serves an estimator that saw a single class.
-        return positive if self.label_matrix_ else self.classes_[-positive]
+        return self.label_values_[positive] if self.label_matrix_ else self.classes_[-positive]
 
     def score(
         self, X: Any, y: Any, sample_weight: ArrayLike | None = None, task: ArrayLike | None = None

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 
 from ._per_task import PerTaskWrapper, TaskScores, split_columns
-from ._sigmoids import fit_sigmoids
+from ._sigmoids import fit_sigmoids, fit_sigmoids_apart
 
 # Each F1 metric as the share that it gives to micro F1; the rest goes to macro F1.
 _MICRO_SHARE = {"f1": 0.5, "f1_micro": 1.0, "f1_macro": 0.0}
@@ -30,12 +30,27 @@ def choose_thresholds(scores: ArrayLike, Y: ArrayLike, metric: str = "f1") -> ND
     scores : rows × tasks
         Out-of-fold decision values; NaN = not scored.
     Y : rows × tasks
-        0, 1, or NaN = unknown.
+        0 and 1, or −1 and 1; NaN = unknown.
     metric : {"f1", "f1_micro", "f1_macro", "accuracy"}
         "f1" is the mean of micro and macro F1.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from ilsvm import choose_thresholds
+    >>> scores = np.linspace(-3, 1, 41)[:, None]
+    >>> choose_thresholds(scores, scores > -1.05).round()
+    array([-1.])
     """
     _check_metric(metric)
-    return _choose(split_columns(scores, Y), metric)
+    labels = split_columns(scores, Y)
+    return _choose(labels, fit_sigmoids_apart(labels), metric)
+
+
+def choose_task_thresholds(tasks: list[TaskScores], metric: str = "f1") -> NDArray:
+    """As `choose_thresholds`, for one label in several tasks, which borrow from each other."""
+    _check_metric(metric)
+    return _choose(tasks, fit_sigmoids(tasks), metric)
 
 
 def _check_metric(metric: str) -> None:
@@ -43,9 +58,9 @@ def _check_metric(metric: str) -> None:
         raise ValueError(f"metric must be one of {', '.join(_METRICS)}; got {metric!r}.")
 
 
-def _choose(tasks: list[TaskScores], metric: str) -> NDArray:
+def _choose(tasks: list[TaskScores], sigmoids: NDArray, metric: str) -> NDArray:
     curves = []
-    for (scores, labels), (slope, intercept) in zip(tasks, fit_sigmoids(tasks), strict=False):
+    for (scores, labels), (slope, intercept) in zip(tasks, sigmoids, strict=False):
         if min(labels.sum(), (1 - labels).sum()) < _MIN_PER_CLASS:
             called = scores > 0
             curves.append(np.array([[0.0], [called.sum()], [labels[called].sum()]]))
@@ -109,9 +124,18 @@ class TaskThresholdClassifier(PerTaskWrapper):
 
     Attributes
     ----------
-    estimator_ : the estimator, fitted on all rows.
-    tasks_ : the tasks, or the label columns' positions.
-    thresholds_ : in the order of `tasks_`. A task that `fit` did not see gets 0.
+    thresholds_ : array of shape (n_tasks,)
+        In the order of `tasks_`. A task that `fit` did not see gets 0.
+    {wrapper attributes}
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> from ilsvm import MTILSVMClassifier, TaskThresholdClassifier
+    >>> X, Y = make_multilabel_classification(n_features=8, n_classes=3, random_state=0)
+    >>> model = TaskThresholdClassifier(MTILSVMClassifier(random_state=0), cv=2).fit(X, Y)
+    >>> model.thresholds_.shape, model.predict(X).shape
+    ((3,), (100, 3))
     """
 
     _stored = ("thresholds_",)
@@ -136,7 +160,9 @@ class TaskThresholdClassifier(PerTaskWrapper):
         _check_metric(self.metric)
         y = self._fit_estimator(X, y, task, fit_params)
         if self.thresholds is None:
-            self.thresholds_ = _choose(self._out_of_fold(X, y, task, fit_params), self.metric)
+            tasks = self._out_of_fold(X, y, task, fit_params)
+            sigmoids = fit_sigmoids(tasks) if self.own_rows_ else fit_sigmoids_apart(tasks)
+            self.thresholds_ = _choose(tasks, sigmoids, self.metric)
             return self
         given = np.array(self.thresholds, dtype=float, ndmin=1)
         if given.shape != self.tasks_.shape or not np.isfinite(given).all():

@@ -22,16 +22,40 @@ FORMAT_VERSION = 1
 _STRUCTURE = "structure"
 
 
-def save_model(model: Any, path: PathLike, *, dataset: "Dataset | None" = None) -> None:
+def save_model(
+    model: Any,
+    path: PathLike,
+    *,
+    dataset: "Dataset | None" = None,
+    extras: dict[str, Any] | None = None,
+) -> None:
     """Write a fitted estimator or pipeline to `path`, atomically.
 
     Parameters
     ----------
     model : estimator
-        One of ilsvm's, alone or with the steps and wrappers that docs/saved-models.md lists.
+        One of ilsvm's, alone or in a pipeline with scikit-learn's usual scalers and projections.
+        For any other class, the `TypeError` lists those that can be saved.
     path : path
+        The file to write. One that is there is replaced only once the new one is whole.
     dataset : Dataset, optional
-        The data it was fitted on. Its column names, never its rows, are kept for `ilsvm predict`.
+        The data it was fitted on. Its column names and how its file was read, never its rows, are
+        kept for `ilsvm predict`.
+    extras : dict, optional
+        Numbers, text, arrays, lists and dicts to keep beside the model.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from sklearn.datasets import load_diabetes
+    >>> from ilsvm import MTILSVMRegressor, load_model, save_model
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> model = MTILSVMRegressor(random_state=0).fit(X, y)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save_model(model, f"{folder}/model.nc")
+    ...     loaded = load_model(f"{folder}/model.nc")
+    >>> bool((loaded.predict(X) == model.predict(X)).all())
+    True
     """
     from sklearn.utils.validation import check_is_fitted
 
@@ -39,7 +63,8 @@ def save_model(model: Any, path: PathLike, *, dataset: "Dataset | None" = None) 
     tree = encode(model, arrays)
     check_is_fitted(model)
     columns = None if dataset is None else _columns(dataset)
-    text = json.dumps({"model": tree, "columns": columns}, allow_nan=False)
+    structure = {"model": tree, "columns": columns, "extras": encode(extras, arrays, "extras")}
+    text = json.dumps(structure, allow_nan=False)
     arrays = {_STRUCTURE: np.frombuffer(text.encode(), dtype=np.uint8)} | arrays
     with atomic(path) as scratch:
         scratch.touch()  # netCDF reports any failure to create a file as a lack of permission
@@ -59,11 +84,16 @@ def load_model(path: PathLike) -> Any:
 
     Raises `ValueError` if the file is damaged, is not a model, or has a newer format.
     """
-    return load_model_and_columns(path)[0]
+    return read_model_file(path)[0]
 
 
 def load_model_and_columns(path: PathLike) -> tuple[Any, dict[str, Any] | None]:
     """The model, and the description of its training columns if one was saved."""
+    return read_model_file(path)[:2]
+
+
+def read_model_file(path: PathLike) -> tuple[Any, dict[str, Any] | None, dict[str, Any]]:
+    """The model, the description of its training columns if one was saved, and the extras."""
     with open(path, "rb") as raw:
         if raw.read(4) != b"\x89HDF":
             raise DataError(f"{path} is not an ilsvm model file.")
@@ -79,7 +109,8 @@ def load_model_and_columns(path: PathLike) -> tuple[Any, dict[str, Any] | None]:
             if _checksum(arrays) != file.sha256:
                 raise ValueError("its checksum does not match its content")
         structure = json.loads(arrays[_STRUCTURE].tobytes())
-        return decode(structure["model"], arrays), structure["columns"]
+        extras = decode(structure.get("extras"), arrays) or {}
+        return decode(structure["model"], arrays), structure["columns"], extras
     except DataError:
         raise
     except (OSError, RuntimeError, ValueError, TypeError, LookupError, AttributeError) as error:
@@ -121,4 +152,5 @@ def _columns(dataset: "Dataset") -> dict[str, Any]:
         "targets": dataset.target_names,
         "label_values": dataset.label_values,
         "task": dataset.task_name,
+        "options": dataset.options,
     }
