@@ -1,5 +1,17 @@
 """Pictures of what a fitted model has learned."""
 
-from .explain.plots import plot_codes, plot_components, plot_feature_usage, plot_objective
+from .explain.plots import (
+    plot_codes,
+    plot_components,
+    plot_feature_usage,
+    plot_objective,
+    plot_relevance,
+)
 
-__all__ = ["plot_codes", "plot_components", "plot_feature_usage", "plot_objective"]
+__all__ = [
+    "plot_codes",
+    "plot_components",
+    "plot_feature_usage",
+    "plot_objective",
+    "plot_relevance",
+]

@@ -1,80 +1,132 @@
-"""Pictures of what a fitted iLSVM or MT-iLSVM has learned.
+"""Pictures of what a fitted model has learned.
 
 Each function takes one of this package's estimators, alone or as the last step of a pipeline or
 inside a wrapper, and returns a matplotlib `Figure`. An ensemble shows its best member's features.
+Inputs bear the names that the model was fitted with, or else `feature_names`.
 """
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 from sklearn.base import is_regressor
-from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import check_is_fitted
 
 from ilsvm._util.arrays import Array
-from ilsvm.estimators import LatentSVM, encode_classes, target_array
+from ilsvm.estimators import encode_classes, target_array
+
+from ._names import has_task_per_row, name_inputs, short
+from ._weights import column_weights
+from .parts import our_parts
 
 _INK = "#1f5f99"
-_MAX_NAMES = 16
+_MAX_NAMES = 20
+
+Labels = Sequence[str] | None
 
 
 def plot_objective(model: Any) -> Figure:
     """The objective after each iteration, with a line for each member of an ensemble."""
-    model = _unwrap(model)[0]
+    model = our_parts(model).core
     figure, axes = _figure()
-    for member in model.estimators_ or [model]:
+    for member in getattr(model, "estimators_", None) or [model]:
         history = member.objective_history_
         axes.plot(np.arange(1, len(history) + 1), history, ".-", color=_INK, alpha=0.8, ms=4)
-    axes.set(xlabel="Iteration", ylabel="Objective" if model.joint else "Objective, no margin term")
+    partial = not (model.joint or _is_kernel(model))
+    axes.set(xlabel="Iteration", ylabel="Objective" + ", no margin term" * partial)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     return figure
 
 
 def plot_feature_usage(model: Any) -> Figure:
-    """The share of rows (iLSVM) or of inputs (MT-iLSVM) that use each latent feature."""
-    model = _unwrap(model)[0]
+    """The share of rows (iLSVM) or of inputs (the other models) that use each latent feature."""
+    model = our_parts(model).core
     figure, axes = _figure()
-    usage, users = model.feature_usage_, "inputs" if _is_multitask(model) else "rows"
+    usage, users = model.feature_usage_, "inputs" if _selects_inputs(model) else "rows"
     axes.bar(np.arange(1, len(usage) + 1), usage, color=_INK)
     axes.set(xlabel="Latent feature", ylabel=f"Share of {users} using it")
-    axes.set_title(f"{model.n_active_features_} active, of at most {model.truncation}")
+    limit = f", of at most {model.truncation}" if hasattr(model, "truncation") else ""
+    axes.set_title(f"{model.n_active_features_} active{limit}")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     return figure
 
 
-def plot_components(model: Any) -> Figure:
-    """The loadings (iLSVM) or the shared projection (MT-iLSVM), beside the predictors' weights."""
-    model = _unwrap(model)[0]
-    figure = Figure(figsize=(9, 4.5), layout="constrained")
-    left, right = figure.subplots(1, 2, width_ratios=(3, 2))
-    multitask = _is_multitask(model)
-    _heatmap(left, model.components_, "Probability" if multitask else "Loading", not multitask)
-    left.set(title="Shared projection" if multitask else "Loadings")
-    left.set(xlabel="Input", ylabel="Latent feature")
-    _heatmap(right, model.latent_coef_.T, "Weight", signed=True)
-    right.set(title="Weights on the latent features", xlabel="Task" if multitask else "Class")
-    _name_ticks(right.xaxis, model.tasks_ if multitask else model.classes_, rotation=90)
+def plot_relevance(model: Any, *, feature_names: Labels = None) -> Figure:
+    """Each column's share of the model's weight, for the twenty weightiest."""
+    parts = our_parts(model)
+    weights = column_weights(parts.core, name_inputs(parts, feature_names))
+    shown = weights.nlargest(_MAX_NAMES)
+    figure, axes = _figure(height=max(2.4, 1.0 + 0.19 * len(shown)))
+    axes.barh(np.arange(1, len(shown) + 1), shown, color=_INK)
+    _name_ticks(axes.yaxis, shown.index)
+    axes.set(xlabel="Share of the model's weight", ylim=(len(shown) + 0.6, 0.4))
+    axes.xaxis.set_major_formatter(PercentFormatter(1.0))
+    if len(shown) < len(weights):
+        axes.set_title(f"The first {len(shown)} of {len(weights)} inputs")
     return figure
 
 
-def plot_codes(model: Any, X: Any, y: Any) -> Figure:
+def plot_components(
+    model: Any, *, feature_names: Labels = None, target_names: Labels = None
+) -> Figure:
+    """The loadings (iLSVM) or the expected Z, beside the predictors' weights if there are any."""
+    parts = our_parts(model)
+    model = parts.core
+    figure = Figure(figsize=(6, 3.6) if _is_kernel(model) else (9, 4.5), layout="constrained")
+    if _is_kernel(model):
+        left, title = figure.subplots(), "The inputs that each latent feature selects"
+    else:
+        left, right = figure.subplots(1, 2, width_ratios=(3, 2))
+        title = "Shared projection" if _selects_inputs(model) else "Loadings"
+    signed = not _selects_inputs(model)
+    _heatmap(left, model.components_, "Loading" if signed else "Probability", signed)
+    left.set(title=title, xlabel="Input", ylabel="Latent feature")
+    _name_ticks(left.xaxis, name_inputs(parts, feature_names).seen, rotation=90)
+    if not _is_kernel(model):
+        _heatmap(right, model.latent_coef_.T, "Weight", signed=True)
+        right.set(title="Weights on the latent features", xlabel="Class" if signed else "Task")
+        outputs = model.classes_ if signed else model.tasks_
+        if not (signed or has_task_per_row(model)):
+            outputs = _targets(target_names, outputs)
+        _name_ticks(right.xaxis, outputs, rotation=90)
+    return figure
+
+
+def plot_codes(model: Any, X: Any, y: Any, *, target_names: Labels = None) -> Figure:
     """The mean latent features of each class, label, or fifth of a real target."""
-    model, steps = _unwrap(model)
-    for step in steps:
-        X = step.transform(X)
-    codes = np.asarray(model.transform(X))
+    parts = our_parts(model)
+    model = parts.core
+    if _is_kernel(model):
+        raise TypeError("The kernel model gives rows no codes. See plot_components for its Z.")
+    codes = np.asarray(model.transform(parts.core_inputs(X)))
     names, members, row = _groups(target_array(y, len(codes)), is_regressor(model))
+    if row == "Label":
+        names = _targets(target_names, getattr(y, "columns", names))
     means = members.T @ codes / np.maximum(members.sum(axis=0), 1)[:, None]
     figure, axes = _figure()
-    multitask = _is_multitask(model)
-    _heatmap(axes, means, "Mean value" if multitask else "Mean probability", signed=multitask)
+    signed = _selects_inputs(model)
+    _heatmap(axes, means, "Mean value" if signed else "Mean probability", signed)
     axes.set(xlabel="Latent feature", ylabel=row)
     _name_ticks(axes.yaxis, names)
     return figure
+
+
+def model_pictures(
+    model: Any, X: Any = None, y: Any = None, targets: Labels = None
+) -> dict[str, Figure]:
+    """Every picture that suits the model, by name. Its codes need X and y."""
+    figures = {
+        "objective": plot_objective(model),
+        "usage": plot_feature_usage(model),
+        "components": plot_components(model, target_names=targets),
+        "relevance": plot_relevance(model),
+    }
+    if X is not None and not _is_kernel(our_parts(model).core):
+        figures["codes"] = plot_codes(model, X, y, target_names=targets)
+    return figures
 
 
 def _groups(y: Array, regression: bool) -> tuple[Array, Array, str]:
@@ -92,27 +144,23 @@ def _groups(y: Array, regression: bool) -> tuple[Array, Array, str]:
     return classes, positions == np.arange(len(classes)), "Class"
 
 
-def _unwrap(model: Any) -> tuple[Any, list[Any]]:
-    """The latent SVM inside pipelines, searches and wrappers, and the steps ahead of it."""
-    steps = []
-    while not isinstance(model, LatentSVM):
-        if isinstance(model, Pipeline):
-            steps += [step for _, step in model.steps[:-1] if step not in (None, "passthrough")]
-            model = model[-1]
-        elif hasattr(model, "best_estimator_") or hasattr(model, "estimator_"):
-            model = getattr(model, "best_estimator_", None) or model.estimator_
-        else:
-            raise TypeError(f"Expected a fitted iLSVM or MT-iLSVM, got {type(model).__name__}.")
-    check_is_fitted(model)
-    return model, steps
+def _targets(given: Labels, default: Any) -> Any:
+    if given is not None and len(given) != len(default):
+        raise ValueError(f"The model has {len(default)} targets, but {len(given)} are named.")
+    return default if given is None else given
 
 
-def _is_multitask(model: Any) -> bool:
-    return hasattr(model, "tasks_")
+def _is_kernel(model: Any) -> bool:
+    return not hasattr(model, "latent_coef_")
 
 
-def _figure() -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(6, 3.6), layout="constrained")
+def _selects_inputs(model: Any) -> bool:
+    """Whether Z has a row for each input, and not for each example."""
+    return _is_kernel(model) or hasattr(model, "tasks_")
+
+
+def _figure(height: float = 3.6) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(6, height), layout="constrained")
     axes = figure.subplots()
     axes.spines[["top", "right"]].set_visible(False)
     return figure, axes
@@ -135,7 +183,8 @@ def _heatmap(axes: Axes, values: Array, label: str, signed: bool) -> None:
     axes.figure.colorbar(image, ax=axes, label=label)
 
 
-def _name_ticks(axis: Any, names: Array, rotation: int = 0) -> None:
+def _name_ticks(axis: Any, names: Any, rotation: int = 0) -> None:
+    names = np.asarray(names, dtype=object)
     shown = np.arange(0, len(names), -(-len(names) // _MAX_NAMES))
-    labels = [str(name) if len(str(name)) <= 20 else f"{str(name)[:19]}…" for name in names[shown]]
+    labels = [short(name) for name in names[shown]]
     axis.set_ticks(shown + 1, labels, parse_math=False, fontsize=8, rotation=rotation)

@@ -3,12 +3,15 @@
 import io
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from ilsvm import ILSVMClassifier, MTILSVMClassifier, MTILSVMRegressor, plots
+from ilsvm.datasets import Preprocessor
+from ilsvm.explain.plots import model_pictures
 
 NAMES = np.array([r"$\bad{$", "b_1", "c"])
 X = np.random.default_rng(0).normal(size=(90, 3)).repeat(2, axis=1)
@@ -54,3 +57,32 @@ def test_a_regression_is_grouped_by_fifths_of_its_target():
 def test_another_model_is_refused():
     with pytest.raises(TypeError, match="got Ridge"):
         plots.plot_objective(Ridge())
+
+
+def ticks(axis):
+    return [label.get_text() for label in axis.get_ticklabels()]
+
+
+def test_inputs_and_targets_bear_the_users_names():
+    frame = pd.DataFrame({NAMES[0]: X[:, 0], "colour": y, "idle": X[:, 2] ** 2})
+    Y = np.c_[X[:, 0], X[:, 0] + (y == "c")]
+    columns = Preprocessor(list(frame), {"colour": sorted(NAMES)})
+    model = make_pipeline(columns, MTILSVMRegressor(random_state=0)).fit(frame, Y)
+    pictures = model_pictures(model, targets=["height", "width"])
+    left, right = pictures["components"].axes[:2]
+    assert ticks(left.xaxis) == [NAMES[0], "idle", *(f"colour={name}" for name in NAMES)]
+    assert ticks(right.xaxis) == ["height", "width"]
+    bars = pictures["relevance"].axes[0]
+    assert ticks(bars.yaxis) == [NAMES[0], "colour", "idle"]
+    assert sum(bar.get_width() for bar in bars.patches) == pytest.approx(1)
+    pictures["relevance"].savefig(io.BytesIO(), format="png")
+
+
+def test_a_task_column_is_not_an_input_and_names_can_be_given():
+    frame = pd.DataFrame({"site": y, "a": X[:, 0], "b": X[:, 2]})
+    model = MTILSVMRegressor(task_column="site", random_state=0).fit(frame, frame.b)
+    assert ticks(plots.plot_relevance(model).axes[0].yaxis) == ["b", "a"]
+    model = MTILSVMRegressor(random_state=0).fit(X[:, :4:2], frame.b)
+    assert ticks(plots.plot_relevance(model, feature_names=["p", "q"]).axes[0].yaxis) == ["q", "p"]
+    with pytest.raises(ValueError, match="2 inputs, but 1 are named"):
+        plots.plot_components(model, feature_names=["p"])
