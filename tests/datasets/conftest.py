@@ -95,6 +95,10 @@ def write_matlab_73(path, variables):
             references = [store(group, f"{name}{i}", cell).ref for i, cell in enumerate(value)]
             node = parent.create_dataset(name, data=[references], dtype=h5py.ref_dtype)
             node.attrs["MATLAB_class"] = np.bytes_("cell")
+        elif isinstance(value, dict):
+            node = parent.create_group(name)
+            for field, item in value.items():
+                store(node, field, item)
         elif isinstance(value, str):
             node = parent.create_dataset(name, data=np.array([[ord(c)] for c in value], "u2"))
             node.attrs["MATLAB_class"] = np.bytes_("char")

@@ -51,7 +51,7 @@ def _feature(dataset: Dataset, column: int) -> str:
     values = np.ravel(values if isinstance(values, np.ndarray) else values.toarray())
     if (levels := dataset.categories.get(dataset.feature_names[column])) is None:
         return _numbers(values)
-    return f"{len(levels)} categories: {some(levels)}" + _gaps(np.isnan(values), "missing")
+    return f"{len(levels)} categories: {some(levels)}" + _count(np.isnan(values), "missing")
 
 
 def _target(dataset: Dataset, name: str, y: np.ndarray) -> str:
@@ -65,16 +65,16 @@ def _target(dataset: Dataset, name: str, y: np.ndarray) -> str:
         for v, count in zip(values[:_MOST_LISTED].tolist(), counts, strict=False)
     ]
     more = f", ... {len(values)} in all" * (len(values) > len(shown))
-    return ", ".join(shown) + more + _gaps(unknown, "unknown")
+    return ", ".join(shown) + more + _count(unknown, "unknown")
 
 
-def _numbers(values: np.ndarray, gap: str = "missing") -> str:
+def _numbers(values: np.ndarray, word: str = "missing") -> str:
     known = values[~np.isnan(values)]
     if not len(known):
         return "empty"
     summary = f"numbers from {known.min():.6g} to {known.max():.6g}, mean {known.mean():.6g}"
-    return summary + _gaps(np.isnan(values), gap)
+    return summary + _count(np.isnan(values), word)
 
 
-def _gaps(mask: np.ndarray, word: str) -> str:
+def _count(mask: np.ndarray, word: str) -> str:
     return f"; {mask.sum()} {word}" if mask.any() else ""

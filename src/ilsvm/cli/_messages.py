@@ -5,7 +5,7 @@ import sys
 
 _OPTIONS = re.compile(
     "`(target|task|group|kind|ignore|categorical|missing|format|sheet|header|delimiter|decimal"
-    "|encoding|limits)`"
+    "|encoding|limits|numeric|keep)`"
 )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 _FILE_HELP = "a CSV, TSV, xlsx, ARFF, LIBSVM, MATLAB, npz or NetCDF file, gzipped or not"
 _FILE_OPTIONS = ("format", "sheet", "header", "delimiter", "decimal", "encoding", "missing")
-_COLUMN_OPTIONS = ("target", "task", "group", "kind", "ignore", "categorical")
+_COLUMN_OPTIONS = ("target", "task", "group", "kind", "ignore", "categorical", "numeric")
 _MANY: dict[str, Any] = {"nargs": "+", "action": "extend"}
 
 
@@ -102,6 +102,7 @@ def _add_columns(parser: argparse.ArgumentParser) -> None:
     add("--kind", choices=["classes", "labels", "regression"], help="(default: inferred)")
     add("--ignore", metavar="NAME", help="columns to leave out", **_MANY)
     add("--categorical", metavar="NAME", help="columns whose values are categories", **_MANY)
+    add("--numeric", metavar="NAME", help="numbers to use, whatever they look like", **_MANY)
 
 
 def _add_model_options(parser: argparse.ArgumentParser) -> None:
@@ -127,13 +128,14 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
 
 def _add_file_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("how the file is written (default: detected)").add_argument
-    add("--format", choices=["csv", "xlsx", "arff", "libsvm", "matlab", "npz", "netcdf"])
+    formats = "csv xlsx arff libsvm matlab npz netcdf parquet feather stata spss"
+    add("--format", choices=formats.split())
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
     add("--header", type=int, metavar="LINE", help="the line of column names, or 0 for none")
     add("--delimiter", metavar="CHAR", help="one character, 'tab' or 'space'")
     add("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ','")
     add("--encoding", metavar="NAME", help="such as utf-8 or cp1250")
-    add("--missing", metavar="VALUE", help="more markers of a gap, such as -999", **_MANY)
+    add("--missing", metavar="VALUE", help="more markers of a missing value, such as -999", **_MANY)
     add(
         "--limits",
         type=_assignment,

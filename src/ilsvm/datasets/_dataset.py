@@ -1,10 +1,14 @@
 """The in-memory form of every dataset, whatever file it came from."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
+
+from ._errors import DataError, quote, some, warn_of
+from ._table import ColumnName, ColumnNames, Options, Table, as_list, frame_table
 
 Kind = Literal["classes", "labels", "regression"]
 KINDS = ("classes", "labels", "regression")
@@ -33,7 +37,7 @@ class Dataset:
     feature_names, target_names : list of str
     task, group : array or None
         One number or string per row. A group never straddles train and test.
-    task_name : str or None
+    task_name, group_name : str or None
     categories : dict
         The sorted values of each categorical feature, by name.
     label_values : dict
@@ -65,6 +69,88 @@ class Dataset:
     checksums: dict[str, str] = field(default_factory=dict)
     doubts: list[str] = field(default_factory=list)
     options: dict[str, Any] = field(default_factory=dict)
+    group_name: str | None = None
+
+    @classmethod
+    def from_frame(
+        cls,
+        frame: Any,
+        target: ColumnNames = None,
+        task: ColumnName | None = None,
+        *,
+        test: Any = None,
+        kind: str | None = None,
+        group: ColumnName | None = None,
+        ignore: ColumnNames = None,
+        categorical: ColumnNames = None,
+        numeric: ColumnNames = None,
+        missing: str | float | Sequence[str | float] | None = None,
+        decimal: str | None = None,
+        limits: Mapping[str, int] | None = None,
+    ) -> Self:
+        """Give the columns of a pandas DataFrame their roles and types.
+
+        A column is given by name, by position from 1 (negative from the end), or by a pattern
+        with *. Every decision is listed in the result's `notes`. Bad input raises `DataError`,
+        and a doubt is a `DataWarning`. The frame's index is not used.
+
+        Parameters
+        ----------
+        frame : DataFrame
+        target : column or list of columns, optional
+            By default those a file declares, else one named target, class or label, else the last.
+        task, group : column, optional
+            The task of each row, and a group of rows that must not straddle train and test.
+        test : DataFrame, optional
+            Test rows. They follow the others, and `splits[0]` tells them apart.
+        kind : "classes", "labels" or "regression", optional
+            By default it is inferred from the targets.
+        ignore, categorical, numeric : column or list of columns, optional
+            Columns to leave out, and features to take as categories or as numbers without doubt.
+        missing : value or list of values, optional
+            More markers of a missing value, such as -999.
+        decimal : "." or ",", default="."
+            The decimal mark of numbers that are held as text.
+        limits : dict, optional
+            New limits on bytes, rows, columns, cells, tasks, classes or categories.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> frame = pd.DataFrame({"dose": [1.5, -9, 2], "sex": [*"fmf"], "ill": [0, 1, 0]})
+        >>> data = Dataset.from_frame(frame, target="ill", missing=-9)
+        >>> data.X.tolist(), data.categories, data.y.tolist()
+        ([[1.5, 0.0], [nan, 1.0], [2.0, 0.0]], {'sex': ['f', 'm']}, [0, 1, 0])
+        """
+        from ._roles import assign_roles, summarise  # jobs that only load a Dataset skip pandas
+
+        if kind not in (*KINDS, None):
+            raise DataError(f"`kind` must be one of {', '.join(KINDS)}, not {quote(kind)}.")
+        options = Options(decimal=decimal, limits=limits, kind=kind, target=as_list(target))
+        markers = [str(word).strip() for word in as_list(missing)]
+        parts = {"The DataFrame": frame} | ({} if test is None else {"The test DataFrame": test})
+        tables = [
+            p if isinstance(p, Table) else frame_table(p, n, decimal) for n, p in parts.items()
+        ]
+        for table in tables:
+            table.missing = markers
+        fields = assign_roles(
+            tables, options, task, group, ignore=ignore, categorical=categorical, numeric=numeric
+        )
+        train, held = np.split(np.arange(len(fields["y"])), [len(tables[0].frame)])
+        dataset = cls(
+            **fields,
+            splits=[] if test is None else [Split(train, held)],
+            doubts=list(dict.fromkeys(doubt for table in tables for doubt in table.doubts)),
+            options={k: v for k, v in {"missing": markers, "decimal": decimal}.items() if v},
+        )
+        if not dataset.labeled[train].any():
+            names = some(dataset.target_names)
+            raise DataError(f"{tables[0].source}: the target {names} is empty in every row.")
+        notes = [note for table in tables for note in table.notes]
+        dataset.notes.extend(dict.fromkeys([*notes, *summarise(dataset), *dataset.doubts]))
+        warn_of(dataset.doubts)
+        return dataset
 
     @cached_property
     def labeled(self) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The error and the warning that bad data raises."""
 
+import warnings
 from collections.abc import Iterable
 from itertools import islice
 
@@ -10,6 +11,11 @@ class DataError(ValueError):
 
 class DataWarning(UserWarning):
     """The data were read, but perhaps not as meant. The message names what overrules it."""
+
+
+def warn_of(doubts: Iterable[str]) -> None:
+    for doubt in doubts:
+        warnings.warn(doubt, DataWarning, stacklevel=3)
 
 
 def quote(value: object) -> str:

@@ -1,40 +1,31 @@
 """Numbers as people type them: decimal commas, grouped digits, percentages."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from string import ascii_lowercase
 
-GAP_WORDS = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"})
-# These are gaps among numbers, but can be values among words.
-NUMERIC_GAP_WORDS = GAP_WORDS | {"none", ".", "-", "--", "–", "—"}
-TRUTH_WORDS = {"yes": 1, "no": 0, "true": 1, "false": 0, "y": 1, "n": 0, "t": 1, "f": 0}
+MISSING_WORDS = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"})
+# These can be values among words. Stata and SAS write .a to .z.
+MISSING_AMONG_NUMBERS = MISSING_WORDS.union(
+    ["none", ".", "-", "--", "–", "—"], ("." + letter for letter in ascii_lowercase)
+)
 
-_SPACES = "'’ \u00a0\u202f\u2009"
-_CURRENCIES = "$€£¥"
 _TO_ASCII = str.maketrans("−－．０１２３４５６７８９", "--.0123456789")
+_CURRENCY = re.compile(r"^(-?)[$€£¥]+\s*|\s*[$€£¥]+$")
 _PLAIN = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
-_GROUPED = re.compile(rf"[+-]?[1-9][0-9]{{0,2}}([_{_SPACES}])[0-9]{{3}}(?:\1[0-9]{{3}})*(?![0-9])")
-_AMBIGUOUS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
-
-
-def _bare(cell: str) -> str:
-    """A cell without its spaces, currency sign and typographic forms."""
-    cell = cell.strip().translate(_TO_ASCII)
-    if cell[:1] == "-" and cell[1:2] in _CURRENCIES:
-        cell = "-" + cell[2:]
-    return cell.strip(_CURRENCIES).strip()
-
-
-def is_ambiguous(cell: str) -> bool:
-    """Whether a cell such as 1,234 could be either a fraction or thousands."""
-    return bool(_AMBIGUOUS.fullmatch(_bare(cell).rstrip("% ")))
+_GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([_'’\s])[0-9]{3}(?:\1[0-9]{3})*(?![0-9])")
 
 
 def parse_number(cell: str, decimal: str | None) -> float | None:
-    """The value of a cell, or None. With no `decimal` mark known, ambiguous cells have none."""
-    text = _bare(cell)
+    """The value of a cell, or None. With no `decimal` mark known, 1,234 and 1.234 have none."""
+    if decimal is None:
+        value = parse_number(cell, ".")
+        return value if parse_number(cell, ",") in (value, None) else None
+    text = _CURRENCY.sub(lambda sign: sign[1] or "", cell.strip().translate(_TO_ASCII))
     if text.lower().lstrip("+-") in ("inf", "infinity"):
         return float("inf")
-    if "_" in text or (decimal is None and is_ambiguous(text)):
+    if "_" in text:
         return None
     percent = text.endswith("%")
     text = text.removesuffix("%").rstrip()
@@ -54,11 +45,34 @@ def is_number(cell: str) -> bool:
     return parse_number(cell, ".") is not None or parse_number(cell, ",") is not None
 
 
-def decimal_evidence(cells: Iterable[str]) -> str | None:
-    """The decimal mark of the first cell that is a number under one convention only."""
-    for cell in cells:
-        if "," in cell or "." in cell:
+def spell(value: float) -> str:
+    """A number as text, with one spelling for a whole number and none for NaN."""
+    if value != value:
+        return ""
+    return str(int(value)) if float(value).is_integer() and abs(value) < 1e18 else repr(value)
+
+
+def lists_codes(cells: Sequence[str]) -> bool:
+    """Whether cells such as 1,2 and 2,3 and 3 look like sets of a few codes, not like decimals."""
+    lists = [re.split(", ?", cell) for cell in set(cells) if cell.lower() not in MISSING_WORDS]
+    first, later = {codes[0] for codes in lists}, {code for codes in lists for code in codes[1:]}
+    return (
+        len(later) > 1
+        and 2 * len(later & first) >= len(later)
+        and all(re.fullmatch(r"0|[1-9][0-9]{0,2}", code) for code in first | later)
+        and all(len(set(codes)) == len(codes) and "0" not in codes[1:] for codes in lists)
+    )
+
+
+def decimal_mark(columns: Iterable[Sequence[str]]) -> str | None:
+    """The mark of most columns. Each votes with its first cell that only one mark can read."""
+
+    def vote(cells: Sequence[str]) -> str | None:
+        for cell in (cell for cell in cells if "," in cell or "." in cell):
             dot, comma = parse_number(cell, "."), parse_number(cell, ",")
             if (dot is None) != (comma is None):
-                return "," if dot is None else "."
-    return None
+                return "." if comma is None else None if lists_codes(cells) else ","
+        return None
+
+    votes = Counter(map(vote, columns))
+    return "," if votes[","] > votes["."] else "." if votes["."] else None

@@ -20,7 +20,7 @@ _DESCRIBED = (
     "notes",
     "checksums",
 )
-_OPTIONAL = ("doubts", "options")  # left out when empty
+_OPTIONAL = ("doubts", "options", "group_name")  # left out when empty
 
 
 def save_prepared(dataset: Dataset, path: PathLike) -> None:

@@ -10,13 +10,16 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._dataset import Dataset
 
+_MOST_DENSE_CELLS = 10_000_000
+
 
 class Preprocessor(TransformerMixin, BaseEstimator):
     """Fill missing values, expand categorical columns and optionally standardise.
 
-    Numeric columns come out first, with gaps filled by the training mean. Each categorical column
-    follows as one indicator per value seen in training; a gap counts as a value, and a new value
-    sets no indicator. Clean numeric data pass unchanged unless `scale` is set. Sparse stays sparse.
+    Numeric columns come out first, with the training mean where a value is missing. Each
+    categorical column follows as one indicator per value seen in training; missing counts as a
+    value, and a new value sets no indicator. Clean numeric data pass unchanged unless `scale` is
+    set. The output is sparse if the input is, or if it would be large and mostly indicators.
 
     Parameters
     ----------
@@ -27,34 +30,69 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         positions in its list; in a DataFrame, the values themselves.
     scale : bool, default=False
         Give numeric columns unit variance and, if the input is dense, zero mean.
+    missing : list of str, optional
+        More markers of a missing value in a DataFrame, such as "-999".
+
+    Attributes
+    ----------
+    numeric_, categorical_ : arrays
+        The positions of the numeric and of the categorical input columns.
+    mean_, scale_ : arrays
+        The training mean of each numeric column, and what it is divided by.
+    levels_ : list of arrays
+        The codes that each categorical column had in training, with -1 for missing.
+    centered_, sparse_output_ : bool
+        Whether the means are subtracted, and whether dense input gives sparse output.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> frame = pd.DataFrame({"dose": [1.0, None, 3.0], "sex": ["f", "m", "f"]})
+    >>> Preprocessor(["dose", "sex"], {"sex": ["f", "m"]}).fit_transform(frame).tolist()
+    [[1.0, 1.0, 0.0], [2.0, 0.0, 1.0], [3.0, 1.0, 0.0]]
     """
+
+    _stored = (
+        "numeric_",
+        "categorical_",
+        "mean_",
+        "scale_",
+        "levels_",
+        "centered_",
+        "sparse_output_",
+    )
+    sparse_output_ = False  # in model files that do not say
 
     def __init__(
         self,
         columns: list[str] | None = None,
         categories: dict[str, list[str]] | None = None,
         scale: bool = False,
+        missing: list[str] | None = None,
     ) -> None:
         self.columns = columns
         self.categories = categories
         self.scale = scale
+        self.missing = missing
 
     @classmethod
     def for_dataset(cls, dataset: Dataset, *, scale: bool = False) -> Self:
         """An unfitted preprocessor for the columns of `dataset`."""
-        return cls(dataset.feature_names, dataset.categories, scale)
+        return cls(dataset.feature_names, dataset.categories, scale, dataset.options.get("missing"))
 
     def fit(self, X: Any, y: Any = None) -> Self:
         X = self._validate(X, reset=True)
         n_features = X.shape[1]
         if self.columns is not None and len(self.columns) != n_features:
             raise ValueError(f"X has {n_features} features, but {len(self.columns)} are named.")
-        if unnamed := set(self.categories or {}) - set(self.columns or []):
+        if unnamed := set(self.categories or {}).difference(self.columns or []):
             raise ValueError(f"`categories` names columns that `columns` lacks: {sorted(unnamed)}.")
         categorical = [j for j, n in enumerate(self.columns or []) if n in (self.categories or {})]
         self.categorical_ = np.array(categorical, dtype=np.int64)
-        self.numeric_ = np.setdiff1d(np.arange(n_features), self.categorical_)
+        self.numeric_ = np.delete(np.arange(n_features), self.categorical_)
         self.levels_ = [np.unique(_category_codes(X, j)) for j in categorical]
+        width = len(self.numeric_) + sum(map(len, self.levels_))
+        self.sparse_output_ = width > 10 * n_features and X.shape[0] * width > _MOST_DENSE_CELLS
 
         numeric = X[:, self.numeric_]
         self.mean_ = _column_means(numeric)
@@ -70,8 +108,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         if self.centered_ and sparse.issparse(X):
             X = X.toarray()
         is_sparse = sparse.issparse(X)
-        has_gaps = np.isnan(X.data if is_sparse else X).any()
-        if not (self.scale or has_gaps or len(self.categorical_)):
+        has_missing = np.isnan(X.data if is_sparse else X).any()
+        if not (self.scale or has_missing or len(self.categorical_)):
             return X
 
         numeric = self._fill(X[:, self.numeric_])
@@ -79,7 +117,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             numeric.data /= self.scale_[numeric.indices]
         else:
             numeric = (numeric - self.mean_ * self.centered_) / self.scale_
-        blocks = [numeric]
+        is_sparse = is_sparse or self.sparse_output_
+        blocks = [sparse.csr_array(numeric) if is_sparse else numeric]
         for column, levels in zip(self.categorical_, self.levels_, strict=True):
             block = _indicators(_category_codes(X, column), levels)
             blocks.append(block if is_sparse else block.toarray())
@@ -109,7 +148,9 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         if self.columns is not None and hasattr(X, "iloc"):
             from ._match import frame_inputs
 
-            X = frame_inputs(X, self.columns, self.categories or {})
+            X = frame_inputs(
+                X, self.columns, self.categories or {}, [*map(str, self.missing or [])]
+            )
         return validate_data(
             self, X, reset=reset, accept_sparse="csr", dtype=float, ensure_all_finite="allow-nan"
         )
@@ -118,24 +159,24 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         if not sparse.issparse(numeric):
             return np.where(np.isnan(numeric), self.mean_, numeric)
         filled = numeric.copy()
-        gaps = np.isnan(filled.data)
-        filled.data[gaps] = self.mean_[filled.indices[gaps]]
+        missing = np.isnan(filled.data)
+        filled.data[missing] = self.mean_[filled.indices[missing]]
         return filled
 
 
 def _column_means(X: Any) -> np.ndarray:
     """The mean of each column's known values, or 0 where it has none."""
     if sparse.issparse(X):
-        gaps = np.isnan(X.data)
-        totals = np.bincount(X.indices[~gaps], X.data[~gaps], minlength=X.shape[1])
-        known = X.shape[0] - np.bincount(X.indices[gaps], minlength=X.shape[1])
+        missing = np.isnan(X.data)
+        totals = np.bincount(X.indices[~missing], X.data[~missing], minlength=X.shape[1])
+        known = X.shape[0] - np.bincount(X.indices[missing], minlength=X.shape[1])
     else:
         totals, known = np.nansum(X, axis=0), (~np.isnan(X)).sum(axis=0)
     return totals / np.maximum(known, 1)
 
 
 def _category_codes(X: Any, column: int) -> np.ndarray:
-    """One column as integers, with -1 for a gap."""
+    """One column as integers, with -1 where missing."""
     values = X[:, [column]].toarray().ravel() if sparse.issparse(X) else X[:, column]
     return np.nan_to_num(values, nan=-1).astype(np.int64)
 

@@ -1,36 +1,33 @@
-"""Read a user's file into a Dataset, and say what was decided."""
+"""Read a user's file: for fitting, as a Dataset, or for predicting, as a model's inputs."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ilsvm._util.files import PathLike
 
-from . import _values
-from ._dataset import KINDS, Dataset, Split
-from ._errors import DataError, quote, some
-from ._limits import Limits
-from ._match import encode_inputs, match_columns
-from ._numbers import GAP_WORDS, is_number
-from ._table import ColumnName, Options, Table, fold
-from ._targets import Parts, read_targets
+from ._column import Column, typed
+from ._dataset import Dataset
+from ._errors import DataError, quote, some, warn_of
+from ._match import encode_inputs, encode_labels, match_columns
+from ._numbers import spell
+from ._table import ColumnName, ColumnNames, Options, Table, as_list, frame_table
 from .formats._dispatch import read_tables
-
-Columns = ColumnName | Sequence[ColumnName] | None
-_TARGET_NAMES = ("target", "class", "label")
 
 
 def read_dataset(
     path: PathLike,
-    target: Columns = None,
+    target: ColumnNames = None,
     task: ColumnName | None = None,
     *,
     test: PathLike | None = None,
     kind: str | None = None,
     group: ColumnName | None = None,
-    ignore: Columns = None,
-    categorical: Columns = None,
+    ignore: ColumnNames = None,
+    categorical: ColumnNames = None,
+    numeric: ColumnNames = None,
     missing: str | float | Sequence[str | float] | None = None,
     format: str | None = None,
     sheet: str | int | None = None,
@@ -40,235 +37,199 @@ def read_dataset(
     encoding: str | None = None,
     limits: Mapping[str, int] | None = None,
 ) -> Dataset:
-    """Read a CSV, TSV, xlsx, ARFF, LIBSVM, MATLAB, npz or NetCDF file, gzipped or not.
-
-    A column is given by name, by position from 1 (negative from the end), or by a pattern with *.
-    Every decision is listed in the result's `notes`, and bad input raises `DataError`.
+    """Read a file of any format in docs/your-data.md, and hand it to `Dataset.from_frame`.
 
     Parameters
     ----------
-    path : path
-    target : column or list of columns, optional
-        By default those the file declares, else one named target, class or label, else the last.
-    task, group : column, optional
-        The task of each row, and a group of rows that must not straddle train and test.
-    test : path, optional
-        A test file. Its rows follow the others, and `splits[0]` tells them apart.
-    kind : "classes", "labels" or "regression", optional
-        By default it is inferred from the targets.
-    ignore, categorical : column or list of columns, optional
-        Columns to leave out, and columns to treat as categories whatever they hold.
-    missing : value or list of values, optional
-        More markers of a missing value, such as -999.
+    path, test : path
+        The data, and optionally a test file.
+    target, task, kind, group, ignore, categorical, numeric, missing, limits : optional
+        As in `Dataset.from_frame`.
     format, sheet, delimiter, decimal, encoding : optional
         What would otherwise be detected.
     header : int, optional
         The line that holds the column names, or 0 if there is none.
-    limits : dict, optional
-        New limits on bytes, rows, columns, cells, tasks, classes or categories.
     """
-    if kind not in (*KINDS, None):
-        raise DataError(f"`kind` must be one of {', '.join(KINDS)}, not {quote(kind)}.")
-    options = Options(
-        format=format,
-        sheet=sheet,
-        header=header,
-        delimiter=delimiter,
-        decimal=decimal,
-        encoding=encoding,
-        missing=[str(word).strip() for word in as_list(missing)],
-        limits=Limits(limits),
-        kind=kind,
-        target=as_list(target),
-        expected_names=[n for ns in (target, task, group, ignore) for n in as_list(ns)],
-    )
-    tables = read_tables([path] if test is None else [path, test], options)
-    if len(tables) > 2:
+    layout: dict[str, Any] = dict(format=format, sheet=sheet, header=header, decimal=decimal)
+    layout |= dict(delimiter=delimiter, encoding=encoding)
+    roles: dict[str, Any] = dict(target=target, task=task, group=group, ignore=ignore)
+    roles |= dict(categorical=categorical, numeric=numeric)
+    names = [name for role in roles.values() for name in as_list(role)]
+    options = Options(**layout, limits=limits, kind=kind, target=as_list(target), names=names)
+    train, *held = read_tables([path] if test is None else [path, test], options)
+    if len(held) > 1:
         raise DataError(f"{path} or {test} holds both training and test rows. Remove `test`.")
-    first = tables[0]
-
-    task_column = first.task if task is None else _find_one(first, task, "task")
-    group_column = None if group is None else _find_one(first, group, "group")
-    keys = [column for column in (task_column, group_column) if column is not None]
-    ignored = first.find(as_list(ignore), "ignore")
-    targets = first.find(options.target, "target") or _default_targets(first, [*keys, *ignored])
-    if both := set(targets) & {*keys, *ignored}:
-        name = quote(first.names[min(both)])
-        raise DataError(f"{path}: {name} is a target, so it cannot be `task`, `group` or ignored.")
-    if len(targets) > 1 and task_column is not None:
-        raise DataError(f"{path}: with `task`, name one `target`. Several targets are the tasks.")
-    # Targets that the file declares never become features, even if others are chosen.
-    declared = first.targets if first.indexed or len(first.targets) > 1 else []
-    excluded = {*targets, *keys, *ignored, *first.spare, *declared}
-    features = [column for column in range(len(first.names)) if column not in excluded]
-    if not features:
-        raise DataError(
-            f"{path} has no feature columns: it has only {some(first.names)}. "
-            "Check `delimiter` and `header`."
-        )
-
-    target_parts = [_parts(tables, column) for column in targets]
-    found = read_targets(target_parts, kind, task_column is not None, options.limits)
-    task_values = _keys(tables, task_column, "task", options.limits)
-    roles = target_parts + [_parts(tables, column) for column in keys]
-    forced = first.find(as_list(categorical), "categorical")
-    X, categories = _inputs(tables, features, roles, forced, options.limits)
-
-    dataset = Dataset(
-        X=X,
-        y=found.y,
-        kind=found.kind,
-        feature_names=[first.names[column] for column in features],
-        target_names=[first.names[column] for column in targets],
-        task=task_values,
-        task_name=None if task_column is None else first.names[task_column],
-        group=_keys(tables, group_column, "group", options.limits),
-        categories=categories,
-        label_values=found.label_values,
-        splits=[Split(*np.split(np.arange(X.shape[0]), [first.n_rows]))] * (len(tables) - 1),
+    dataset = Dataset.from_frame(
+        train, **roles, test=held[0] if held else None, kind=kind, missing=missing, limits=limits
     )
-    if not dataset.labeled[: first.n_rows].any():
-        raise DataError(f"{path}: the target {some(dataset.target_names)} is empty in every row.")
-    notes = [note for table in tables for note in table.notes]
-    notes.append(f"The kind is {found.kind}, {found.reason}" + " (see `kind`)" * (not kind) + ".")
-    dataset.notes.extend(dict.fromkeys([*notes, *found.notes, *_summary(dataset)]))
+    dataset.options.update(_given(layout))
     return dataset
 
 
-def as_list(value: Any) -> list[Any]:
-    if value is None:
-        return []
-    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+@dataclass(frozen=True)
+class Inputs:
+    """The rows of a file, as a fitted model takes them.
+
+    Attributes
+    ----------
+    X : array or CSR array
+        As in `Dataset`. A category that training never saw has the position after the last.
+    task : array or None
+        Each row's task as the model spells it. A new task has a value that the model lacks.
+    new_tasks : dict
+        The place in the file of each task that the model does not know, by name.
+    kept : dict
+        The cells of the columns in `keep` as they are written, by name.
+    notes : list of str
+    y, group : array or None
+        As in `Dataset`, if they were asked for and the file has them.
+    """
+
+    X: Any
+    task: np.ndarray | None
+    new_tasks: dict[str, str]
+    kept: dict[str, list[str]]
+    notes: list[str]
+    y: np.ndarray | None = None
+    group: np.ndarray | None = None
 
 
-def _find_one(table: Table, name: ColumnName, option: str) -> int:
-    columns = table.find([name], option)
-    if len(columns) != 1:
-        raise DataError(f"{table.path}: `{option}` must name one column, not {len(columns)}.")
-    return columns[0]
+def read_inputs(
+    source: Any,
+    columns: Mapping[str, Any],
+    *,
+    task: ColumnName | None = None,
+    tasks: Any = None,
+    ignore: ColumnNames = None,
+    keep: ColumnNames = None,
+    targets: bool = False,
+    **options: Any,
+) -> Inputs:
+    """Read rows to predict. Their columns are matched by name to those of training.
+
+    Parameters
+    ----------
+    source : path or DataFrame
+    columns : dict
+        The `columns` of a model file, as in docs/saved-models.md.
+    task : column, optional
+        The task column, if it is named otherwise than in training.
+    tasks : array, optional
+        The model's `tasks_`.
+    ignore, keep : column or list of columns, optional
+        Columns that are not features, and columns to return as they are written.
+    targets : bool, default=False
+        Read the targets and groups too.
+    **options
+        `missing`, `limits` and the options of `read_dataset` that tell how a file is written.
+        They add to those of training, which are dropped if the file cannot be read with them.
+    """
+    saved, given = dict(columns.get("options") or {}), _given(options)
+    missing = [
+        str(word).strip() for o in (saved, given) for word in as_list(o.pop("missing", None))
+    ]
+    hints = {"target": columns["targets"], "features": columns["features"]}
+
+    def read(layout: dict[str, Any]) -> Inputs:
+        if hasattr(source, "iloc"):
+            tables = [frame_table(source, decimal=layout.get("decimal"))]
+        else:
+            tables = read_tables(
+                [source], Options(**layout, **hints, names=hints["features"][:1000])
+            )
+        table = tables[-1]
+        table.missing = missing
+        if len(tables) > 1:
+            table.notes.append("The file holds training and test rows: the test rows are used.")
+        if reused := [f"`{key}` {quote(layout[key])}" for key in layout if key not in given]:
+            table.notes.append(f"Read with {', '.join(reused)}, as in training.")
+        inputs = _inputs(table, columns, task, tasks, table.find(ignore, "ignore"), keep)
+        return replace(inputs, **_answers(table, columns)) if targets else inputs
+
+    try:
+        return read(saved | given)
+    except DataError as error:
+        if saved.keys() <= given.keys():
+            raise
+        try:
+            return read(given)
+        except DataError as plain:
+            if str(plain) != str(error):
+                raise DataError(f"{plain} With the options of training: {error}") from None
+            raise
 
 
-def _default_targets(table: Table, taken: list[int]) -> list[int]:
-    if declared := [column for column in table.targets if column not in taken]:
-        return declared
-    if table.blocks and not table.named:
-        raise DataError(
-            f"{table.path} has no variable y. Name the `target`; it has {some(table.blocks)}."
-        )
-    free = [j for j in range(len(table.names)) if j not in taken and j not in table.spare]
-    if not free:
-        raise DataError(f"{table.path} has no column left for the target.")
-    named = [column for column in free if fold(table.names[column]) in _TARGET_NAMES]
-    column, why = (named[0], "by its name") if len(named) == 1 else (free[-1], "as the last column")
-    table.notes.append(f"The target is {quote(table.names[column])}, {why} (see `target`).")
-    return [column]
+def _given(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in options.items() if value not in (None, [], {})}
 
 
-def _parts(tables: list[Table], column: int) -> Parts:
-    """A column of the training table, and its counterpart in the test table."""
-    first, name = tables[0], tables[0].names[column]
-    parts = [(first, column)]
-    for table in tables[1:]:
-        match = table.lookup(name)
-        if match is None and column in first.targets and len(first.targets) == len(table.targets):
-            match = None if table.named else table.targets[first.targets.index(column)]
-        if match is None:
-            raise DataError(f"{table.path} lacks the column {quote(name)} of {first.path}.")
-        parts.append((table, match))
-    return parts
+def _answers(table: Table, columns: Mapping[str, Any]) -> dict[str, Any]:
+    """The targets, coded as in training, and the groups."""
 
+    def read(column: Column) -> np.ndarray:
+        if words := columns["label_values"].get(column.name):
+            codes, new = encode_labels(column.labels(), words)
+            if new:
+                raise DataError(f"{column.place()}: {some(new)} is neither of {some(words)}.")
+            return codes
+        is_class = columns["kind"] == "classes"
+        return typed(column.labels(), column.place()) if is_class else column.numbers()
 
-def read_keys(table: Table, column: int, role: str) -> np.ndarray:
-    """Task or group names as strings. Among words, NA is a name like any other."""
-    values = _values.labels(table, column, gap_words=False)
-    distinct = set(values.tolist())
-    gaps = {value for value in distinct if value.lower() in GAP_WORDS}
-    if table.literal or not all(map(is_number, distinct - gaps)):
-        gaps &= {""}
-    if gaps:
-        row = next(row for row, value in enumerate(values) if value in gaps)
-        raise DataError(f"{table.place(row, column)}: the {role} is missing. Every row needs one.")
-    return values
-
-
-def _keys(tables: list[Table], column: int | None, role: str, limits: Limits) -> np.ndarray | None:
-    if column is None:
-        return None
-    first, name = tables[0], tables[0].names[column]
-    values = np.concatenate([read_keys(*part, role) for part in _parts(tables, column)])
-    values = _values.merge_case(first, column, values)
-    distinct = set(values.tolist())
-    place = f"{first.path}, column {quote(name)}"
-    if role == "task":
-        limits.check("tasks", len(distinct), place, "It looks like an identifier: check `task`. ")
-        if _values.looks_like_identifier(values):
-            raise DataError(f"{place}: nearly every row has its own task. Check `task`.")
-    return _values.typed(values, place)
+    found, positions = {}, [table.lookup(name) for name in columns["targets"]]
+    if positions and None not in positions:
+        targets = [Column(table, j) for j in positions if j is not None]
+        for column, name in zip(targets, columns["targets"], strict=True):
+            column.name = name
+        found["y"] = np.column_stack([*map(read, targets)]) if targets[1:] else read(targets[0])
+    if columns.get("group") and (j := table.lookup(columns["group"])) is not None:
+        found["group"] = typed(Column(table, j).keys("group"), table.source)
+    return found
 
 
 def _inputs(
-    tables: list[Table], features: list[int], roles: list[Parts], forced: list[int], limits: Limits
-) -> tuple[Any, dict[str, list[str]]]:
-    """The feature matrix of all tables. The training table decides each column's type."""
-    first = tables[0]
-    names = [first.names[column] for column in features]
-    columns = [features]
-    for table in tables[1:]:
-        columns.append(match_columns(table, names, [parts[1][1] for parts in roles]))
-    categories = {}
-    chosen, yes_no = set(forced), []
-    for position, column in enumerate(features):
-        if column not in chosen and _values.holds_numbers(first, column):
-            if column in first.texts and _values.is_yes_no(first.cells(column)[:1]):
-                yes_no += [names[position]] * (not is_number(first.cells(column)[0]))
-            continue
-        own = _values.labels(first, column)
-        if column not in chosen and column not in first.nominal:
-            _values.check_categories(first, column, own)
-        if column not in chosen:
-            own = _values.merge_case(first, column, own)
-        values = set(own.tolist())
-        folded = {value.casefold() for value in values}
-        for table, matched in zip(tables[1:], columns[1:], strict=True):
-            others = set(_values.labels(table, matched[position]).tolist())
-            values.update(value for value in others if value.casefold() not in folded)
-        place = f"{first.path}, column {quote(names[position])}"
-        limits.check("categories", len(values - {""}), place, "List the column in `ignore`. ")
-        categories[names[position]] = sorted(values - {""})
-    if yes_no:
-        first.notes.append(f"Yes and no are read as 1 and 0 in {some(yes_no)}.")
-
-    is_dense = [isinstance(table.numbers, np.ndarray | None) for table in tables]
-    expanded = len(names) + sum(map(len, categories.values()))
-    limits.check_shape(sum(t.n_rows for t in tables), len(names), first.path, all(is_dense))
-    if all(is_dense):
-        limits.check("cells", first.n_rows * expanded, f"{first.path}, with categories expanded")
-    blocks = [encode_inputs(t, c, names, categories) for t, c in zip(tables, columns, strict=True)]
-    if len(blocks) == 1:
-        return blocks[0], categories
-    if all(is_dense):
-        return np.vstack(blocks), categories
-    from scipy import sparse
-
-    return sparse.vstack([sparse.csr_array(block) for block in blocks], format="csr"), categories
-
-
-def _summary(dataset: Dataset) -> list[str]:
-    notes = []
-    X = dataset.X
-    if dataset.categories:
-        notes.append(f"Categorical features: {some(dataset.categories, 20)}.")
-    if suspects := [n for n in dataset.feature_names[:1000] if fold(n).split()[-1:] == ["id"]]:
-        notes.append(f"Used as features, though named like identifiers: {some(suspects)}.")
-    if isinstance(X, np.ndarray):
-        gaps = np.isnan(X).sum(axis=0)
+    table: Table, columns: Mapping[str, Any], task: Any, tasks: Any, others: list[int], keep: Any
+) -> Inputs:
+    names, kept = columns["features"], [Column(table, j) for j in table.find(keep, "keep")]
+    position = None if task is None else table.find([task], "task")[0]
+    if task is None and columns.get("task") is not None:
+        position = table.task if (j := table.lookup(columns["task"])) is None else j
+        if position is None:
+            raise DataError(
+                f"{table.source} lacks the task column {quote(columns['task'])}. "
+                "Add it, or name another with `task`."
+            )
+    others += [] if position is None else [position]
+    taken = [*others, *table.spare, *table.targets, *table.blank, *(c.position for c in kept)]
+    if columns.get("unnamed") and table.named and None in map(table.lookup, names):
+        if len(features := table.others(taken)) != len(names):
+            raise DataError(
+                f"The model knows no column names and takes {len(names)} features, but "
+                f"{table.source} has {len(features)}. List the others in `ignore`."
+            )
+        table.notes.append("The model knows no column names: features are taken in order.")
     else:
-        gaps = np.bincount(X.indices[np.isnan(X.data)], minlength=X.shape[1])
-    if gaps.any():
-        where = some(dataset.feature_names[column] for column in np.flatnonzero(gaps))
-        notes.append(f"{gaps.sum()} feature value(s) are missing, in {where}.")
-    if unknown := int((~dataset.labeled).sum()):
-        notes.append(f"{unknown} row(s) have no known target: they are kept, but never scored.")
-    if dataset.y.ndim == 2 and (unknown := int(np.isnan(dataset.y[dataset.labeled]).sum())):
-        notes.append(f"{unknown} target value(s) in other rows are unknown.")
-    return notes
+        features = match_columns(
+            table, names, others + [c.position for c in kept if columns.get("unnamed")]
+        )
+    if unused := table.others(features, taken, map(table.lookup, columns["targets"])):
+        table.notes.append(f"The model does not use {some(table.names[j] for j in unused)}.")
+    if empty := [table.names[j] for j in features if j in table.blank]:
+        table.doubts.append(f"The feature(s) {some(empty)} are empty in every row.")
+    X = encode_inputs(table, features, names, columns["categories"])
+
+    values, new_tasks = None, {}
+    if position is not None and tasks is None and task is not None:
+        raise DataError("The model was fitted without tasks. Remove `task`.")
+    if position is not None and tasks is not None:
+        column, known = Column(table, position), np.asarray(tasks).tolist()
+        written = column.keys("task")
+        codes, new = encode_labels(
+            written, [spell(t) if isinstance(t, float) else str(t) for t in known]
+        )
+        first_row = dict(zip(written[::-1], range(len(written) - 1, -1, -1), strict=True))
+        new_tasks = {name: column.place(first_row[name]) for name in new}
+        unknown = "" if isinstance(known[0], str) else max(known) + 1
+        values = np.array([*known, unknown])[codes.astype(int)]
+    warn_of(table.doubts)
+    as_written = {c.name: [c.cells[1][code] for code in c.cells[0]] for c in kept}
+    return Inputs(X, values, new_tasks, as_written, table.notes)

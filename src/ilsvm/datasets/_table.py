@@ -1,27 +1,31 @@
-"""What every file format is read into, before its columns are given a meaning."""
+"""What every format is read into before its columns get a meaning, and the options of reading."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ._errors import DataError, quote, some
-from ._limits import Limits
 
 ColumnName = str | int
-# A text column is kept as one string, which takes far less memory than a string per cell.
-CELL_SEPARATOR = "\0"
+ColumnNames = ColumnName | Sequence[ColumnName] | None
+DEFAULT_LIMITS = {
+    "bytes": 2 * 1024**3,
+    "rows": 20_000_000,
+    "columns": 2_000_000,
+    "cells": 500_000_000,
+    "tasks": 100_000,
+    "classes": 2_000,
+    "categories": 2_000,
+}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Options:
-    """How to read a file, and hints from what the caller expects to find in it."""
+    """How a file is written, and what the caller expects to find in it."""
 
     format: str | None = None
     sheet: str | int | None = None
@@ -29,93 +33,109 @@ class Options:
     delimiter: str | None = None
     decimal: str | None = None
     encoding: str | None = None
-    missing: Sequence[str] = ()
-    limits: Limits = field(default_factory=Limits)
+    limits: Mapping[str, int] | None = None
     kind: str | None = None
     target: Sequence[ColumnName] = ()
-    expected_names: Sequence[ColumnName] = ()
-    expected_features: int | None = None
+    names: Sequence[ColumnName] = ()  # of any columns that the header should hold
+    features: Sequence[str] = ()  # of the model, if the file is read for predicting
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (".", ",", None):
+            raise DataError("`decimal` must be '.' or ','.")
+        for name, value in (self.limits or {}).items():
+            if name not in DEFAULT_LIMITS:
+                raise DataError(f"{name!r} is not a limit. They are {', '.join(DEFAULT_LIMITS)}.")
+            if not isinstance(value, int) or value < 1:
+                raise DataError(f"The limit on {name} must be a positive integer, not {value!r}.")
+        self.most = DEFAULT_LIMITS | dict(self.limits or {})
+
+    def check(self, place: object, remedy: str = "", **counts: int) -> None:
+        """Refuse sizes past their limits."""
+        for name, count in counts.items():
+            if count > self.most[name]:
+                raise DataError(
+                    f"{place}: {count:,} {name} is past the limit of {self.most[name]:,}. "
+                    f"{remedy}If that size is right, raise the limit on {name} with `limits`."
+                )
 
 
 @dataclass(eq=False)
 class Table:
-    """Columns of equal length. Column j is `texts[j]` if that exists, else `numbers[:, j]`."""
+    """A DataFrame, a dense or sparse matrix, or both, with the roles that their file declares.
 
-    path: Path | str
+    Column j of the file is `frame[j]` if that exists, else `matrix[:, j]`.
+    """
+
+    source: object
     names: list[str]
-    n_rows: int
-    numbers: Any = None
-    texts: dict[int, str] = field(default_factory=dict)
-    lines: Sequence[int] | None = None  # where each row starts in the file
+    frame: Any  # its index holds each row's number in the file
+    matrix: Any = None
     row_word: str = "line"
-    named: bool = True  # False if the feature names were made up by the reader
+    named: bool = True  # False if the reader made up the names of the features
     indexed: bool = False  # LIBSVM: a feature that is absent is zero
-    literal: bool = False  # words such as NA and ? are values, not gaps
+    literal: bool = False  # NA and ? are values, not missing
     decimal: str | None = "."  # None if nothing in the file settles it
     missing: Sequence[str] = ()
-    # What the file itself says about its columns.
     targets: list[int] = field(default_factory=list)
     kind: str | None = None
     task: int | None = None
-    nominal: set[int] = field(default_factory=set)
-    spare: set[int] = field(default_factory=set)  # available by name, but not features
+    spare: set[int] = field(default_factory=set)  # can be asked for, but are not features
+    blank: set[int] = field(default_factory=set)  # neither a name nor a value
     blocks: dict[str, list[int]] = field(default_factory=dict)  # the columns of each variable
     notes: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        if self.n_rows == 0:
-            raise DataError(f"{self.path} holds no rows of data.")
-        if len(self._exact) < len(self.names):
-            first = next(j for j, name in enumerate(self.names) if self._exact[name] != j)
-            raise DataError(
-                f"{self.path}: columns {first + 1} and {self._exact[self.names[first]] + 1} are "
-                f"both named {quote(self.names[first])}. Rename one."
-            )
-
-    def place(self, row: int, column: int) -> str:
-        where = f"row {row + 1}" if self.lines is None else f"{self.row_word} {self.lines[row]}"
-        return f"{self.path}, {where}, column {quote(self.names[column])}"
-
-    def cells(self, column: int) -> list[str]:
-        return self.texts[column].split(CELL_SEPARATOR)
-
-    def stored(self, column: int) -> np.ndarray:
-        """A numeric column as the file holds it."""
-        if isinstance(self.numbers, np.ndarray):
-            return self.numbers[:, column]
-        return self._by_column[:, [column]].toarray().ravel()
+        if len(self.frame) == 0:
+            raise DataError(f"{self.source} holds no rows of data.")
+        for j, name in enumerate(() if self.indexed else self.names):
+            if self._exact[name] != j:
+                raise DataError(
+                    f"{self.source}: columns {j + 1} and {self._exact[name] + 1} are both named "
+                    f"{quote(name)}. Rename one."
+                )
 
     def lookup(self, name: str) -> int | None:
         """The column with this name, or failing that with a name that differs only in form."""
-        if name in self._exact:
-            return self._exact[name]
+        if name in self._exact or self.indexed:
+            return self._exact.get(name, self._exact.get(name.lower()))
         matches = self._folded.get(fold(name), [])
         if len(matches) > 1:
-            options = some(self.names[j] for j in matches)
-            raise DataError(f"{self.path}: {quote(name)} could be any of {options}. Be exact.")
+            alike = some(self.names[j] for j in matches)
+            raise DataError(f"{self.source}: {quote(name)} could be any of {alike}. Be exact.")
         return matches[0] if matches else None
 
-    def find(self, wanted: Iterable[ColumnName], option: str) -> list[int]:
+    def find(self, wanted: ColumnNames, option: str) -> list[int]:
         """Columns by name, variable, position from 1 (or from the end if negative), or pattern."""
         found: list[int] = []
-        for name in map(str, wanted):
+        for name in map(str, as_list(wanted)):
+            width = next(n for n in range(len(self.names), -1, -1) if n - 1 not in self.blank)
             if (column := self.lookup(name)) is not None:
                 found.append(column)
             elif fold(name) in self.blocks:
                 found += self.blocks[fold(name)]
-            elif re.fullmatch(r"-?[0-9]{1,9}", name) and 0 < abs(int(name)) <= len(self.names):
-                found.append(int(name) - 1 if int(name) > 0 else len(self.names) + int(name))
-            elif "*" in name and (matches := self._glob(name)):
-                found += matches
+            elif re.fullmatch(r"-?[0-9]{1,9}", name) and 0 < abs(int(name)) <= width:
+                found.append(int(name) - 1 if int(name) > 0 else width + int(name))
+            elif "*" in name and (matches := self._glob(fold(name))):
+                found += [j for j in matches if j not in self.blank]
             else:
                 raise DataError(
-                    f"{self.path} has no column {quote(name)}, which `{option}` names. "
+                    f"{self.source} has no column {quote(name)}, which `{option}` names. "
                     f"Its columns are {some(self.names, 20)}."
                 )
         return list(dict.fromkeys(found))
 
+    def others(self, *taken: Iterable[int | None]) -> list[int]:
+        """The columns that are not in any of `taken`."""
+        excluded = set[int | None]().union(*taken)
+        return [j for j in range(len(self.names)) if j not in excluded]
+
     def _glob(self, pattern: str) -> list[int]:
-        return [j for j, name in enumerate(self.names) if fnmatchcase(fold(name), fold(pattern))]
+        return [j for j, name in enumerate(self.names) if fnmatchcase(fold(name), pattern)]
+
+    @cached_property
+    def by_column(self) -> Any:
+        return self.matrix.tocsc() if hasattr(self.matrix, "tocsc") else self.matrix
 
     @cached_property
     def _exact(self) -> dict[str, int]:
@@ -128,23 +148,29 @@ class Table:
             folded.setdefault(fold(name), []).append(j)
         return folded
 
-    @cached_property
-    def _by_column(self) -> Any:
-        return self.numbers.tocsc()
+
+def frame_table(frame: Any, source: object = "The DataFrame", decimal: str | None = None) -> Table:
+    """The table of a DataFrame that has its columns' names."""
+    names = [tidy(str(name)) or f"x{j + 1}" for j, name in enumerate(frame.columns)]
+    frame = frame.set_axis(range(len(names)), axis=1).set_axis(range(1, len(frame) + 1))
+    return Table(source, names, frame, row_word="row", decimal=decimal or ".")
+
+
+def as_list(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 def tidy(text: str) -> str:
-    """Text without stray spaces, in one Unicode form."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    """Text in one Unicode form, without stray spaces or single quotes around it."""
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    return text[1:-1].strip() if text[:1] == text[-1:] == "'" and text.count("'") == 2 else text
 
 
 def fold(name: str) -> str:
     """A name without its letter case, and with one way to separate words."""
     return tidy(name.replace("_", " ").replace("-", " ")).casefold()
-
-
-def pack(cells: Iterable[str]) -> str:
-    return CELL_SEPARATOR.join(cell.replace(CELL_SEPARATOR, "") for cell in cells)
 
 
 def numbered(prefix: str, count: int) -> list[str]:

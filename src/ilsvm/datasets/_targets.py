@@ -1,104 +1,115 @@
 """Decide whether the targets are classes, labels or numbers, and read them."""
 
-from dataclasses import dataclass, field
+import re
+from collections import Counter
+from typing import Any
 
 import numpy as np
 
-from . import _values
-from ._dataset import Kind
+from ._column import TRUTH_WORDS, Column, distinct, is_yes_no, merge_case, nearly_unique, typed
 from ._errors import DataError, quote, some
-from ._limits import Limits
-from ._numbers import TRUTH_WORDS
-from ._table import Table
+from ._numbers import lists_codes
+from ._table import Options
 
-# One column of the dataset, as a column of the training table and of the test table if any.
-Parts = list[tuple[Table, int]]
+Parts = list[Column]  # a column of the training table, and of the test table if there is one
 
 _MOST_INFERRED_CLASSES = 30
 _TRUTH = TRUTH_WORDS | {"1": 1, "0": 0, "-1": 0}
 
 
-@dataclass
-class Targets:
-    y: np.ndarray
-    kind: Kind
-    reason: str
-    label_values: dict[str, list[str]] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+def read_targets(targets: list[Parts], has_task: bool, options: Options) -> dict[str, Any]:
+    """The Dataset's y, kind, target_names and label_values."""
+    first, table = targets[0][0], targets[0][0].table
+    names, rows = [parts[0].name for parts in targets], sum(len(c.values) for c in targets[0])
+    options.check(table.source, tasks=len(targets), cells=len(targets) * rows)
+    if options.kind or table.kind:
+        kind, reason = options.kind or table.kind, "as asked" if options.kind else "as declared"
+    else:
+        kind, reason = _infer_one(targets[0], has_task) if len(targets) == 1 else _infer(targets)
+    table.notes.append(f"The kind is {kind}, {reason}{'' if options.kind else ' (see `kind`)'}.")
 
-
-def read_targets(columns: list[Parts], kind: str | None, has_task: bool, limits: Limits) -> Targets:
-    table = columns[0][0][0]
-    limits.check("tasks", len(columns), table.path)
-    limits.check("cells", len(columns) * sum(t.n_rows for t, _ in columns[0]), table.path)
-    reason = "as asked"
-    if kind is None and table.kind:
-        kind, reason = table.kind, "as the rows list their labels"
-    elif kind is None:
-        kind, reason = _infer_one(columns[0], has_task) if len(columns) == 1 else _infer(columns)
-
+    words: dict[str, list[str]] = {}
     if kind == "regression":
-        y = np.column_stack([_numbers(parts) for parts in columns])
-        return Targets(y[:, 0] if len(columns) == 1 else y, "regression", reason)
-    if kind == "classes":
-        if len(columns) > 1:
-            raise DataError(f"{table.path}: `kind` classes takes one target, not {len(columns)}.")
-        return _classes(columns[0], reason, limits)
-    targets = Targets(np.empty(0), "labels", reason)
-    y = np.column_stack([_binary(parts, _labels(parts), targets) for parts in columns])
-    targets.y = y[:, 0] if len(columns) == 1 else y
-    return targets
-
-
-def _name(parts: Parts) -> str:
-    return parts[0][0].names[parts[0][1]]
-
-
-def _place(parts: Parts, row: int) -> str:
-    for table, column in parts:
-        if row < table.n_rows:
-            return table.place(row, column)
-        row -= table.n_rows
-    raise IndexError(row)
+        y = np.column_stack([_numbers(parts) for parts in targets])
+    elif kind == "classes" and len(targets) > 1:
+        raise DataError(f"{table.source}: `kind` classes takes one target, not {len(targets)}.")
+    elif kind == "classes":
+        y = _classes(targets[0], words, options)[:, None]
+    elif len(targets) == 1 and (lists := _lists(values := _written(targets[0]), asked=True)):
+        listed = np.array(sorted(set[str]().union(*lists.values())), dtype=object)
+        names = listed[np.argsort(typed(listed, first.place()))].tolist()
+        options.check(first.place(), tasks=len(names), cells=len(names) * rows)
+        marks = {cell: [name in own for name in names] for cell, own in lists.items()}
+        y = np.array([marks.get(cell, [np.nan] * len(names)) for cell in values], dtype=float)
+        table.notes.append(f"{quote(first.name)} lists each row's labels. Empty means unknown.")
+    else:
+        y = np.column_stack([_binary(parts, _labels(parts), words) for parts in targets])
+    y = y[:, 0] if len(names) == 1 else y
+    return {"y": y, "kind": kind, "target_names": names, "label_values": words}
 
 
 def _labels(parts: Parts) -> np.ndarray:
-    values = np.concatenate([_values.labels(table, column) for table, column in parts])
-    return _values.merge_case(*parts[0], values) if parts[0][1] in parts[0][0].texts else values
+    return merge_case(parts[0], np.concatenate([column.labels() for column in parts]))
+
+
+def _written(parts: Parts) -> np.ndarray:
+    """The labels, with 1,2 kept as it is where the file has decimal commas."""
+    return np.concatenate([column.labels(as_numbers=False) for column in parts])
 
 
 def _numbers(parts: Parts) -> np.ndarray:
     remedy = " If the target holds classes, set `kind` to classes."
-    return np.concatenate([_values.numbers(table, column, remedy) for table, column in parts])
+    return np.concatenate([column.numbers(remedy) for column in parts])
 
 
-def _distinct(values: np.ndarray) -> list[str]:
-    return [value for value in dict.fromkeys(values.tolist()) if value]
+def _place(parts: Parts, values: np.ndarray, value: str) -> str:
+    row, n_train = values.tolist().index(value), len(parts[0].values)
+    return parts[0].place(row) if row < n_train else parts[1].place(row - n_train)
 
 
-def _is_truth(distinct: list[str]) -> bool:
-    words = {value.lower() for value in distinct}
-    return words <= {"-1", "1"} or _values.is_yes_no(words)
+def _is_truth(values: list[str]) -> bool:
+    return set(values) <= {"-1", "1"} or is_yes_no(values)
+
+
+def _is_binary(parts: Parts) -> bool:
+    if parts[0].plain is not None and len(np.unique(parts[0].plain)) > 100:
+        return False  # without spelling out every measurement
+    values = distinct(_labels(parts))
+    return _is_truth(values) or (len(values) == 2 and len(parts[0].values) > 2)
+
+
+def _lists(values: np.ndarray, asked: bool = False) -> dict[str, set[str]]:
+    """The items of each cell, if the cells are lists such as a;b or a|b or ['a', 'b']."""
+    lists = {}
+    for cell in distinct(values):
+        inner = cell[1:-1] if cell[0] + cell[-1] in ("[]", "()", "{}") else cell
+        items = re.split(r"""[;|,]|(?<=['"]) (?=['"])""", inner)
+        lists[cell] = {item.strip(" '\"") for item in items} - {""}
+    uses = Counter(item for items in lists.values() for item in items)
+    if all(items == {cell} for cell, items in lists.items()):
+        return {}
+    return lists if max(uses.values(), default=0) > 1 or (asked and len(lists) > 2) else {}
 
 
 def _infer_one(parts: Parts, has_task: bool) -> tuple[str, str]:
-    distinct = _distinct(_labels(parts))
-    if _is_truth(distinct) or (len(distinct) == 2 and parts[0][0].n_rows > 2):
+    if _is_binary(parts):
         if has_task:
             return "labels", "as the target has two values and there are tasks"
         return "classes", "as the target has two values"
-    table, column = parts[0]
-    if column in table.nominal or not _values.holds_numbers(table, column):
+    if parts[0].is_nominal or not parts[0].holds_numbers:
         return "classes", "as the target holds names"
     y = _numbers(parts)
     y = y[~np.isnan(y)]
     count = len(np.unique(y))
     if (y != np.round(y)).any():
+        if parts[0].table.decimal == "," and lists_codes(parts[0].cells[1]):
+            doubt = "is read as decimals, but could be lists of codes. Set `kind` to say which."
+            parts[0].table.doubts.append(f"{quote(parts[0].name)} {doubt}")
         return "regression", "as the target holds fractions"
     if count == len(y) > _MOST_INFERRED_CLASSES and np.ptp(y) == count - 1:
         raise DataError(
-            f"{table.path}: the target {quote(_name(parts))} numbers the rows, like an "
-            "identifier. Name another `target`, or set `kind` to regression."
+            f"{parts[0].place()}: the target numbers the rows, like an identifier. "
+            "Name another `target`, or set `kind` to regression."
         )
     if has_task:
         return "regression", "as the target holds numbers and there are tasks"
@@ -107,65 +118,58 @@ def _infer_one(parts: Parts, has_task: bool) -> tuple[str, str]:
     return "regression", f"as the target holds {count} different numbers in {len(y)} rows"
 
 
-def _infer(columns: list[Parts]) -> tuple[str, str]:
-    distinct = [_distinct(_labels(parts)) for parts in columns]
-    overall = {value for values in distinct for value in values}
-    is_binary = [_is_truth(values) or len(values) == 2 for values in distinct]
-    if all(is_binary):
+def _infer(targets: list[Parts]) -> tuple[str, str]:
+    others = [parts for parts in targets if not _is_binary(parts)]
+    if not others:
         return "labels", "as every target has two values"
-    if any(is_binary) or overall == {"-1", "0", "1"}:
-        odd = is_binary.index(False)
-        values = _labels(columns[odd]).tolist()
-        rarest = min(distinct[odd][:100], key=values.count)
-        raise DataError(
-            f"{_place(columns[odd], values.index(rarest))}: with {quote(rarest)} this target has "
-            f"the values {some(distinct[odd])}, so the targets are not all yes/no labels. Correct "
-            "it, leave unknown labels empty, or set `kind` to regression."
-        )
-    for table, column in (parts[0] for parts in columns):
-        if not _values.holds_numbers(table, column):
-            raise DataError(
-                f"{table.path}, column {quote(table.names[column])}: a target with more than two "
-                "classes cannot be combined with others. Name it alone as `target`."
-            )
-    return "regression", "as the targets hold numbers"
+    worded = [parts for parts in targets if not parts[0].holds_numbers]
+    signs = all(len(p[0].cells[1]) < 9 and set(_labels(p)) <= {"-1", "0", "1", ""} for p in others)
+    if len(others) == len(targets) and not worded and not signs:
+        return "regression", "as the targets hold numbers"
+    odd = next((parts for parts in worded if parts in others), others[0])
+    values = _labels(odd)
+    rarest = min(distinct(values)[:100], key=values.tolist().count)
+    remedy = "name it alone as `target`" if worded else "set `kind` to regression"
+    raise DataError(
+        f"{_place(odd, values, rarest)}: with {quote(rarest)} this target has the values "
+        f"{some(distinct(values))}, so the targets are not all yes/no labels. Correct it, "
+        f"leave unknown labels empty, or {remedy}."
+    )
 
 
-def _binary(parts: Parts, values: np.ndarray, targets: Targets) -> np.ndarray:
-    """A two-valued column as 0 and 1. Its own spelling is kept for predictions."""
-    distinct = _distinct(values)
-    if _is_truth(distinct):
-        codes = {value: float(_TRUTH[value.lower()]) for value in distinct}
-    elif len(distinct) == 2:
-        order = np.argsort(_values.typed(np.array(distinct, dtype=object), parts[0][0].path))
-        codes = {distinct[position]: float(code) for code, position in enumerate(order)}
-        positive = quote(distinct[order[1]])
-        targets.notes.append(f"In {quote(_name(parts))}, {positive} is the positive label.")
+def _binary(parts: Parts, values: np.ndarray, words: dict[str, list[str]]) -> np.ndarray:
+    """A two-valued column as 0 and 1. Its own spelling goes in `words`, for predictions."""
+    known, first = distinct(values), parts[0]
+    if _is_truth(known):
+        codes = {value: float(_TRUTH[value.lower()]) for value in known}
+    elif len(known) == 2:
+        no, yes = (known[i] for i in np.argsort(typed(np.array(known, object), first.place())))
+        codes = {no: 0.0, yes: 1.0}
+        first.table.notes.append(f"In {quote(first.name)}, {quote(yes)} is the positive label.")
     else:
         raise DataError(
-            f"{_place(parts, values.tolist().index(distinct[:3][-1]))}: a label needs two values "
-            f"such as 0/1, yes/no or -1/+1, but this column has {some(distinct)}. "
+            f"{_place(parts, values, known[:3][-1])}: a label needs two values such as 0/1, "
+            f"yes/no or -1/+1, but this column has {some(known)}. "
             "Correct it, leave unknown labels empty, or change `kind`."
         )
-    spelling = [next((v for v in distinct if codes[v] == code), str(code)) for code in (0, 1)]
+    spelling = [next((v for v in known if codes[v] == code), str(code)) for code in (0, 1)]
     if spelling != ["0", "1"]:
-        targets.label_values[_name(parts)] = spelling
-    codes[""] = np.nan
-    return np.array([codes[value] for value in values.tolist()])
+        words[first.name] = spelling
+    return np.array([codes.get(value, np.nan) for value in values.tolist()])
 
 
-def _classes(parts: Parts, reason: str, limits: Limits) -> Targets:
-    values = _labels(parts)
-    distinct = _distinct(values)
-    place = f"{parts[0][0].path}, column {quote(_name(parts))}"
-    remedy = "It looks like an identifier or a measurement: check `target` and `kind`. "
-    limits.check("classes", len(distinct), place, remedy)
-    if _values.looks_like_identifier(values):
-        raise DataError(f"{place}: nearly every row has its own class. {remedy.strip()}")
-    targets = Targets(values, "classes", reason)
-    if distinct and _is_truth(distinct):
-        y = _binary(parts, values, targets)
-        targets.y = y if np.isnan(y).any() else y.astype(np.int64)
-    else:
-        targets.y = _values.typed(values, place)
-    return targets
+def _classes(parts: Parts, words: dict[str, list[str]], options: Options) -> np.ndarray:
+    values, first = _labels(parts), parts[0]
+    known = distinct(values)
+    doubt = "It looks like an identifier or a measurement: check `target` and `kind`. "
+    if not options.kind and _lists(values):
+        doubt = f"{quote(first.name)} looks like lists of labels. To split them, set `kind` to "
+        doubt += "labels, or to classes if each different list is a class, as it is read now. "
+        first.table.doubts.append(doubt.strip())
+    options.check(first.place(), doubt, classes=len(known))
+    if nearly_unique(values):
+        raise DataError(f"{first.place()}: nearly every row has its own class. {doubt.strip()}")
+    if not known or not _is_truth(known):
+        return typed(values, first.place())
+    y = _binary(parts, values, words)
+    return y if np.isnan(y).any() else y.astype(np.int64)

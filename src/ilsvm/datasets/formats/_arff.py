@@ -1,89 +1,90 @@
-"""ARFF, dense and sparse, with labels named by a Mulan XML file or by MEKA's -C."""
+"""ARFF, dense and sparse, with labels named by a Mulan XML file or by MEKA's -C.
+
+The parser is our own: scipy's reads neither sparse rows nor strings, and liac-arff is not kept up.
+"""
 
 import re
 from array import array
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
 from .._errors import DataError, quote, some
 from .._label_files import label_files
-from .._table import Options, Table, pack, tidy
-from ._text import decode, lines_of
+from .._table import Options, Table, tidy
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _BEFORE_COMMENT = re.compile(rf"""(?:(?<![^\s,{{])(?:{_QUOTED})|[^%])*+""")
-_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
+_ATTRIBUTE = re.compile(
+    rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(?:\{{(.*)\}}|(numeric|real|integer|string|date)\b.*)"
+)
 # One value, or a sparse row's index and value, up to the next comma.
-_ITEM = re.compile(rf"""\s*+((?:\d++\s++)?+(?:{_QUOTED})\s*+|[^,]*+)(,|$)""")
+_ITEM = re.compile(rf"""(?:^|,)\s*+((?:\d++\s++)?+(?:{_QUOTED})(?=\s*+(?:,|$))|[^,]*+)\s*+""")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
-Lines = Iterator[tuple[int, str]]
 
-
-@dataclass
-class _Attribute:
+class _Attribute(NamedTuple):
     name: str
     type: str  # numeric, nominal or string
-    codes: dict[str, int] = field(default_factory=dict)
+    codes: dict[str, int]
 
     def number(self, item: str, place: str) -> float:
         """A numeric value, or the position of a nominal or string value."""
-        item = item.strip()
-        if item == "?":
+        if (item := item.strip()) == "?":
             return np.nan
         value = _unquote(item)
-        if self.type == "string":
-            return self.codes.setdefault(value, len(self.codes))
-        if self.type == "nominal":
-            if value in self.codes:
-                return self.codes[value]
-            problem = f"is not among the declared values {some(self.codes)}"
-        else:
-            with suppress(ValueError):
-                return float(value.replace("_", "!"))
-            problem = "is not a number"
-        raise DataError(
-            f"{place}, column {quote(self.name)}: {quote(value)} {problem}. "
-            "Correct it, or write a bare ? for a missing value."
-        )
+        try:
+            if self.type == "string":
+                return self.codes.setdefault(value, len(self.codes))
+            return self.codes[value] if self.type == "nominal" else float(value.replace("_", "!"))
+        except (KeyError, ValueError):
+            wanted = f"among the declared values {some(self.codes)}" if self.codes else "a number"
+            raise DataError(
+                f"{place}, column {quote(self.name)}: {quote(value)} is not {wanted}. "
+                "Correct it, or write a bare ? for a missing value."
+            ) from None
 
 
-def read_arff(text: str, path: Path, options: Options) -> Table:
-    lines = _content(text)
+def read_arff(text: str, path: Path, options: Options) -> list[Table]:
+    bare = (_BEFORE_COMMENT.findall(line)[0] if "%" in line else line for line in text.split("\n"))
+    lines = ((number, line.strip()) for number, line in enumerate(bare, 1) if line.strip())
     relation, attributes = _header(lines, path, options)
-    numbers, line_numbers = _data(lines, attributes, path, options)
+    values, indices, ends, numbers = array("d"), array("i"), [0], []
+    is_sparse = False
+    for number, line in lines:
+        place = f"{path}, line {number}"
+        is_sparse |= line[0] == "{"
+        row = _row(line, attributes, place)
+        values.extend([attributes[j].number(item, place) for j, item in row.items()])
+        indices.extend(row)
+        ends.append(len(values))
+        numbers.append(number)
+        options.check(path, rows=len(numbers), cells=len(values))
+    shape = len(numbers), len(attributes)
+    matrix = (
+        sparse.csr_array((values, indices, ends), shape) if is_sparse else np.reshape(values, shape)
+    )
     table = Table(
-        path,
-        [attribute.name for attribute in attributes],
-        len(line_numbers),
-        numbers,
-        lines=line_numbers,
-        literal=True,
-        nominal={j for j, attribute in enumerate(attributes) if attribute.type == "nominal"},
-        notes=["Read as ARFF."],
+        path, [a.name for a in attributes], pd.DataFrame(index=numbers), matrix, literal=True
     )
     # The positions in {0,1} are its values already.
-    worded = [j for j, a in enumerate(attributes) if a.codes and list(a.codes) != ["0", "1"]]
-    options.limits.check("cells", table.n_rows * len(worded), path)
-    for j in worded:
-        values = np.array([*attributes[j].codes, ""], dtype=object)
-        table.texts[j] = pack(values[np.nan_to_num(table.stored(j), nan=-1).astype(int)])
-    if not options.target:
-        _find_labels(table, relation, path, options)
-    return table
-
-
-def _content(text: str) -> Lines:
-    for number, line in enumerate(lines_of(text), 1):
-        if "%" in line and (match := _BEFORE_COMMENT.match(line)):
-            line = match[0]
-        if line := line.strip():
-            yield number, line
+    worded = {j: a for j, a in enumerate(attributes) if a.codes and list(a.codes) != ["0", "1"]}
+    options.check(path, cells=len(numbers) * len(worded))
+    columns = {}
+    for j, attribute in worded.items():
+        codes = table.by_column[:, [j]]
+        codes = np.nan_to_num(codes.toarray() if is_sparse else codes, nan=-1).astype(int).ravel()
+        words = pd.Categorical.from_codes(codes, pd.Index(attribute.codes))
+        columns[j] = words if attribute.type == "nominal" else words.astype(object)
+    table.frame = pd.DataFrame(columns, index=numbers)
+    table.notes.append("Read as ARFF.")
+    _find_labels(table, relation, path, options)
+    return [table]
 
 
 def _unquote(item: str) -> str:
@@ -93,153 +94,101 @@ def _unquote(item: str) -> str:
 
 
 def _items(text: str) -> list[str]:
-    if "'" not in text and '"' not in text:
-        return text.split("," if "," in text or "\t" not in text else "\t")
-    items = []
-    for match in _ITEM.finditer(text):
-        items.append(match[1])
-        if not match[2]:
-            break
-    return items
+    return _ITEM.findall(text) if "'" in text or '"' in text else text.split(",")
 
 
-def _header(lines: Lines, path: Path, options: Options) -> tuple[str, list[_Attribute]]:
-    relation = ""
-    attributes: list[_Attribute] = []
+def _words(text: str) -> list[str]:
+    """The values as Weka splits them: at commas and at blanks alike."""
+    return re.findall(rf"{_QUOTED}|[^\s,]+", text)
+
+
+def _header(
+    lines: Iterator[tuple[int, str]], path: Path, options: Options
+) -> tuple[str, list[_Attribute]]:
+    relation, attributes = "", list[_Attribute]()
     for number, line in lines:
         if line.lower() == "@data" and attributes:
             return relation, attributes
         if line.lower().startswith("@relation"):
-            relation = line[len("@relation") :]
+            relation = line
             continue
-        match = _ATTRIBUTE.fullmatch(line)
-        if not match:
+        if not (match := _ATTRIBUTE.fullmatch(line)):
             raise DataError(
-                f"{path}, line {number}: expected @relation, @attribute NAME TYPE or, after the "
-                f"attributes, @data, but found {quote(line)}."
+                f"{path}, line {number}: expected @relation, @attribute NAME TYPE or @data, but "
+                f"found {quote(line)}. A TYPE is numeric, string, date or {{a,b}}, and a NAME "
+                "that has spaces needs quotes."
             )
-        name, declared = tidy(_unquote(match[1])), match[2]
-        word = declared.split()[0].lower()
-        if declared.startswith("{") and declared.endswith("}"):
-            values = dict.fromkeys(_unquote(item.strip()) for item in _items(declared[1:-1]))
+        name, listed = tidy(_unquote(match[1])), match[2]
+        if listed is not None:
+            items = _items(listed) if len(_items(listed)) > 1 else _words(listed) or [""]
+            values = dict.fromkeys(_unquote(item.strip()) for item in items)
             attributes.append(_Attribute(name, "nominal", {v: i for i, v in enumerate(values)}))
-        elif word in ("numeric", "real", "integer"):
-            attributes.append(_Attribute(name, "numeric"))
-        elif word in ("string", "date"):
+        elif match[3].lower() in ("string", "date"):
             attributes.append(_Attribute(name, "string", {"0": 0}))  # an omitted entry is 0
         else:
-            raise DataError(
-                f"{path}, line {number}: the type {quote(declared)} of {quote(name)} is not "
-                "supported. Use numeric, string, date or {a,b}, and quote a name that has spaces."
-            )
-        options.limits.check("columns", len(attributes), path)
+            attributes.append(_Attribute(name, "numeric", {}))
+        options.check(path, columns=len(attributes))
     raise DataError(f"{path} has no @data line, so it is cut short or is not an ARFF file.")
 
 
-def _data(
-    lines: Lines, attributes: list[_Attribute], path: Path, options: Options
-) -> tuple[object, "array[int]"]:
+def _row(line: str, attributes: list[_Attribute], place: str) -> dict[int, str]:
+    """A row's items by their column."""
     width = len(attributes)
-    coded = [j for j, attribute in enumerate(attributes) if attribute.type != "numeric"]
-    values, line_numbers, ends = array("d"), array("q"), array("q", [0])
-    sparse_rows: dict[int, list[int]] = {}
-    for number, line in lines:
-        place = f"{path}, line {number}"
-        if re.search(r",\s*\{[^{},]*\}$", line[-60:]):
-            raise DataError(f"{place}: row weights in braces are not supported. Remove them.")
-        if line.startswith("{"):
-            entries = _sparse_row(line, attributes, place)
-            sparse_rows[len(line_numbers)] = list(entries)
-            values.extend(entries.values())
-        else:
-            values.extend(_dense_row(line, attributes, coded, place))
-        line_numbers.append(number)
-        ends.append(len(values))
-        options.limits.check("rows", len(line_numbers), path)
-        options.limits.check("cells", len(values), path)
-    if not sparse_rows:
-        return np.array(values).reshape(len(line_numbers), width), line_numbers
-
-    from scipy.sparse import csr_array
-
-    indices = array("i")
-    for row in range(len(line_numbers)):
-        indices.extend(sparse_rows.get(row, range(width)))
-    parts = (np.array(values), np.array(indices), np.array(ends))
-    return csr_array(parts, shape=(len(line_numbers), width)), line_numbers
-
-
-def _dense_row(
-    line: str, attributes: list[_Attribute], coded: list[int], place: str
-) -> list[float]:
-    items = _items(line)
-    if len(items) == len(attributes) + 1 and not items[-1].strip():
-        items.pop()
-    if len(items) != len(attributes):
-        raise DataError(
-            f"{place}: found {len(items)} value(s) for {len(attributes)} attributes. "
-            "Add or remove values, and quote any that holds a comma."
-        )
-    with suppress(ValueError):
-        if "_" not in line:
-            quick: list[str | float] = list(items)
-            for j in coded:
-                quick[j] = attributes[j].number(items[j], place)
-            return list(map(float, quick))
-    return [a.number(item, place) for a, item in zip(attributes, items, strict=True)]
-
-
-def _sparse_row(line: str, attributes: list[_Attribute], place: str) -> dict[int, float]:
-    if not line.endswith("}"):
+    if re.search(r",\s*\{[^{},]*\}$", line[-60:]):
+        raise DataError(f"{place}: row weights in braces are not supported. Remove them.")
+    if line[0] != "{":
+        items = _items(line.removesuffix(","))
+        items = items if len(items) == width else line.split("\t")
+        items = items if len(items) == width else _words(line)
+        if len(items) != width:
+            raise DataError(
+                f"{place}: found {len(items)} value(s) for {width} attributes. "
+                "Add or remove values, and quote any that holds a comma."
+            )
+        return dict(enumerate(items))
+    if line[-1] != "}":
         raise DataError(f"{place}: the sparse row has no closing brace.")
-    entries: dict[int, float] = {}
+    row: dict[int, str] = {}
     for item in filter(str.strip, _items(line[1:-1])):
-        words = item.split(None, 1)
-        index = int(words[0]) if re.fullmatch(r"[0-9]{1,12}", words[0]) else -1
-        if len(words) < 2 or not 0 <= index < len(attributes) or index in entries:
+        index, *value = item.split(None, 1)
+        if (
+            not (value and re.fullmatch("[0-9]{1,12}", index))
+            or int(index) >= width
+            or int(index) in row
+        ):
             raise DataError(
                 f"{place}: {quote(item.strip())} is not INDEX VALUE with an index from 0 to "
-                f"{len(attributes) - 1} that occurs once in the row."
+                f"{width - 1} that occurs once in the row."
             )
-        entries[index] = attributes[index].number(words[1], place)
-    return entries
+        row[int(index)] = value[0]
+    return row
 
 
 def _find_labels(table: Table, relation: str, path: Path, options: Options) -> None:
-    width = len(table.names)
+    """A declaration that does not fit is an error only if the targets depend on it."""
+    width, problem = len(table.names), ""
     if meka := re.search(r"(?<![^\s:'\"])-C\s+(-?[0-9]{1,12})\b", relation):
-        count = int(meka[1])
-        if not 0 < abs(count) < width:
-            raise DataError(f"{path}: -C {count} in @relation does not fit {width} attributes.")
-        table.targets = list(range(count) if count > 0 else range(width + count, width))
-        end = "first" if count > 0 else "last"
-        table.notes.append(f"MEKA's -C {count} makes the {end} {abs(count)} columns the targets.")
-        return
-    named_after = label_files(path)[:1]
-    for xml in named_after or sorted(path.parent.glob("*.xml")):
+        count, end = abs(int(meka[1])), "last" if meka[1][0] == "-" else "first"
+        problem = f"{path}: -C {meka[1]} in @relation does not fit {width} attributes"
+        if 0 < count < width:
+            table.targets = list(range(count) if end == "first" else range(width - count, width))
+            table.notes.append(f"MEKA's -C {meka[1]} makes the {end} {count} columns the targets.")
+    own = label_files(path)[:1]
+    for xml in [] if meka else own or sorted(path.parent.glob("*.xml")):
+        options.check(xml, bytes=xml.stat().st_size)
         try:
-            names = _label_names(xml, options)
-            columns = [table.lookup(name) for name in names]
-            if None in columns:
-                absent = quote(names[columns.index(None)])
-                raise DataError(f"{xml} lists the label {absent}, which {path} does not have.")
-        except DataError:
-            if named_after:
-                raise
-            continue  # an XML file about something else
-        table.targets = sorted({column for column in columns if column is not None})
-        table.notes.append(f"{xml.name} names the {len(table.targets)} target column(s).")
-        return
-
-
-def _label_names(xml: Path, options: Options) -> list[str]:
-    options.limits.check("bytes", xml.stat().st_size, xml)
-    text = decode(xml.read_bytes(), xml, options.encoding)[0].strip()
-    try:
-        root = ElementTree.fromstring(text)
-    except ElementTree.ParseError as error:
-        raise DataError(f"{xml} is not valid XML ({error}). Fix it, or set `target`.") from None
-    names = [e.get("name", "") for e in root.iter() if e.tag.rpartition("}")[2] == "label"]
-    if not names:
-        raise DataError(f'{xml} has no <label name="..."> element. Fix it, or set `target`.')
-    return [tidy(name) for name in names]
+            elements = ElementTree.fromstring(xml.read_bytes().lstrip()).iter()
+            names = [
+                tidy(e.get("name", "")) for e in elements if e.tag.rpartition("}")[2] == "label"
+            ]
+            problem = f'{xml} has no <label name="..."> element'
+        except (ElementTree.ParseError, LookupError, ValueError) as error:
+            names, problem = [], f"{xml} is not valid XML ({error})"
+        if absent := [name for name in names if table.lookup(name) is None]:
+            problem = f"{xml} lists the label {quote(absent[0])}, which {path} does not have"
+        elif names:
+            table.targets = sorted({j for j in map(table.lookup, names) if j is not None})
+            table.notes.append(f"{xml.name} names the {len(table.targets)} target column(s).")
+            break
+    if (meka or own) and not table.targets and not options.target:
+        raise DataError(f"{problem}. Correct it, or set `target`.")

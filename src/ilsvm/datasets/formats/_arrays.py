@@ -6,20 +6,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from ilsvm._util.hdf5 import check_heaps, disable_locking
 
 from .._errors import DataError, quote
-from .._table import Options
-from ._variables import Variables
+from .._table import Options, Table
+from ._variables import Variables, variable_tables
 
 _SPARSE_PARTS = ("data", "indices", "indptr", "shape", "format")
 
 
-def read_npz(local: Path, path: Path, options: Options) -> Variables:
-    variables = {}
-    cells = 0
+def read_npz(local: Path, path: Path, options: Options) -> list[Table]:
+    variables, cells = {}, 0
     with zipfile.ZipFile(local) as archive:
+        options.check(f"{path}, unpacked", bytes=sum(m.file_size for m in archive.infolist()))
         for member in (name for name in archive.namelist() if name.endswith(".npy")):
             with archive.open(member) as file:
                 if np.lib.format.read_magic(file) == (1, 0):
@@ -32,8 +33,7 @@ def read_npz(local: Path, path: Path, options: Options) -> Variables:
                         "never loaded. Save it as an array of numbers or of strings."
                     )
                 cells += math.prod(shape)
-                options.limits.check("cells", cells, path)
-                options.limits.check("bytes", math.prod(shape) * dtype.itemsize, path)
+                options.check(path, cells=cells, bytes=math.prod(shape) * dtype.itemsize)
                 file.seek(0)
                 variables[member[:-4]] = np.lib.format.read_array(file, allow_pickle=False)
     if set(_SPARSE_PARTS) <= set(variables):  # as scipy.sparse.save_npz writes it
@@ -41,17 +41,15 @@ def read_npz(local: Path, path: Path, options: Options) -> Variables:
         variables.pop("_is_array", None)
         layout = layout.astype(str).item()
         variables["X"] = checked_sparse(layout, data, indices, indptr, size, path, options)
-    return variables
+    return variable_tables(variables, path, options)
 
 
 def checked_sparse(
     layout: str, data: Any, indices: Any, indptr: Any, shape: Any, path: Path, options: Options
 ) -> Any:
     """A sparse matrix from a file, with its indices checked before any compiled code uses them."""
-    from scipy import sparse
-
     rows, columns = map(int, shape)
-    options.limits.check("rows", max(rows, columns), path)
+    options.check(path, rows=max(rows, columns))
     if layout not in ("csr", "csc"):
         raise DataError(f"{path}: sparse matrices must be in CSR or CSC form, not {quote(layout)}.")
     build = sparse.csr_array if layout == "csr" else sparse.csc_array
@@ -62,7 +60,7 @@ def checked_sparse(
     return matrix
 
 
-def read_netcdf(local: Path, path: Path, options: Options) -> Variables:
+def read_netcdf(local: Path, path: Path, options: Options) -> list[Table]:
     disable_locking()
     check_heaps(local)
     import xarray as xr
@@ -77,11 +75,11 @@ def read_netcdf(local: Path, path: Path, options: Options) -> Variables:
     ) as file:
         if "ilsvm_format" in file.attrs:
             raise DataError(f"{path} is a saved model, not a dataset.")
-        options.limits.check("cells", sum(v.size for v in file.variables.values()), path)
+        options.check(path, cells=sum(v.size for v in file.variables.values()))
         for name, variable in file.variables.items():
             if name in file.dims:
                 continue
-            variables[str(name)] = plain_strings(variable.values)
+            variables[str(name)] = variable.values
             # A matrix's columns are named by a coordinate of words.
             for dimension in variable.dims[::-1] if variable.ndim == 2 else ():
                 if dimension in file.variables and file[dimension].dtype.kind in "OUS":
@@ -89,12 +87,4 @@ def read_netcdf(local: Path, path: Path, options: Options) -> Variables:
                     if not any(v.dims == (dimension,) for v in vectors):
                         variables[f"{name}_names"] = file[dimension].values.astype(str)
                         break
-    return variables
-
-
-def plain_strings(values: np.ndarray) -> np.ndarray:
-    if values.dtype.kind != "O":
-        return values
-    return np.array([str(v) if v == v and v is not None else "" for v in values.flat]).reshape(
-        values.shape
-    )
+    return variable_tables(variables, path, options)

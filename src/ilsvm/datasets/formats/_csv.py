@@ -1,4 +1,4 @@
-"""Delimited text: CSV, TSV and their regional forms."""
+"""Delimited text: CSV, TSV and their regional forms. Arrow reads the cells, all as text."""
 
 import csv
 import re
@@ -8,64 +8,63 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv as arrow
+
 from .._errors import DataError
-from .._numbers import decimal_evidence, is_number
+from .._numbers import decimal_mark, is_number
 from .._table import Options, Table
-from ._grid import Row, grid_table
-from ._text import lines_of
+from ._grid import SAMPLE_ROWS, Header, Row, find_header, grid_table
 
 # In order of preference: a comma may be a decimal mark, the others hardly occur in values.
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
-_SPELLED = {"tab": "\t", "\\t": "\t", "space": " "}
-_SAMPLE_CHARACTERS = 500_000
+_QUOTED = r'("(?:[^"]|"")*+")'
 
 
-def read_csv(text: str, path: Path, options: Options) -> Table:
-    delimiter = _SPELLED.get(options.delimiter or "", options.delimiter)
-    if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\n\r'):
-        raise DataError("`delimiter` must be one character other than a quote, 'tab' or 'space'.")
+def read_csv(text: str, path: Path, options: Options) -> list[Table]:
+    delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(
+        str(options.delimiter), options.delimiter
+    )
+    if delimiter is not None and (len(delimiter.encode()) != 1 or delimiter in '"\n\r'):
+        raise DataError("`delimiter` must be one ASCII character but a quote, 'tab' or 'space'.")
     if declared := re.match(r'"?sep=([^"\n])"?[,;\t]*(?=\n)', text):  # Excel's convention
         delimiter, text = delimiter or declared[1], text[declared.end() :]
-    sample = _sample(text)
+    sample = list(islice(filter(str.strip, _lines(text)), SAMPLE_ROWS))
+    longest = max(map(len, sample), default=1)
+    sample = sample[: max(6, 500_000 // longest)]
     for line in sample:
-        options.limits.check("columns", max(map(line.count, delimiter or ",;\t|")), path)
+        options.check(path, columns=max(map(line.count, delimiter or ",;\t|")))
     delimiter = delimiter or _sniff(sample, path)
-    table = grid_table(_rows(lines_of(text), delimiter, path), path, options)
-    table.decimal = options.decimal or _decimal_mark(table, delimiter)
+    # Arrow takes every space for part of a value.
+    if delimiter == " ":
+        text = re.sub(rf"(?m){_QUOTED}|^ +| +$|(?<= ) +", r"\1", text.replace("\t", " "))
+    elif '"' in text and (' "' in text or '" ' in text):
+        edge = rf"[^{re.escape(delimiter)}\n]"
+        text = re.sub(rf"(?<!{edge}) *+{_QUOTED} *+(?!{edge})", r"\1", text)
+    rows = (row for row in _rows(text, 1, delimiter, path) if any(map(str.strip, row[1])))
+    header = find_header(list(islice(rows, len(sample))), path, "line", options)
+    frame = _cells(text, header, delimiter, path, block=max(1 << 22, 20 * longest))
+    table = grid_table(frame, header, path, "line", options)
+    table.decimal = options.decimal or _decimal_mark(table.frame, text, delimiter)
     separated = _DELIMITERS.get(delimiter, repr(delimiter))
     commas = ", with decimal commas" * (table.decimal == ",")
     table.notes.insert(0, f"Read as text separated by {separated}{commas}.")
-    return table
+    return [table]
 
 
-def _sample(text: str) -> list[str]:
-    sample: list[str] = []
-    size = 0
-    for line in islice((line for line in lines_of(text) if line.strip()), 200):
-        if size > _SAMPLE_CHARACTERS and len(sample) > 5:
-            break
-        sample.append(line)
-        size += len(line)
-    return sample
+def _lines(text: str) -> Iterable[str]:
+    return (line[0] for line in re.finditer(r".*\n|.+", text))
 
 
-def _reader(lines: Iterable[str], delimiter: str, strict: bool) -> Any:
-    if delimiter == " ":
-        lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
-
-
-def _rows(lines: Iterable[str], delimiter: str, path: Path) -> Iterator[Row]:
-    # Spaces after a closing quote are harmless, but the strict reader would refuse them.
-    padding = re.compile(rf'("(?:[^"]|"")*+")(?: +(?={re.escape(delimiter)}|$))?')
-    if delimiter != " ":
-        lines = (padding.sub(r"\1", line) if '" ' in line else line for line in lines)
-    reader = _reader(lines, delimiter, strict=True)
-    line = 1
+def _rows(text: str, start: int, delimiter: str, path: Path) -> Iterator[Row]:
+    """Rows with their exact line numbers, and with the check of quotes that Arrow does not make."""
+    reader, line = csv.reader(_lines(text), delimiter=delimiter, strict=True), start
     try:
         for cells in reader:
             yield line, cells
-            line = reader.line_num + 1
+            line = start + reader.line_num
     except csv.Error as error:
         raise DataError(
             f"{path}, line {line}: a quoted value is not closed properly, or is too long "
@@ -73,41 +72,82 @@ def _rows(lines: Iterable[str], delimiter: str, path: Path) -> Iterator[Row]:
         ) from None
 
 
+def _cells(text: str, header: Header, delimiter: str, path: Path, block: int) -> Any:
+    """The cells below the header, indexed by line."""
+    body = text.split("\n", header.line - 1)[-1] + "\n\n"
+    keys, uneven = [str(j) for j in range(len(header.names))], {}
+
+    def set_aside(row: Any) -> str:
+        uneven[row.number - 1] = row.text
+        return "skip"
+
+    cells = arrow.read_csv(
+        pa.BufferReader(body.encode()),
+        arrow.ReadOptions(use_threads=False, block_size=block, column_names=keys),
+        arrow.ParseOptions(
+            delimiter=delimiter,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        arrow.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(keys, pa.large_string())),
+    )
+    lines = header.line + np.arange(len(cells) + len(uneven))
+    if '"' in body and len(lines) != body.count("\n"):  # a value spans lines
+        lines = np.array([line for line, _ in _rows(body, header.line, delimiter, path)])
+    frame = cells.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow"))
+    frame = frame.set_axis(np.delete(lines, [*uneven])).set_axis(range(len(keys)), axis=1)
+
+    # A row may lack, or add, empty cells at its end where the header has no names.
+    needed = max((j + 1 for j, name in enumerate(header.names) if name), default=len(keys))
+    padded, comments = {}, 0
+    for index, row in uneven.items():
+        line, values = next(_rows(row, lines[index], delimiter, path))
+        if len(values) < needed and row.lstrip().startswith("#"):
+            comments += 1
+        elif index and any(map(str.strip, values if len(values) < needed else values[len(keys) :])):
+            raise DataError(
+                f"{path}, line {line}: found {len(values)} value(s), but line {header.line} has "
+                f"{len(keys)}. Add or remove values, quote any that holds the delimiter, or set "
+                "`delimiter` or `header`."
+            )
+        else:
+            padded[line] = (values + [""] * len(keys))[: len(keys)]
+    if comments:
+        header.notes.append(f"Skipped {comments} comment line(s) that start with #.")
+    if padded:
+        more = pd.DataFrame([*padded.values()], [*padded], dtype=pd.StringDtype("pyarrow"))
+        frame = pd.concat([frame, more]).sort_index()
+    if any(" " in cell[:1] + cell[-1:] for cell in frame.iloc[len(frame) // 2]):
+        frame = frame.apply(lambda column: column.str.strip())  # so that Arrow can read the numbers
+    return frame.iloc[int(any(header.names)) :]
+
+
 def _sniff(sample: list[str], path: Path) -> str:
     """The most preferred delimiter that splits nearly as many lines evenly as any does."""
     scores = {}
     for delimiter in _DELIMITERS:
-        try:
-            rows = list(_reader(sample, delimiter, strict=False))
-        except csv.Error:
-            rows = []
-        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
-        scores[delimiter] = max(widths.values(), default=0) / max(len(rows), 1)
-    spaces = scores.pop(" ")
-    best = max(scores.values())
-    if best < 0.5 <= spaces:
-        # Words in a single column also hold spaces.
-        is_csv = ".csv" in path.name.lower()
-        if not is_csv or any(map(is_number, sample[-1].split())):
-            return " "
-    if best == 0:
-        return ","
-    if "," not in sample[0] and all(map(is_number, sample[1:])) and not scores[";"]:
+        lines = [" ".join(line.split()) for line in sample] if delimiter == " " else sample
+        counts = Counter(re.sub(_QUOTED, "", line).count(delimiter) for line in lines)
+        scores[delimiter] = max((n for k, n in counts.items() if k), default=0) / (len(lines) or 1)
+    spaces, best = scores.pop(" "), max(scores.values())
+    # Words in a single column also hold spaces.
+    if best < 0.5 <= spaces and (
+        ".csv" not in path.name.lower() or any(map(is_number, sample[-1].split()))
+    ):
+        return " "
+    if best and "," not in sample[0] and all(map(is_number, sample[1:])) and not scores[";"]:
         return ";"  # one column of decimal commas under its name
-    return next(delimiter for delimiter, score in scores.items() if score >= 0.7 * best)
+    return next(d for d, score in scores.items() if score >= 0.7 * best) if best else ","
 
 
-def _decimal_mark(table: Table, delimiter: str) -> str | None:
-    has_commas = any("," in text for text in table.texts.values())
-    if not has_commas and delimiter != ";":
+def _decimal_mark(frame: Any, text: str, delimiter: str) -> str | None:
+    if delimiter != ";" and ('"' if delimiter == "," else ",") not in text:
         return "."
-    marked = (j for j, text in table.texts.items() if "," in text or "." in text)
-    votes = Counter(decimal_evidence(dict.fromkeys(table.cells(j))) for j in marked)
-    if votes[","] or votes["."]:
-        return "," if votes[","] > votes["."] else "."
-    if delimiter == ";":
-        return None
+    for part in (frame[:SAMPLE_ROWS], frame):
+        columns = [part[j].unique().tolist() for j in part]
+        if mark := decimal_mark(columns):
+            return mark
     # Commas in words say nothing, but a number such as "1,234" must not be guessed.
-    with_commas = (table.cells(j) for j, text in table.texts.items() if "," in text)
-    doubtful = any("," in cell and is_number(cell) for cells in with_commas for cell in set(cells))
-    return None if doubtful else "."
+    is_doubtful = any("," in cell and is_number(cell) for cells in columns for cell in cells)
+    return None if delimiter == ";" or is_doubtful else "."

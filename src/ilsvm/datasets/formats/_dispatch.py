@@ -5,81 +5,82 @@ import gzip
 import re
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from pathlib import Path
+
+from charset_normalizer import from_bytes
 
 from ilsvm._util.files import PathLike
 
 from .._errors import DataError
 from .._table import Options, Table
-from ._text import decode
 
-FORMATS = ("csv", "xlsx", "arff", "libsvm", "matlab", "npz", "netcdf")
-_BY_SUFFIX = {
-    ".csv": "csv",
-    ".tsv": "csv",
-    ".xlsx": "xlsx",
-    ".arff": "arff",
-    ".libsvm": "libsvm",
-    ".svm": "libsvm",
-    ".svmlight": "libsvm",
-    ".mat": "matlab",
-    ".npz": "npz",
-    ".nc": "netcdf",
+_MODULES = {
+    **{"csv": "_csv", "xlsx": "_workbook", "arff": "_arff", "libsvm": "_libsvm"},
+    **{"matlab": "_matlab", "npz": "_arrays", "netcdf": "_arrays"},
+    **dict.fromkeys(["parquet", "feather", "stata", "spss"], "_frames"),
 }
-_TEXT_FORMATS = ("csv", "arff", "libsvm", None)
+_BY_START = {
+    "xlsx": rb"\xd0\xcf\x11\xe0",
+    "matlab": rb"MATLAB.{120}(IM|MI)",
+    "netcdf": rb"CDF[\x01\x02]|\x89HDF",
+    "parquet": rb"PAR1[^ -~]",
+    "feather": rb"ARROW1\0|FEA1\0",
+    "stata": rb"<stata_dta>|[\x69-\x73][\x01\x02]\x01",
+    "spss": rb"\$FL[23]",
+}
 _UNSUPPORTED = {
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as xlsx or CSV",
     b"\x93NUMPY": "a single numpy array. Save X and y together with numpy.savez",
     b"CDF\x05": "NetCDF in the CDF-5 form. Convert it with `nccopy -k nc4`",
-    b"PAR1": "a Parquet file. Save it as CSV",
     b"\xfd7zXZ": "compressed with xz. Unpack it, or use gzip",
     b"BZh91AY": "compressed with bzip2. Unpack it, or use gzip",
 }
-_LIBSVM_LINE = re.compile(r"^[ \t]*(?:[^\s:;]+[ \t]+)?(?:qid:\S+[ \t]+)?\d+:[^\s,;:]+(\s|$)", re.M)
+_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_LIBSVM_LINE = re.compile(r"[ \t]*(?:[^\s:;]+[ \t]+)?(?:qid:\S+[ \t]+)?\d+:[^\s,;:]+(\s|$)")
 
 
 def read_tables(paths: Sequence[PathLike], options: Options) -> list[Table]:
     """The table of each file. One file gives two if it holds training and test variables."""
-    if options.format not in (*FORMATS, None):
-        raise DataError(f"`format` must be one of {', '.join(FORMATS)}.")
-    if options.decimal not in (".", ",", None):
-        raise DataError("`decimal` must be '.' or ','.")
+    if options.format not in (*_MODULES, None):
+        raise DataError(f"`format` must be one of {', '.join(_MODULES)}.")
     tables: list[Table] = []
-    libsvm: dict[int, tuple[str, Path]] = {}
     for path in map(Path, paths):
         with _unpacked(path, options) as local:
-            format = options.format or _binary_format(local, path)
-            if format not in _TEXT_FORMATS:
-                tables += _read_binary(str(format), local, path, options)
-                continue
-            text, notes = decode(local.read_bytes(), path, options.encoding)
-        # A quick refusal, with room for titles and comments. The readers count exactly.
-        lines = text.count("\n") - text.count("\n\n") - text.count("\n@")
-        if lines > options.limits.most["rows"] + 10_000:
-            options.limits.check("rows", lines, path)
-        format = format or _text_format(text, path)
-        if format == "libsvm":
-            libsvm[len(tables) + len(libsvm)] = text, path
-            continue
-        if format == "arff":
-            from ._arff import read_arff as read
-        else:
-            from ._csv import read_csv as read
-        tables.append(read(text, path, options))
-        tables[-1].notes += notes
-    if libsvm:
-        from ._libsvm import read_libsvm
+            format = options.format or _binary_format(local, path, options)
+            content: Path | str = local
+            notes = [] if format in ("xlsx", None) else [f"Read as {format}."]
+            if format in ("csv", "arff", "libsvm", None):
+                content, notes = _decode(local.read_bytes(), path, options)
+                format = format or _text_format(content, path)
+            with _explained(path, format):
+                module = import_module(f".{_MODULES[format]}", __package__)
+                read = getattr(module, f"read_{format}")(content, path, options)
+        read[0].notes += notes
+        tables += read
+    if any(table.indexed for table in tables):
+        from ._libsvm import align
 
-        texts, names = zip(*libsvm.values(), strict=True)
-        together = read_libsvm(list(texts), list(names), options)
-        for position, table in zip(libsvm, together, strict=True):
-            tables.insert(position, table)
-    for table in tables:
-        table.missing = options.missing
+        align(tables, options)
     return tables
+
+
+@contextmanager
+def _explained(path: Path, format: str) -> Iterator[None]:
+    """Libraries raise nearly anything on a damaged file, and a panic in Rust is no Exception."""
+    try:
+        yield
+    except (DataError, MemoryError, ImportError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:
+        if isinstance(error, OSError) and error.errno == errno.EIO:
+            raise
+        locked = " Or has it a password? Save it as xlsx or CSV without one." * (format == "xlsx")
+        raise DataError(
+            f"{path} is a damaged {format} file, or is cut short "
+            f"({type(error).__name__}: {str(error)[:200]}).{locked}"
+        ) from error
 
 
 @contextmanager
@@ -90,89 +91,79 @@ def _unpacked(path: Path, options: Options) -> Iterator[Path]:
             source = stack.enter_context(open(path, "rb"))
         except OSError as error:
             raise DataError(f"{path}: {error.strerror}.") from None
-        options.limits.check("bytes", path.stat().st_size, path)
-        is_gzip = source.peek(2)[:2] == b"\x1f\x8b"
-        if path.is_file() and not is_gzip:
-            yield path
-            return
-        local = Path(stack.enter_context(tempfile.TemporaryDirectory()), "unpacked")
-        stream = gzip.GzipFile(fileobj=source) if is_gzip else source
-        with open(local, "wb") as file:
-            try:
-                while chunk := stream.read(1 << 22):
-                    options.limits.check("bytes", file.tell() + len(chunk), f"{path}, unpacked")
-                    file.write(chunk)
-            except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-                raise DataError(f"{path} is a damaged gzip file ({error}).") from None
+        options.check(path, bytes=path.stat().st_size)
+        is_gzip, local = source.peek(2)[:2] == b"\x1f\x8b", path
+        if is_gzip or not path.is_file():
+            local = Path(stack.enter_context(tempfile.TemporaryDirectory()), "unpacked")
+            stream = gzip.GzipFile(fileobj=source) if is_gzip else source
+            with open(local, "wb") as file:
+                while True:
+                    with _explained(path, "gzip"):
+                        chunk = stream.read(1 << 22)
+                    options.check(f"{path}, unpacked", bytes=file.tell() + len(chunk))
+                    if not file.write(chunk):
+                        break
         yield local
 
 
-def _suffix_format(path: Path) -> str | None:
-    return _BY_SUFFIX.get(Path(path.name.lower().removesuffix(".gz")).suffix)
+def _suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def _binary_format(local: Path, path: Path) -> str | None:
+def _binary_format(local: Path, path: Path, options: Options) -> str | None:
     """The format by content, or None for text. People do rename files."""
     with open(local, "rb") as file:
         head = file.read(128)
     if not head:
         raise DataError(f"{path} is empty.")
-    for magic, description in _UNSUPPORTED.items():
-        if head.startswith(magic):
+    for start, description in _UNSUPPORTED.items():
+        if head.startswith(start):
             raise DataError(f"{path} is {description}.")
     if head.startswith(b"PK\x03\x04"):
-        try:
-            with zipfile.ZipFile(local) as archive:
-                names = archive.namelist()
-        except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
-            raise DataError(f"{path} is damaged or cut short.") from None
+        with _explained(path, "zip"), zipfile.ZipFile(local) as archive:
+            names = archive.namelist()
         if any(name.endswith(".npy") for name in names):
             return "npz"
-        if any(name.startswith("xl/") for name in names):
+        if any(name.startswith(("xl/", "content.xml")) for name in names):
             return "xlsx"
         raise DataError(f"{path} is a zip archive. Unpack it, or save the table as xlsx or CSV.")
-    if head.startswith(b"MATLAB") and head[126:] in (b"IM", b"MI"):
-        return "matlab"
-    if _suffix_format(path) == "matlab":
-        return "matlab"
-    return "netcdf" if head.startswith((b"CDF\x01", b"CDF\x02", b"\x89HDF")) else None
+    found = (name for name, start in _BY_START.items() if re.match(start, head, re.DOTALL))
+    return "matlab" if _suffix(path) == ".mat" else next(found, None)
+
+
+def _decode(raw: bytes, path: Path, options: Options) -> tuple[str, list[str]]:
+    """The text, with "\\n" line endings, and a note if its encoding is a guess."""
+    guess = None if options.encoding else from_bytes(raw, cp_isolation=_ENCODINGS).best()
+    encoding = options.encoding or (guess.encoding if guess else "utf-8")
+    remedy = "Save the file as UTF-8, or set `encoding` or `format`."
+    try:
+        text = raw.decode(encoding)
+    except LookupError:
+        raise DataError(f"`encoding` {encoding!r} is not a known text encoding.") from None
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise DataError(f"{path}, line {line}: this is not {encoding.upper()}. {remedy}") from None
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise DataError(f"{path}, line {line}: with a NUL byte, this is not a text file. {remedy}")
+    # A quick refusal, with room for titles and comments. The readers count exactly.
+    if text.count("\n") > options.most["rows"] + 10_000:
+        options.check(path, rows=text.count("\n") - text.count("\n\n") - text.count("\n@") - 10_000)
+    notes = ["The text is not UTF-8, so it was read as Windows-1252 (see `encoding`)."]
+    # Joined files can hold a byte-order mark anywhere, and DOS ends a file with Ctrl-Z.
+    text = text.replace("\ufeff", "").replace("\u200b", "").rstrip("\x1a")
+    return text, notes if guess and encoding == "cp1252" and not text.isascii() else []
 
 
 def _text_format(text: str, path: Path) -> str:
-    head = text[:100_000]
-    if re.search(r"^[ \t]*@(relation|attribute)\s", head, re.IGNORECASE | re.MULTILINE):
+    head, suffix = text[:100_000], _suffix(path)
+    if suffix == ".arff" or re.search(r"(?im)^[ \t]*@(relation|attribute)\s", head):
         return "arff"
-    if (by_suffix := _suffix_format(path)) in ("csv", "arff", "libsvm"):
-        return str(by_suffix)
+    if suffix in (".csv", ".tsv", ".libsvm", ".svm", ".svmlight"):
+        return "libsvm" if "svm" in suffix else "csv"
     lines = [line for line in head.split("\n")[:50] if line.strip() and line[0] != "#"]
     # A header of names above times such as 12:30 is not LIBSVM.
     has_header = bool(lines) and ":" not in lines[0] and re.search(r"[A-Za-z]", lines[0])
     return "libsvm" if not has_header and any(map(_LIBSVM_LINE.match, lines)) else "csv"
-
-
-def _read_binary(format: str, local: Path, path: Path, options: Options) -> list[Table]:
-    from ._arrays import read_netcdf, read_npz
-    from ._matlab import read_matlab
-    from ._variables import variable_tables
-    from ._xlsx import read_xlsx
-
-    try:
-        if format in ("xlsx", "npz"):
-            with zipfile.ZipFile(local) as archive:
-                size = sum(member.file_size for member in archive.infolist())
-            options.limits.check("bytes", size, f"{path}, unpacked")
-        if format == "xlsx":
-            return [read_xlsx(local, path, options)]
-        read = {"matlab": read_matlab, "npz": read_npz, "netcdf": read_netcdf}[format]
-        tables = variable_tables(read(local, path, options), path, options)
-    except (DataError, MemoryError, ImportError):
-        raise
-    except Exception as error:  # these libraries raise nearly anything on a damaged file
-        if isinstance(error, OSError) and error.errno == errno.EIO:
-            raise
-        raise DataError(
-            f"{path} cannot be read as {format}: it may be damaged or cut short "
-            f"({type(error).__name__}: {str(error)[:200]})."
-        ) from error
-    tables[0].notes.insert(0, f"Read as {format}.")
-    return tables

@@ -1,222 +1,211 @@
-"""Rows of text cells, from a CSV file or a sheet, to a Table: titles, the header, blank rows."""
+"""Where the table is in a text file or a sheet. All guessing about headers is here."""
 
-from array import array
 from collections import Counter
-from collections.abc import Iterator
-from itertools import chain, islice
-from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from .._errors import DataError, quote
-from .._numbers import NUMERIC_GAP_WORDS, is_number
-from .._table import CELL_SEPARATOR, Options, Table, fold, tidy
+from .._numbers import MISSING_AMONG_NUMBERS, is_number
+from .._table import Options, Table, fold, tidy
 
 Row = tuple[int, list[str]]  # a line number and its cells
-
-_SAMPLE_ROWS = 200
-_CHUNK_CELLS = 200_000
-_TOTAL_WORDS = ("total", "totals", "grand total", "sum")
+SAMPLE_ROWS = 200
 
 
-def grid_table(
-    rows: Iterator[Row], path: Path | str, options: Options, is_sheet: bool = False
-) -> Table:
-    """Build a table. A sheet's rows may be short; in a text file that is an error."""
-    word = "row" if is_sheet else "line"
-    notes = []
-    rows = (row for row in rows if any(cell.strip() for cell in row[1]))
-    sample = list(islice(rows, _SAMPLE_ROWS))
+class Header(NamedTuple):
+    line: int  # where the table starts
+    names: list[str]  # all "" if that line is data
+    notes: list[str]
+    doubts: list[str]
+
+
+def find_header(sample: list[Row], source: object, word: str, options: Options) -> Header:
+    """The header among a file's first rows. `word` is "line" or "row"."""
+    sample = [(n, row) for n, cells in sample if any(row := [cell.strip() for cell in cells])]
     if not sample:
-        raise DataError(f"{path} is empty.")
-    start, has_header = _find_start(sample, f"{path}, {word}", options, is_sheet)
+        raise DataError(f"{source} is empty.")
+    lines, rows = [line for line, _ in sample], [cells for _, cells in sample]
+    if options.header and options.header not in lines:
+        raise DataError(
+            f"{source}, {word} {options.header}: `header` points here, but it is blank."
+        )
+    expected = {fold(name) for name in map(str, options.names) if not is_number(name)}
+    start = lines.index(options.header) if options.header else 0
+    if options.header is None:
+        start = _find_start(lines, rows, expected)
+    first, below = rows[start], rows[start + 1 :]
+    header = Header(lines[start], [tidy(cell) for cell in first], [], [])
+    place = f"{source}, {word} {header.line}"
     if start:
-        title = quote(" ".join(_filled(sample[0][1])))
-        notes.append(f"Skipped {start} {word}(s) above the table as a title: {title}.")
-    first_line, first = sample[start]
-    if has_header:
-        names = [tidy(cell) for cell in first]
-        names[0] = names[0].removeprefix("# ")  # as numpy.savetxt writes it
-        start += 1
-        if not is_sheet and _has_row_numbers(sample[start:], len(names)):
-            names.insert(0, "")
-    else:
-        names = [""] * len(first)
-        notes.append("There is no header, so the columns are named x1, x2, ... (see `header`).")
-    needed = max((j + 1 for j, name in enumerate(names) if name), default=len(names))
-    if is_sheet:
-        names += [""] * (max(len(cells) for _, cells in sample) - len(names))
-    width = len(names)
-    options.limits.check("columns", width, path)
+        title = quote(" ".join(_filled(rows[0])))
+        header.notes.append(f"Skipped {start} {word}(s) above the table as a title: {title}.")
+    is_known = options.header or any(fold(cell) in expected for cell in first)
+    if options.header == 0 or not (is_known or _is_header(first, below, place, header.doubts)):
+        header.notes.append(
+            "There is no header, so the columns are named x1, x2, ... (see `header`)."
+        )
+        return header._replace(names=[""] * len(first))
 
-    lines = array("q")
-    pieces: list[list[str]] = [[] for _ in names]
-    comments = 0
-    remaining = chain(sample[start:], rows)
-    while chunk := list(islice(remaining, max(20, _CHUNK_CELLS // width))):
-        kept = []
-        for line, cells in chunk:
-            if len(cells) != width:
-                if len(cells) < needed and cells[0].lstrip().startswith("#") and not is_sheet:
-                    comments += 1
-                    continue
-                if (len(cells) < needed and not is_sheet) or _filled(cells[width:]):
-                    raise DataError(
-                        f"{path}, {word} {line}: found {len(cells)} value(s), but {word} "
-                        f"{first_line} has {width}. Add or remove values, quote any that holds "
-                        "the delimiter, or set `delimiter` or `header`."
-                    )
-                cells = (cells + [""] * width)[:width]
-            lines.append(line)
-            kept.append(cells)
-        options.limits.check_shape(len(lines), width, path)
-        for piece, column in zip(pieces, zip(*kept, strict=True), strict=False):
-            piece.append(CELL_SEPARATOR.join(column))
-    if comments:
-        notes.append(f"Skipped {comments} comment line(s) that start with #.")
+    header.names[0] = header.names[0].removeprefix("# ")  # as numpy.savetxt writes it
+    # R leaves the column of row names out of the header.
+    is_longer = all(len(cells) == len(first) + 1 for cells in below)
+    if is_longer and any(c[-1] for c in below) and _are_row_names([c[0] for c in below]):
+        header.names.insert(0, "")
+    elif options.header is None and len(below) > 1 and _is_second_header(below[0], below[1:]):
+        raise DataError(
+            f"{source}, {word} {lines[start + 1]}: {quote(' '.join(_filled(below[0])))} looks like "
+            "a second header row. Delete it, or set `header` to the last row above the data."
+        )
+    return header
 
-    texts = [CELL_SEPARATOR.join(piece) for piece in pieces]
-    used = [j for j in range(width) if names[j] or texts[j].replace(CELL_SEPARATOR, "").strip()]
-    table = Table(
-        path,
-        [names[j] or f"x{position + 1}" for position, j in enumerate(used)],
-        len(lines),
-        texts={position: texts[j] for position, j in enumerate(used)},
-        lines=lines,
-        row_word=word,
-        named=has_header,
-        notes=notes,
-    )
-    if has_header:
-        _note_unnamed(table, [position for position, j in enumerate(used) if not names[j]])
-    _refuse_summary_row(table)
+
+def grid_table(frame: Any, header: Header, source: object, word: str, options: Options) -> Table:
+    """The table of a DataFrame of text cells, whose index holds their line numbers."""
+    empty = np.arange(len(frame))
+    for j in frame:
+        if len(empty):
+            empty = empty[(frame[j].iloc[empty].str.strip() == "").to_numpy(dtype=bool)]
+    frame = frame.drop(frame.index[empty]) if len(empty) else frame
+    frame = frame[: len(frame) - _count_notes(frame, word, header.doubts)]
+    options.check(source, rows=len(frame), columns=frame.shape[1], cells=frame.size)
+    names = header.names + [""] * (frame.shape[1] - len(header.names))
+    unnamed = [j for j, name in enumerate(names) if not name]
+    table = Table(source, [n or f"x{j + 1}" for j, n in enumerate(names)], frame, row_word=word)
+    table.named, table.notes, table.doubts = any(names), header.notes, header.doubts
+    table.blank = {j for j in unnamed if not any(map(str.strip, frame[j]))}
+    used = table.others(table.blank)
+    for j in (j for j in unnamed if table.named and j not in table.blank):
+        if j == used[0] and _are_row_names(frame[j].str.strip().tolist()):
+            table.spare.add(j)
+            table.notes.append(f"Column {j + 1} is left out as row names (see `numeric`).")
+        else:
+            table.notes.append(f"Column {j + 1} has no name and is called x{j + 1}.")
+    _check_last_row(table, used)
     return table
 
 
-def _refuse_summary_row(table: Table) -> None:
-    # In a few rows, "average" can well be a grade that occurs once.
-    words = _TOTAL_WORDS + ("mean", "average") * (table.n_rows > 20)
-    for column in range(min(2, len(table.names))):
-        others, _, last = table.texts[column].rpartition(CELL_SEPARATOR)
-        if others and last.strip(" :").lower() in words and last.strip() not in others:
-            raise DataError(
-                f"{table.place(table.n_rows - 1, column)}: {quote(last)} looks like a summary of "
-                "the rows above. Delete the row, or reword the cell if it is data."
-            )
-
-
-def _has_row_numbers(rows: list[Row], n_names: int) -> bool:
-    """Whether each row starts with its number, which R leaves out of the header."""
-    return any(cells[-1].strip() for _, cells in rows) and all(
-        len(cells) == n_names + 1 and cells[0].strip() == str(number)
-        for number, (_, cells) in enumerate(rows, 1)
+def _count_notes(frame: Any, word: str, doubts: list[str]) -> int:
+    """The last rows are notes if a blank row sets them apart, and they hold only a few words."""
+    breaks = np.flatnonzero(np.diff(frame.index) > 1)
+    if not len(breaks) or len(frame) - breaks[-1] > 10:
+        return 0
+    last, *notes = ([*map(str.strip, row)] for row in frame[breaks[-1] :].to_numpy().tolist())
+    filled = [_filled(cells) for cells in notes]
+    is_short = all(len(cells) < len(_filled(last)) for cells in filled)
+    if not (is_short and any(map(is_number, last)) and all(_is_word(c) for r in filled for c in r)):
+        return 0
+    doubts.append(
+        f"Skipped {len(notes)} {word}(s) below the table as notes: {quote(' '.join(filled[0]))}. "
+        "If they are data, delete the blank row above them."
     )
+    return len(notes)
 
 
-def _note_unnamed(table: Table, unnamed: list[int]) -> None:
-    for column in unnamed:
-        cells = table.cells(column)
-        is_index = all(c.strip().isdigit() or not is_number(c) for c in cells)
-        if column == 0 and is_index and len(set(cells)) == len(cells):
-            table.spare.add(0)
-            table.notes.append("The first column has no name and is left out as row names.")
-        else:
-            table.notes.append(f"Column {column + 1} has no name and is called x{column + 1}.")
+def _check_last_row(table: Table, used: list[int]) -> None:
+    # In a few rows, "average" can well be a grade that occurs once.
+    words = ["total", "totals", "grand total", "sum"] + ["mean", "average"] * (
+        len(table.frame) > 20
+    )
+    last = [cell.strip() for cell in table.frame.iloc[-1]]
+    is_lone = len(used) > 2 and len(_filled(last)) == 1
+    for j in used[:2] if len(table.frame) > 1 else ():
+        is_summary = last[j].strip(" :").lower() in words
+        if (is_summary or (is_lone and _is_word(last[j]))) and sum(table.frame[j] == last[j]) < 2:
+            start = f"{table.source}, {table.row_word} {table.frame.index[-1]}, column "
+            start += f"{quote(table.names[j])}: {quote(last[j])} looks like a "
+            if is_summary:
+                raise DataError(f"{start}summary of the rows above. Delete the row, or reword it.")
+            table.doubts.append(f"{start}note below the table, but is read as data. Delete it.")
 
 
 def _filled(cells: list[str]) -> list[str]:
-    return [cell.strip() for cell in cells if cell.strip()]
+    return [cell for cell in cells if cell]
 
 
 def _is_word(cell: str) -> bool:
-    return cell.strip().lower() not in NUMERIC_GAP_WORDS and not is_number(cell)
+    return cell.lower() not in MISSING_AMONG_NUMBERS and not is_number(tidy(cell))
 
 
-def _find_start(
-    sample: list[Row], place: str, options: Options, is_sheet: bool
-) -> tuple[int, bool]:
-    """The position in `sample` at which the table starts, and whether a header is there."""
-    if options.header == 0:
-        return 0, False
-    if options.header is not None:
-        for position, (line, _) in enumerate(sample):
-            if line == options.header:
-                return position, True
-        raise DataError(f"{place} {options.header}: `header` points here, but it is blank.")
+def _column(rows: list[list[str]], j: int) -> list[str]:
+    return _filled([cells[j] for cells in rows if j < len(cells)])
 
-    rows = [cells for _, cells in sample]
+
+def _holds_numbers(rows: list[list[str]], j: int) -> bool:
+    return bool(cells := _column(rows, j)[:20]) and not any(map(_is_word, cells))
+
+
+def _are_row_names(cells: list[str]) -> bool:
+    return len(set(cells)) == len(cells) and all(c.isdigit() or not is_number(c) for c in cells)
+
+
+def _find_start(lines: list[int], rows: list[list[str]], expected: set[str]) -> int:
+    """The row that holds the expected names, or else the first that is no title."""
     later = rows[len(rows) // 2 :]
-    usual_length = Counter(map(len, reversed(later))).most_common(1)[0][0]
-    later = [cells for cells in later if is_sheet or len(cells) == usual_length]
-    width = len({j for cells in later for j, cell in enumerate(cells) if cell.strip()})
+    length = Counter(map(len, reversed(later))).most_common(1)[0][0]
+    width = len({j for cells in later if len(cells) == length for j, c in enumerate(cells) if c})
 
-    def is_title(position: int) -> bool:
-        cells, filled = rows[position], _filled(rows[position])
-        if _header_follows(sample[position:], width, options, is_sheet):
-            return True
-        if position + 1 == len(rows) or not any(map(_is_word, filled[:50])):
+    def are_names(cells: list[str]) -> bool:
+        return len(_filled(cells)) >= width and all(map(_is_word, _filled(cells)))
+
+    def promise(cells: list[str]) -> tuple[int, bool]:
+        filled = _filled(cells)
+        is_likely = 2 * len(filled) > width and all(map(_is_word, filled))
+        count = len(expected.intersection(map(fold, filled))) if is_likely else 0
+        return count, len(filled) + (not cells[0]) >= width
+
+    if expected and promise(best := max(rows[:50], key=promise))[0]:
+        return rows.index(best)
+
+    def is_title(i: int) -> bool:
+        cells, filled = rows[i], _filled(rows[i])
+        if i + 2 < len(rows) and are_names(rows[i + 1]) and any(map(is_number, rows[i + 2])):
+            is_ragged = len(cells) != len(rows[i + 1]) == len(rows[i + 2])
+            is_apart = lines[i + 1] > lines[i] + 1 or len(filled) + (not cells[0]) < width
+            if is_ragged or is_apart or any(map(is_number, cells)):
+                return not expected.intersection(map(fold, filled))
+        if i + 1 == len(rows) or not any(map(_is_word, filled[:50])):
             return False
-        if filled[0].startswith("#") and (len(cells) != usual_length or len(filled) < width):
+        if filled[0].startswith("#") and (len(cells) != length or len(filled) < width):
             return True
         if len(filled) == 1:
-            is_index_header = len(cells) == usual_length == 2 and not cells[0].strip()
-            return width > 1 and not is_index_header
+            return width > 1 and not (len(cells) == length == 2 and not cells[0])
         # A longer row is a title only if a fuller row of names follows it.
         return len(filled) < width and any(
-            len(_filled(below)) >= width and all(map(_is_word, _filled(below)))
-            for below in rows[position + 1 : position + 10]
-            if 2 * len(filled) <= width or len(cells) < len(below) - is_sheet
+            are_names(below) and (2 * len(filled) <= width or len(cells) < len(below))
+            for below in rows[i + 1 : i + 10]
         )
 
-    start = 0
-    while is_title(start):
-        start += 1
-    return start, _is_header(rows[start], rows[start + 1 :], f"{place} {sample[start][0]}", options)
+    return next(i for i in range(len(rows)) if not is_title(i))
 
 
-def _names_expected(cells: list[str], options: Options) -> bool:
-    expected = {fold(name) for name in map(str, options.expected_names) if not is_number(name)}
-    return bool(expected) and any(fold(cell) in expected for cell in cells)
-
-
-def _header_follows(rows: list[Row], width: int, options: Options, is_sheet: bool) -> bool:
-    """Whether the second row is names above numbers, and the first is the less likely header."""
-    if len(rows) < 3:
-        return False
-    (line, first), (next_line, second), (_, third) = rows[:3]
-    names = _filled(second)
-    if len(names) < width or not all(map(_is_word, names)) or not any(map(is_number, third)):
-        return False
-    if _names_expected(first, options) != _names_expected(second, options):
-        return _names_expected(second, options)
-    is_ragged = not is_sheet and len(first) != len(second) == len(third)
-    return is_ragged or next_line > line + 1 or any(map(is_number, first))
-
-
-def _is_header(first: list[str], below: list[list[str]], place: str, options: Options) -> bool:
-    if _names_expected(first, options):
-        return True
-    words = [j for j, cell in enumerate(first) if _is_word(cell)]
-    filled = _filled(first)
+def _is_header(first: list[str], below: list[list[str]], place: str, doubts: list[str]) -> bool:
+    words, filled = [j for j, cell in enumerate(first) if _is_word(cell)], _filled(first)
+    remedy = "Set `header` to its number, or to 0 if the file has no header."
     if not words:
-        # pandas numbers the columns of an unnamed frame from 0.
-        counted = [str(j) for j in range(len(filled))]
+        counted = [str(j) for j in range(len(filled))]  # as pandas names columns
         if len(filled) > 4 and filled == [*counted[:-1], "0"]:
-            raise DataError(
-                f"{place}: this row looks like column numbers, with 0 twice. "
-                "Name the columns, or set `header` to 0 if it is data."
-            )
+            raise DataError(f"{place}: this row looks like column numbers, with 0 twice. {remedy}")
         return len(filled) > 3 and filled == counted
-
-    def column(j: int) -> list[str]:
-        return _filled([cells[j] for cells in below if j < len(cells)])
-
-    if any(column(j) and not any(map(_is_word, column(j)[:20])) for j in words):
+    if any(_holds_numbers(below, j) for j in words):
         return True
-    recurring = all(first[j].strip() in column(j) for j in words)
-    if len(words) == len(filled) and not recurring:
-        return True
-    if len(words) < len(filled) and recurring:
+    recurring = [first[j] for j in words if first[j] in _column(below, j)]
+    if len(recurring) == len(words) and len(words) < len(filled):
         return False
-    raise DataError(
-        f"{place}: cannot tell whether this row holds column names or data. "
-        "Set `header` to its number, or to 0 if the file has no header."
-    )
+    if len(words) < len(filled) or len(recurring) > 1 or len(recurring) == len(words):
+        raise DataError(f"{place}: cannot tell whether this row holds names or data. {remedy}")
+    if recurring:
+        doubts.append(
+            f"The column name {quote(recurring[0])} is also a value. {place} may be data. {remedy}"
+        )
+    return True
+
+
+def _is_second_header(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether a row, such as one of units or questions, has nothing in common with those below."""
+    used = [j for j, cell in enumerate(cells) if cell.lower() not in MISSING_AMONG_NUMBERS]
+    below = below[len(below) > 2 :]  # there may be a third
+    if any(not _is_word(cells[j]) or cells[j] in _column(below, j) for j in used):
+        return False
+    has_few_values = [4 * len(set(_column(below, j))) <= len(below) for j in used]
+    return any(_holds_numbers(below, j) for j in used) or sum(has_few_values) > 2

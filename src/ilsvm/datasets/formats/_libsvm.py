@@ -1,202 +1,159 @@
-"""LIBSVM's sparse text format, single-label and multi-label."""
+"""LIBSVM's sparse text format. scikit-learn reads the features.
 
+It drops a row that has nothing in it and takes only numbers as labels, so those are read here.
+"""
+
+import io
 import re
-from array import array
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
+from sklearn.datasets import load_svmlight_file
 
 from .._errors import DataError, quote
-from .._numbers import GAP_WORDS
-from .._table import Options, Table, pack
-from ._text import lines_of
+from .._numbers import MISSING_WORDS
+from .._table import Options, Table
 
-_SIZES = re.compile(r"([0-9]{1,18})\s+([0-9]{1,18})\s+([0-9]{1,18})")
-_LABEL_INDEX = re.compile(r"[0-9]{1,18}")
+_INDEX = re.compile(r"[0-9]{1,18}")
 
 
-@dataclass
-class _File:
-    path: Path
-    sizes: tuple[int, ...] | None = None  # rows, features and labels, from an "N D L" first line
-    lines: list[int] = field(default_factory=list)
-    labels: list[str] = field(default_factory=list)
-    queries: list[str] = field(default_factory=list)
-    indices: "array[int]" = field(default_factory=lambda: array("q"))
-    values: "array[float]" = field(default_factory=lambda: array("d"))
-    ends: list[int] = field(default_factory=lambda: [0])
-    # Lines with neither a label nor a feature: True if they hold just the separating space.
-    blank: dict[int, bool] = field(default_factory=dict)
-
-
-def read_libsvm(texts: list[str], paths: list[Path], options: Options) -> list[Table]:
-    """Read files together, so that they share one index base, width and list of labels."""
-    files = [_parse(text, path, options) for text, path in zip(texts, paths, strict=True)]
-    indices = np.concatenate([file.indices for file in files])
-    highest = int(indices.max(initial=0))
-    declared = max((file.sizes[1] for file in files if file.sizes), default=0)
-    base = 0 if (indices == 0).any() or highest < declared else 1
-    width = max(declared, highest + 1 - base)
-    if declared and width > declared:
-        raise DataError(f"{paths[0]} declares {declared} features, but uses index {highest}.")
-    options.limits.check("columns", width, paths[0])
-    label_ids = _label_ids(files, options) if _is_multilabel(files, options) else None
-    return [_table(file, base, width, label_ids, options) for file in files]
-
-
-def _parse(text: str, path: Path, options: Options) -> _File:
-    file = _File(path)
-    for number, raw in enumerate(lines_of(text), 1):
+def read_libsvm(text: str, path: Path, options: Options) -> list[Table]:
+    """A table of the lines, with feature i in column i, for `align` to finish."""
+    sizes, rows, pairs = None, dict[int, tuple[str, str, str]](), []
+    for number, raw in enumerate(text.removesuffix("\n").split("\n"), 1):
         line, comment, _ = raw.partition("#")
         place = f"{path}, line {number}"
-        if not line.strip():
-            if comment or (line == "\n" and not (file.sizes or file.lines)):
-                continue
-            file.blank[len(file.lines)] = line == " \n"
-        elif not file.lines and not file.sizes and (sizes := _SIZES.fullmatch(line.strip())):
-            file.sizes = tuple(map(int, sizes.groups()))
-            options.limits.check_shape(file.sizes[0], file.sizes[1], place, dense=False)
-            continue
         words = (re.sub(r"\s*+,\s*+", ",", line) if "," in line else line).split()
+        if not words and (comment or not (line or sizes or rows)):
+            continue
+        if not (rows or sizes) and len(words) == 3 and all(map(_INDEX.fullmatch, words)):
+            sizes = [int(word) for word in words]  # rows, features and labels
+            options.check(place, rows=sizes[0], columns=sizes[1], tasks=sizes[2])
+            continue
+        blank = "" if words else line or "\n"
         label = words.pop(0) if words and ":" not in words[0] else ""
         query = words.pop(0)[4:] if words and words[0].startswith("qid:") else ""
-        _parse_features(words, file, place, options)
-        file.lines.append(number)
-        file.labels.append(label)
-        file.queries.append(query)
-        file.ends.append(len(file.indices))
-        options.limits.check("rows", len(file.lines), path)
-    return file
-
-
-def _parse_features(words: list[str], file: _File, place: str, options: Options) -> None:
-    entries: dict[int, float] = {}
-    for word in words:
-        index, _, value = word.partition(":")
-        try:
-            if "_" in word or not index.isdigit() or int(index) in entries:
-                raise ValueError
-            entries[int(index)] = np.nan if value == "?" else float(value)
-        except ValueError:
-            raise DataError(
-                f"{place}: {quote(word)} is not INDEX:NUMBER with an index that occurs once in "
-                "the row. Correct it, or set `format` if this is not a LIBSVM file."
-            ) from None
-    options.limits.check("columns", max(entries, default=0), place, "Check the indices. ")
-    file.indices.extend(entries)
-    file.values.extend(entries.values())
-    options.limits.check("cells", len(file.values), place)
-
-
-def _is_multilabel(files: list[_File], options: Options) -> bool:
-    distinct = {label for file in files for label in file.labels}
-    if options.kind in ("classes", "regression") or distinct <= {""}:
-        for file in files:
-            for line, label in zip(file.lines, file.labels, strict=True):
-                if "," in label:
-                    raise DataError(
-                        f"{file.path}, line {line}: {quote(label)} lists several labels, which "
-                        f"does not fit `kind` {options.kind}."
-                    )
-        return False
-    if any(file.sizes for file in files) or any("," in label for label in distinct):
-        return True
-    if not all(_LABEL_INDEX.fullmatch(label) for label in distinct - {""}):
-        return False
-    unlabeled = [
-        f"{file.path}, line {file.lines[row]}"
-        for file in files
-        for row, label in enumerate(file.labels)
-        if not label and row not in file.blank
-    ]
-    if options.kind == "labels":
-        return bool(unlabeled) or not distinct <= {"", "0", "1"}
-    if unlabeled and options.expected_features is None:
+        words.sort(key=lambda word: (word.find(":"), word))
+        if words and (highest := _INDEX.match(words[-1])):
+            options.check(place, "Check the indices. ", columns=int(highest[0]))
+        rows[number] = label, query, blank
+        pairs.append(" ".join(["0", *words]).replace(":?", ":nan").replace("_", "!") + "\n")
+    options.check(path, rows=len(rows), cells=text.count(":"))
+    stream = io.BytesIO("".join(pairs).encode())
+    try:
+        matrix = sparse.csr_array(load_svmlight_file(stream, zero_based=True)[0])
+    except (ValueError, OverflowError) as error:
+        number = list(rows)[stream.getvalue().count(b"\n", 0, stream.tell()) - 1]
         raise DataError(
-            f"{unlabeled[0]}: the row has no label, which could mean that none applies or that "
-            "it is unknown. Set `kind` to labels for the first, or to classes for the second."
+            f"{path}, line {number}: expected INDEX:NUMBER pairs with each index once "
+            f"({str(error)[:100]}). Correct it, or set `format` if this is not a LIBSVM file."
+        ) from None
+    frame = pd.DataFrame([*rows.values()], [*rows], ["label", "qid", "blank"], dtype=object)
+    frame.attrs["sizes"] = sizes
+    return [Table(path, [], frame, matrix, named=False, indexed=True)]
+
+
+def align(tables: list[Table], options: Options) -> None:
+    """Give the LIBSVM tables one index base, width and list of labels."""
+    tables = [table for table in tables if table.indexed]
+    declared = np.max([table.frame.attrs["sizes"] or [0, 0, 0] for table in tables], axis=0)
+    used = np.concatenate([table.matrix.indices for table in tables])
+    indices = _span(used, declared[1], "features", tables[0])
+    # A feature that the model has and the file never mentions is zero.
+    if ends := [
+        re.fullmatch("f([0-9]+)", n) for n in [*options.features[:1], *options.features[-1:]]
+    ]:
+        wanted = [int(end[1]) for end in ends if end] or [indices.start + len(options.features) - 1]
+        indices = range(min(indices.start, *wanted), max(indices.stop, max(wanted) + 1))
+    options.check(tables[0].source, columns=len(indices))
+    features, labels = [f"f{index}" for index in indices], _labels(tables, declared[2], options)
+    for table in tables:
+        rows = _kept_rows(table, labels is not None)
+        frame, X = table.frame[rows], table.matrix[rows]
+        X = sparse.csr_array(
+            (X.data, X.indices - indices.start, X.indptr), (len(frame), len(indices))
         )
-    return False
+        table.names = features + (["label"] if labels is None else [f"label{n}" for n in labels])
+        table.targets = list(range(len(indices), len(table.names)))
+        table.notes.insert(
+            0, f"Read as LIBSVM, with feature indices that start at {indices.start}."
+        )
+        options.check(table.source, cells=len(frame) * len(table.targets))
+        Y, texts = np.zeros((len(frame), len(table.targets))), {}
+        if labels is None:
+            texts[len(indices)] = frame["label"]
+        else:
+            table.kind = "labels"
+            for row, cell in zip(Y, frame["label"], strict=True):
+                if cell and cell.lower() in MISSING_WORDS:
+                    row[:] = np.nan
+                else:
+                    row[[int(n) - labels.start for n in cell.split(",") if n]] = 1
+        if kept := int((frame["blank"] != "").sum()):
+            table.notes.append(f"Kept {kept} blank line(s) as rows with no labels and no features.")
+        if frame["qid"].any():
+            table.spare, texts[len(table.names)] = {len(table.names)}, frame["qid"]
+            table.names.append("qid")
+            table.notes.append("qid is not a feature. It can be named as `task` or `group`.")
+        table.matrix = sparse.hstack([X, sparse.csr_array(Y)], format="csr")
+        table.frame = pd.DataFrame(texts, frame.index)
 
 
-def _label_ids(files: list[_File], options: Options) -> range:
-    seen = set()
-    for file in files:
-        for line, labels in zip(file.lines, file.labels, strict=True):
-            if labels.lower() in GAP_WORDS:
-                continue
-            for label in filter(None, labels.split(",")):
-                place = f"{file.path}, line {line}"
-                if not _LABEL_INDEX.fullmatch(label):
-                    raise DataError(f"{place}: the label {quote(label)} is not a whole number.")
-                options.limits.check("tasks", int(label), place, "Check the labels. ")
-                seen.add(int(label))
-    declared = max((file.sizes[2] for file in files if file.sizes), default=0)
-    options.limits.check("tasks", declared, files[0].path)
-    highest = max(seen, default=0)
-    base = 0 if 0 in seen or highest < declared else 1
+def _span(used: np.ndarray, declared: int, what: str, table: Table) -> range:
+    """The indices of features or labels, which start at 1 unless the file shows otherwise."""
+    highest = int(used.max(initial=0))
+    base = 0 if (used == 0).any() or highest < declared else 1
     if declared and highest - base >= declared:
-        raise DataError(f"{files[0].path} declares {declared} labels, but uses label {highest}.")
+        raise DataError(f"{table.source} declares {declared} {what}, but uses index {highest}.")
     return range(base, max(base + declared, highest + 1))
 
 
-def _rows(file: _File, multilabel: bool) -> list[int]:
+def _labels(tables: list[Table], declared: int, options: Options) -> range | None:
+    """The numbers of the labels, if the rows list theirs."""
+    places: dict[str, str] = {}
+    for table in tables:
+        for line, cell in (
+            table.frame["label"][table.frame["blank"] == ""].drop_duplicates().items()
+        ):
+            places.setdefault(cell, f"{table.source}, line {line}")
+    listed = next((cell for cell in places if "," in cell), None)
+    if listed and options.kind in ("classes", "regression"):
+        raise DataError(
+            f"{places[listed]}: {quote(listed)} lists labels, unlike `kind` {options.kind}."
+        )
+    if options.kind in ("classes", "regression") or set(places) <= {""}:
+        return None
+    if not listed and not any(table.frame.attrs["sizes"] for table in tables):
+        if not all(_INDEX.fullmatch(cell) for cell in places if cell):
+            return None
+        if "" in places and not options.kind and not options.features:
+            raise DataError(
+                f"{places['']}: the row has no label, which could mean that none applies or that "
+                "it is unknown. Set `kind` to labels for the first, or to classes for the second."
+            )
+        if not options.kind or set(places) <= {"0", "1"}:
+            return None
+    used = []
+    for cell, place in places.items():
+        for label in () if cell.lower() in MISSING_WORDS else filter(None, cell.split(",")):
+            if not _INDEX.fullmatch(label):
+                raise DataError(f"{place}: the label {quote(label)} is not a whole number.")
+            options.check(place, "Check the labels. ", tasks=int(label))
+            used.append(int(label))
+    return _span(np.array(used), declared, "labels", tables[0])
+
+
+def _kept_rows(table: Table, has_lists: bool) -> np.ndarray:
     """The lines that are rows. A blank one can be a row with no labels and no features."""
-    every = range(len(file.lines))
-    filled = [row for row in every if row not in file.blank]
-    spaced = [row for row in every if file.blank.get(row, True)]
-    if file.sizes is None:
-        return spaced if multilabel else filled
-    count = file.sizes[0]
-    for rows in (filled, spaced, list(every[:count])):
-        if len(rows) == count and set(filled) <= set(rows):
+    blank, sizes = table.frame["blank"].to_numpy(), table.frame.attrs["sizes"]
+    filled, spaced = blank == "", np.isin(blank, ["", " "])
+    choices = [spaced if has_lists else filled]
+    if sizes:
+        choices = [filled, spaced, filled | (np.arange(len(blank)) < sizes[0])]
+    for rows in choices:
+        if rows.any() and (not sizes or rows.sum() == sizes[0]):
             return rows
-    raise DataError(f"{file.path} declares {count} rows on its first line, but has {len(filled)}.")
-
-
-def _table(file: _File, base: int, width: int, label_ids: range | None, options: Options) -> Table:
-    rows = _rows(file, label_ids is not None)
-    parts = (np.array(file.values), np.array(file.indices) - base, np.array(file.ends))
-    blocks = [sparse.csr_array(parts, shape=(len(file.lines), width))[rows]]
-    names = [f"f{index}" for index in range(base, base + width)]
-    texts = {}
-    if label_ids is None:
-        texts[width] = pack(file.labels[row] for row in rows)
-        names.append("label")
-    else:
-        options.limits.check("cells", len(rows) * len(label_ids), file.path)
-        Y = np.zeros((len(rows), len(label_ids)))
-        for position, labels in enumerate(file.labels[row] for row in rows):
-            if labels and labels.lower() in GAP_WORDS:
-                Y[position] = np.nan
-            else:
-                Y[position, [int(n) - label_ids.start for n in labels.split(",") if n]] = 1
-        blocks.append(sparse.csr_array(Y))
-        names += [f"label{number}" for number in label_ids]
-    targets = list(range(width, len(names)))
-    notes = [f"Read as LIBSVM, with feature indices that start at {base}."]
-    if kept := sum(row in file.blank for row in rows):
-        notes.append(f"Kept {kept} blank line(s) as rows with no labels and no features.")
-    spare = set()
-    if any(file.queries):
-        spare.add(len(names))
-        texts[len(names)] = pack(file.queries[row] for row in rows)
-        names.append("qid")
-        notes.append("qid is not a feature. It can be named as `task` or `group`.")
-    blocks.append(sparse.csr_array((len(rows), len(texts))))
-    return Table(
-        file.path,
-        names,
-        len(rows),
-        sparse.csr_array(sparse.hstack(blocks, format="csr")),
-        texts,
-        lines=[file.lines[row] for row in rows],
-        named=False,
-        indexed=True,
-        targets=targets,
-        kind=None if label_ids is None else "labels",
-        spare=spare,
-        notes=notes,
-    )
+    claim = f"declares {sizes[0]} rows on its first line, but " if sizes else ""
+    raise DataError(f"{table.source} {claim}has {filled.sum() or 'no'} rows of data.")

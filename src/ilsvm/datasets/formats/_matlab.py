@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.io import loadmat, whosmat
 
 from ilsvm._util.hdf5 import check_heaps
 
 from .._errors import DataError
-from .._table import Options
+from .._table import Options, Table
 from ._arrays import checked_sparse
-from ._variables import Variables
+from ._variables import Variables, variable_tables
 
 _MATRIX, _COMPRESSED = 14, 15
 _DATA_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
@@ -23,31 +24,21 @@ _CHAR_CLASS, _SPARSE_CLASS, _NUMERIC_CLASSES = 4, 5, range(6, 16)
 _COMPLEX_FLAG = 0x800
 
 
-def read_matlab(local: Path, path: Path, options: Options) -> Variables:
+def read_matlab(local: Path, path: Path, options: Options) -> list[Table]:
     with open(local, "rb") as file:
         head = file.read(128)
-    if head.startswith(b"MATLAB 7.3") or head.startswith(b"\x89HDF"):
-        return _read_hdf5(local, path, options)
-
-    from scipy.io import loadmat, whosmat
-
+    if head.startswith((b"MATLAB 7.3", b"\x89HDF")):
+        return variable_tables(_read_hdf5(local, path, options), path, options)
     if 0 in head[:4]:  # version 4 has no text header
-        options.limits.check("cells", sum(math.prod(v[1]) for v in whosmat(local)), path)
+        options.check(path, cells=sum(math.prod(v[1]) for v in whosmat(local)))
     else:
         order = "<" if head[126:] == b"IM" else ">"
         _check_elements(memoryview(local.read_bytes())[128:], order, path, options, top=True)
     with warnings.catch_warnings():
         warnings.simplefilter("error")  # scipy only warns of a variable that it cannot read
         loaded = loadmat(local, appendmat=False, spmatrix=False)
-    variables: Variables = {}
-    for name, value in loaded.items():
-        if name.startswith("__"):
-            continue
-        if value.dtype.names and value.size == 1:  # a struct: its fields are the variables
-            variables |= {f: _convert(value.flat[0][f], path, options) for f in value.dtype.names}
-        else:
-            variables[name] = _convert(value, path, options)
-    return variables
+    variables = {n: _convert(v, path, options) for n, v in loaded.items() if n[:2] != "__"}
+    return variable_tables(variables, path, options)
 
 
 def _convert(value: Any, path: Path, options: Options) -> Any:
@@ -56,6 +47,8 @@ def _convert(value: Any, path: Path, options: Options) -> Any:
         return checked_sparse(
             "csc", parts.data, parts.indices, parts.indptr, parts.shape, path, options
         )
+    if value.dtype.names and value.size == 1:  # a struct
+        return {name: _convert(value.flat[0][name], path, options) for name in value.dtype.names}
     if value.dtype.kind == "O":
         return _cells([_convert(cell, path, options) for cell in value.ravel(order="F")])
     return value
@@ -89,7 +82,7 @@ def _check_elements(
         if kind == _COMPRESSED and top:
             (_, inner) = struct.unpack(order + "II", zlib.decompressobj().decompress(body, 8))
             unpacked += inner
-            options.limits.check("bytes", unpacked, path)
+            options.check(path, bytes=unpacked)
             inflated = zlib.decompressobj().decompress(body, inner + 8)
             _check_elements(memoryview(inflated), order, path, options)
         elif kind == _MATRIX and size:
@@ -104,7 +97,7 @@ def _check_elements(
                     raise damaged
             if parts[1][0] == 5 and array_class != _SPARSE_CLASS:
                 shape = np.frombuffer(parts[1][1], order + "i4").tolist()
-                options.limits.check("cells", math.prod(shape), path)
+                options.check(path, cells=math.prod(shape))
                 if array_class == 1 and math.prod(shape) != len(parts) - 3:
                     raise damaged
         elif kind not in _DATA_TYPES and kind != _MATRIX:
@@ -121,7 +114,7 @@ def _read_hdf5(local: Path, path: Path, options: Options) -> Variables:
     def load(node: Any) -> np.ndarray:
         nonlocal cells
         cells += node.size
-        options.limits.check("cells", cells, path)
+        options.check(path, cells=cells)
         return np.asarray(node[()])
 
     def convert(node: Any) -> Any:
@@ -134,7 +127,7 @@ def _read_hdf5(local: Path, path: Path, options: Options) -> Variables:
                 "csc", data, indices.astype(np.int64), indptr, shape, path, options
             )
         if isinstance(node, h5py.Group):
-            return []
+            return {name: convert(node[name]) for name in node if not name.startswith("#")}
         is_text = node.attrs.get("MATLAB_class") in (b"char", "char")
         if node.attrs.get("MATLAB_empty"):
             return np.zeros(0, dtype=str if is_text else float)
@@ -146,13 +139,6 @@ def _read_hdf5(local: Path, path: Path, options: Options) -> Variables:
             return np.array([row.astype("<u2").tobytes().decode("utf-16-le") for row in values.T])
         return values.T
 
-    variables: Variables = {}
     check_heaps(local)
     with h5py.File(local, "r", locking=False) as file:
-        for name in (name for name in file if not name.startswith("#")):
-            node = file[name]
-            if isinstance(node, h5py.Group) and "MATLAB_sparse" not in node.attrs:
-                variables |= {field: convert(node[field]) for field in node}
-            else:
-                variables[name] = convert(node)
-    return variables
+        return convert(file)

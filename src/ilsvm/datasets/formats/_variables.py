@@ -6,32 +6,57 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from .._errors import DataError, quote, some
-from .._table import Options, Table, fold, numbered, pack, tidy
+from .._table import Options, Table, fold, numbered, tidy
 
-# A value is an array, a sparse matrix, or a list of those (a MATLAB cell array).
+# A value is an array, a sparse matrix, or in MATLAB a list (of cells) or a dict (a struct).
 Variables = dict[str, Any]
 
 _INPUTS = ("x", "data", "features", "fea", "inputs")
 _TARGETS = ("y", "target", "targets", "label", "labels", "class", "gnd")
-_PART = re.compile(r"(?:(train|test)_?(.+)|(.+?)_?(train|test))", re.IGNORECASE)
+# X_train, trainX, leaf_trainx and train_data; and the short forms Xtr and te_y.
+_PART = re.compile(
+    r"(.*?)_?(train|test|valid)(?:ing|ation)?_?(.*)"
+    r"|()(tr|te|ts|va)[ntl]?_?([xy])|([xy]|data|labels?)_?(tr|te|ts|va)[ntl]?()",
+    re.IGNORECASE,
+)
+_PARTS = {"tr": "train", "te": "test", "ts": "test", "va": "validation"}
 
 
 def variable_tables(variables: Variables, path: Path, options: Options) -> list[Table]:
     """One table, or two if the variables are named like X_train and X_test."""
-    parts: dict[str, Variables] = {"train": {}, "test": {}}
-    shared = {}
+    variables = _flatten(variables)
+    parts: dict[str, Variables] = {part: {} for part in _PARTS.values()}
     for name, value in variables.items():
         if match := _PART.fullmatch(name):
-            parts[(match[1] or match[4]).lower()][match[2] or match[3]] = value
-        else:
-            shared[name] = value
-    if not all(_first(part, _INPUTS) for part in parts.values()):
+            before, part, after = (group for group in match.groups() if group is not None)
+            parts[_PARTS[part[:2].lower()]]["_".join(filter(None, (before, after)))] = value
+    for key, part in parts.items():
+        if len({name.rpartition("_")[0] for name in part}) == 1:  # as in leaf_x and leaf_y
+            parts[key] = {name.rpartition("_")[2]: value for name, value in part.items()}
+    parts = {key: part for key, part in parts.items() if _first(part, _INPUTS)}
+    if "train" not in parts or len(parts) == 1:
         return [_table(variables, path, options)]
-    names = {name: value for name, value in shared.items() if name.endswith("_names")}
-    return [_table(names | part, f"{path} ({key})", options) for key, part in parts.items()]
+    has_validation = parts.pop("validation", None)
+    names = {name: value for name, value in variables.items() if name.endswith("_names")}
+    tables = [_table(names | part, f"{path} ({key})", options) for key, part in parts.items()]
+    if has_validation:
+        tables[0].notes.append("The validation variables are not used.")
+    return tables
+
+
+def _flatten(variables: Variables) -> Variables:
+    """A struct's fields become variables. They take its name if they could otherwise clash."""
+    flat = {name: value for name, value in variables.items() if not isinstance(value, dict)}
+    structs = {n: _flatten(value) for n, value in variables.items() if isinstance(value, dict)}
+    names = [*flat, *(name for fields in structs.values() for name in fields)]
+    for struct, fields in structs.items():
+        prefix = f"{struct}_" if any(names.count(name) > 1 for name in fields) else ""
+        flat |= {prefix + name: value for name, value in fields.items()}
+    return flat
 
 
 def _first(variables: Variables, candidates: tuple[str, ...] | list[str]) -> str | None:
@@ -46,9 +71,14 @@ def _table(variables: Variables, path: Path | str, options: Options) -> Table:
     target = _first(variables, [*map(str, options.target), *_TARGETS])
     if inputs and _is_vector(variables[inputs]) and len(variables) > 2:
         inputs = None  # a table with a column called x
-    if inputs is None:
-        wide = [n for n, value in variables.items() if n != target and not _is_vector(value)]
-        inputs = wide[0] if len(wide) == 1 and target else None
+    wide = [n for n, value in variables.items() if n != target and not _is_vector(value)]
+    if inputs is None and len(wide) == 1 and target:
+        inputs = wide[0]
+    if inputs is None and len(wide) > 1 and not (target or options.features):
+        raise DataError(
+            f"{path}: cannot tell the inputs and targets among {some(variables, 20)}. "
+            "Call them X and y, or X_train, y_train, X_test and y_test, or name the `target`."
+        )
     if inputs == target:
         target = None
     column_names = {
@@ -86,6 +116,8 @@ def _table(variables: Variables, path: Path | str, options: Options) -> Table:
         notes.append(f"Not used, as they do not have {n_rows} rows: {some(unused)}.")
     table = _assemble(blocks, inputs, column_names, n_rows, path, options)
     table.notes = notes + table.notes
+    if inputs is None and len(joined := [name for name in wide if name in blocks]) > 1:
+        table.doubts.append(f"{some(joined)} are joined side by side as features (see `ignore`).")
     table.targets = table.blocks[fold(target)] if target else []
     if inputs and (task := _first(blocks, ["task", "tasks"])) and blocks[task].shape[1] == 1:
         table.task = table.blocks[fold(task)][0]
@@ -93,11 +125,11 @@ def _table(variables: Variables, path: Path | str, options: Options) -> Table:
 
 
 def _is_matrix(value: Any) -> bool:
-    return not isinstance(value, list) and value.ndim in (1, 2) and 0 not in value.shape
+    return not isinstance(value, list | dict) and value.ndim in (1, 2) and 0 not in value.shape
 
 
 def _is_vector(value: Any) -> bool:
-    return not isinstance(value, list) and sum(size > 1 for size in value.shape) <= 1
+    return not isinstance(value, list | dict) and sum(size > 1 for size in value.shape) <= 1
 
 
 def _matrix(value: Any) -> Any:
@@ -119,7 +151,7 @@ def _count_rows(
         return max(shared)
     if inputs:
         rows, columns = matrices[inputs].shape
-        return columns if rows == options.expected_features != columns else rows
+        return columns if rows == len(options.features) != columns else rows
     if target and _is_vector(matrices[target]):
         return max(matrices[target].shape)
     lengths = (max(m.shape) if _is_vector(m) else m.shape[0] for m in matrices.values())
@@ -151,7 +183,7 @@ def _join_cells(
         sizes = set(y.shape).intersection(*(cell.shape for cell in cells))
         lengths = [max(sizes, default=-1)] * len(cells)
     else:
-        per_task = all(cell.shape[1] == (options.expected_features or 0) for cell in cells)
+        per_task = all(cell.shape[1] == len(options.features) for cell in cells)
         lengths = [cell.shape[0] for cell in cells]
     # All cells are turned the same way, so that a square one follows the others.
     axis = next((a for a in (0, 1) if [cell.shape[a] for cell in cells] == lengths), None)
@@ -183,11 +215,10 @@ def _assemble(
     options: Options,
 ) -> Table:
     is_sparse = any(sparse.issparse(m) for name, m in blocks.items() if inputs in (None, name))
-    options.limits.check_shape(
-        n_rows, sum(matrix.shape[1] for matrix in blocks.values()), path, dense=not is_sparse
-    )
+    total = sum(matrix.shape[1] for matrix in blocks.values())
+    options.check(path, rows=n_rows, columns=total, cells=0 if is_sparse else n_rows * total)
     names: list[str] = []
-    texts: dict[int, str] = {}
+    texts: dict[int, np.ndarray] = {}
     pieces, columns_of = [], {}
     for name, matrix in blocks.items():
         width = matrix.shape[1]
@@ -198,9 +229,9 @@ def _assemble(
         if len(own) != width:
             stem = "x" if name == inputs else name
             own = [name] if width == 1 and name != inputs else numbered(stem, width)
-        if matrix.dtype.kind in "US" or _needs_all_digits(matrix):
+        if matrix.dtype.kind in "OUS" or _needs_all_digits(matrix):
             cells = np.char.decode(matrix, "utf-8") if matrix.dtype.kind == "S" else matrix
-            texts |= {len(names) + j: pack(map(str, cells[:, j].tolist())) for j in range(width)}
+            texts |= {len(names) + j: cells[:, j] for j in range(width)}
             matrix = np.zeros(matrix.shape)
         elif matrix.dtype.kind not in "biuf":
             raise DataError(f"{path}: {quote(name)} holds {matrix.dtype}, not numbers or text.")
@@ -214,7 +245,8 @@ def _assemble(
     else:
         numbers = np.concatenate(pieces, axis=1, dtype=float)
     named = inputs is None or inputs in column_names
-    table = Table(path, names, n_rows, numbers, texts, named=named, blocks=columns_of)
+    frame = pd.DataFrame(texts, index=range(1, n_rows + 1))
+    table = Table(path, names, frame, numbers, "row", named=named, blocks=columns_of)
     if inputs:
         table.spare = set(range(blocks[inputs].shape[1], len(names)))
         table.notes.append(f"The features are the columns of {quote(inputs)}.")

@@ -1,0 +1,220 @@
+"""One column of a table as numbers or as labels, with errors that point at the cell."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ._errors import DataError, quote, some
+from ._numbers import (
+    MISSING_AMONG_NUMBERS,
+    MISSING_WORDS,
+    is_number,
+    lists_codes,
+    parse_number,
+    spell,
+)
+from ._table import Table, tidy
+
+TRUTH_WORDS = {"yes": 1, "no": 0, "true": 1, "false": 0, "y": 1, "n": 0, "t": 1, "f": 0}
+_CODE = re.compile(r"0[0-9]+|[0-9]{16,}")  # digits that a number would not preserve
+
+
+class Column:
+    """Text is examined once for each different cell, and plain numbers are left to Arrow."""
+
+    def __init__(self, table: Table, position: int) -> None:
+        self.table, self.position, self.name = table, position, table.names[position]
+        if position in table.frame:
+            values = table.frame[position]
+        else:
+            stored = table.by_column[:, [position]]
+            values = pd.Series(np.ravel(stored.toarray() if hasattr(stored, "toarray") else stored))
+        self.is_nominal = isinstance(values.dtype, pd.CategoricalDtype)
+        self.is_text = values.dtype.kind not in "iuf"
+        is_ready = not self.is_text or isinstance(values.dtype, pd.StringDtype)
+        self.values = values if is_ready else values.astype(object).astype("string")
+
+    def place(self, row: int | None = None) -> str:
+        line = "" if row is None else f"{self.table.row_word} {self.table.frame.index[row]}, "
+        return f"{self.table.source}, {line}column {quote(self.name)}"
+
+    @cached_property
+    def cells(self) -> tuple[np.ndarray, list[str]]:
+        """The different cells as written, in order of appearance, and which one each row has."""
+        codes, cells = pd.factorize(self.values)
+        written = [spell(c) if isinstance(c, float) else str(c).strip() for c in cells.tolist()]
+        return np.where(codes < 0, len(written), codes), written + [""] * int((codes < 0).any())
+
+    @cached_property
+    def plain(self) -> np.ndarray | None:
+        """The values, if every cell is missing or a number in the notation of programs."""
+        if not self.is_text:
+            return self.values.to_numpy(dtype=float, na_value=np.nan)
+        if self.is_nominal or self.table.decimal is None:
+            return None
+        cells = pa.array(self.values)
+        usual = [] if self.table.literal else ["NA", "?"]
+        missing = pc.is_in(cells, pa.array(["", *usual, *self.table.missing]))
+        if pc.any(missing).as_py():
+            cells = pc.if_else(missing, None, cells)
+        if self.table.decimal == ",":
+            cells = pc.replace_substring(pc.replace_substring(cells, ".", "_"), ",", ".")
+        try:
+            return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        except pa.ArrowInvalid:
+            return None
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        """How often each cell occurs that would not be missing among numbers."""
+        counts = Counter[str]()
+        for cell, count in zip(self.cells[1], np.bincount(self.cells[0]).tolist(), strict=True):
+            if not self._is_missing(cell := tidy(cell), MISSING_AMONG_NUMBERS):
+                counts[cell] += count
+        return counts
+
+    @cached_property
+    def holds_numbers(self) -> bool:
+        """Whether the column is meant as numbers. `numbers` then finds any cell that is not one."""
+        if self.plain is not None or is_yes_no(self.counts):
+            return True
+        numbers = [cell for cell in self.counts if is_number(cell)]
+        # Measurements beside many a "<0.5" or "refused" are still measurements.
+        return not self.is_nominal and (
+            sum("." in cell or "," in cell for cell in numbers) > 1
+            or len(numbers) > max(3, len(self.counts) - len(numbers))
+            or 2 * sum(self.counts[cell] for cell in numbers) >= self.counts.total()
+        )
+
+    def numbers(self, remedy: str = "") -> np.ndarray:
+        """Finite floats, and NaN where missing."""
+        values = self.plain
+        if values is None:
+            codes, cells = self.cells
+            # One row to predict may hold a lone y or n.
+            truth = is_yes_no(self.counts) or all(c.lower() in TRUTH_WORDS for c in self.counts)
+            values = np.array([self._number(cell, truth, remedy) for cell in cells], float)[codes]
+        if self.table.missing:
+            values = np.where(np.isin(values, missing_numbers(self.table)), np.nan, values)
+        if np.isinf(values).any():
+            place = self.place(int(np.isinf(values).argmax()))
+            raise DataError(f"{place}: the value is infinite. Correct it, or leave it empty.")
+        return values
+
+    def labels(
+        self, missing_words: frozenset[str] = MISSING_WORDS, as_numbers: bool = True
+    ) -> np.ndarray:
+        """Strings, with "" where missing and one spelling for each whole number."""
+        codes, cells = self.cells
+        spelled = ["" if self._is_missing(c, missing_words) else c for c in map(tidy, cells)]
+        if as_numbers and self.is_text:
+            spelled = [self._respell(cell) for cell in spelled]
+        if not self.is_text:
+            return np.where(np.isnan(self.numbers()), "", np.array(spelled, dtype=object)[codes])
+        return np.array(spelled, dtype=object)[codes]
+
+    def keys(self, role: str) -> np.ndarray:
+        """The names of tasks or groups. Among words, NA is a name like any other."""
+        known = [cell for cell in self.cells[1] if cell.lower() not in MISSING_WORDS]
+        is_numeric = known and all(map(is_number, known))
+        values = self.labels(MISSING_WORDS if is_numeric else frozenset())
+        if (values == "").any():
+            place = self.place(int((values == "").argmax()))
+            raise DataError(f"{place}: the {role} is missing. Every row needs one.")
+        return values
+
+    def _is_missing(self, cell: str, words: frozenset[str]) -> bool:
+        table = self.table
+        return not cell or cell in table.missing or (not table.literal and cell.lower() in words)
+
+    def _number(self, written: str, truth: bool, remedy: str) -> float:
+        cell, mark = tidy(written), self.table.decimal
+        if self._is_missing(cell, MISSING_AMONG_NUMBERS):
+            return np.nan
+        if truth and cell.lower() in TRUTH_WORDS:
+            return TRUTH_WORDS[cell.lower()]
+        if (value := parse_number(cell, mark)) is not None:
+            return value
+        if lists_codes(self.cells[1]):
+            problem = (
+                "could be a decimal number or a list of codes. Set `decimal` for the first. For "
+                "the second, set `kind` to labels, or list a feature in `categorical`."
+            )
+        elif not is_number(cell):
+            problem = f"is not a number. Correct it, or list it in `missing`.{remedy}"
+        elif mark is None:
+            problem = "could be a fraction or thousands. Set `decimal`."
+        else:
+            problem = f"lacks the file's decimal mark {mark!r}. Correct it, or set `decimal`."
+        row = int((self.cells[0] == self.cells[1].index(written)).argmax())
+        raise DataError(f"{self.place(row)}: {quote(cell)} {problem}")
+
+    def _respell(self, cell: str) -> str:
+        is_numeral = re.fullmatch(r"[+−-]?[0-9.,]+([eE][+-][0-9]+)?", cell)
+        value = parse_number(cell, self.table.decimal) if is_numeral else None
+        if value is None or _CODE.fullmatch(cell):
+            return cell
+        # 1.10 stays apart from 1.1: as a label it may be a section or a version.
+        return spell(value) if value.is_integer() else cell.replace(self.table.decimal or ".", ".")
+
+
+def missing_numbers(table: Table) -> list[float]:
+    parsed = (parse_number(word, table.decimal or ".") for word in table.missing)
+    return [value for value in parsed if value is not None]
+
+
+def is_yes_no(cells: Iterable[str]) -> bool:
+    words = {cell.lower() for cell in cells}
+    # A lone y, n, t or f could stand for anything.
+    return bool(words) and (
+        words <= {"yes", "no", "true", "false", "0", "1"} or words in ({"y", "n"}, {"t", "f"})
+    )
+
+
+def distinct(values: np.ndarray) -> list[str]:
+    return [value for value in dict.fromkeys(values.tolist()) if value]
+
+
+def nearly_unique(values: np.ndarray) -> bool:
+    known = int((values != "").sum())
+    return known >= 20 and len(distinct(values)) > 0.9 * known
+
+
+def typed(values: np.ndarray, place: object) -> np.ndarray:
+    """Labels as integers if they all are (floats if some are missing), else as strings."""
+    known = distinct(values)
+    if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", value) for value in known):
+        if (values != "").all():
+            return values.astype(np.int64)
+        if all(len(value) < 16 for value in known):
+            return np.where(values == "", "nan", values).astype(float)
+    # A numpy string array pads every row to its longest value.
+    if len(longest := max(known, key=len, default="")) > 500:
+        raise DataError(f"{place}: {quote(longest)} is too long for a label ({len(longest)}).")
+    return values.astype(str)
+
+
+def merge_case(column: Column, values: np.ndarray) -> np.ndarray:
+    """Give north, North and NORTH their commonest spelling, unless case may carry meaning."""
+    spellings: dict[str, list[str]] = {}
+    for value, _ in Counter(values.tolist()).most_common():
+        spellings.setdefault(value.casefold(), []).append(value)
+    usual = {value: forms[0] for forms in spellings.values() if len(forms) > 1 for value in forms}
+    if not usual:
+        return values
+    # Short or mixed forms, such as the genotypes Aa and AaBb, are codes rather than words.
+    merge = all(
+        v.lower() == "no" or (len(v) > 2 and v in (v.lower(), v.upper(), v.title(), v.capitalize()))
+        for v in usual
+    )
+    column.table.notes.append(
+        f"In {quote(column.name)}, values that differ in letter case are "
+        f"{'merged' if merge else 'kept apart'}: {some(usual)}."
+    )
+    return np.array([usual.get(v, v) for v in values.tolist()], dtype=object) if merge else values

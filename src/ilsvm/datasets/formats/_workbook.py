@@ -1,0 +1,139 @@
+"""Workbooks (xlsx, xls, ods), through calamine."""
+
+import html
+import re
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from .._errors import DataError, quote, some
+from .._numbers import decimal_mark, is_number, parse_number, spell
+from .._table import Options, Table, fold
+from ._grid import SAMPLE_ROWS, find_header, grid_table
+
+_CELL = r'<(?:\w+:)?c [^>]*?\br="([A-Z]+)([0-9]+)"'
+_ERROR = re.compile(rf'{_CELL}[^>]*? t="e"[^>]*>.*?v>(#[^<]*)<', re.DOTALL)
+_NO_RESULT = re.compile(
+    rf'{_CELL}(?![^>]*"str")[^>]*><f\b[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+)
+
+
+def read_xlsx(local: Path, path: Path, options: Options) -> list[Table]:
+    if zipfile.is_zipfile(local):
+        with zipfile.ZipFile(local) as archive:
+            options.check(f"{path}, unpacked", bytes=sum(m.file_size for m in archive.infolist()))
+    with open(local, "rb") as file:
+        book = CalamineWorkbook.from_filelike(file)
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names = [
+        sheet.name for sheet in sorted(sheets, key=lambda s: s.visible != SheetVisibleEnum.Visible)
+    ]
+    if options.sheet is None:
+        names = [
+            sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible
+        ] or names
+    else:
+        asked = [name for name in names if fold(name) == fold(str(options.sheet))]
+        asked += [sheet.name for n, sheet in enumerate(sheets, 1) if str(n) == str(options.sheet)]
+        if not asked:
+            raise DataError(f"{path} has no sheet {quote(options.sheet)}. It has {some(names)}.")
+        names = asked[:1]
+    expected, best = {fold(str(name)) for name in options.names}, None
+    for name in names:
+        source, xml = (
+            f"{path}, sheet {quote(name)}",
+            _sheet_xml(local, book.sheet_names.index(name)),
+        )
+        rows = _rows(book, name, xml, source, options)
+        wide = [filled for row in rows[:50] if len(filled := [v for v in row if v != ""]) > 1]
+        values = [value for row in wide for value in row]
+        is_table = len(wide) > 2 and any(isinstance(value, int | float) for value in values)
+        promise = is_table, any(fold(str(value)) in expected for value in values), bool(rows)
+        if best is None or promise > best[0]:
+            best = promise, name, source, xml, rows
+        if is_table and (promise[1] or not expected):
+            break
+    assert best is not None
+    _, name, source, xml, rows = best
+    if formula := _NO_RESULT.search(xml):
+        raise DataError(
+            f"{source}, cell {formula[1]}{formula[2]}: the formula has no stored result. "
+            "Open the workbook in a spreadsheet program and save it."
+        )
+
+    # Only numbers that are stored as text have a decimal mark. The others are written to match.
+    texts = [value for row in rows for value in row if isinstance(value, str)]
+    columns = [
+        [v for v in column if isinstance(v, str) and "," in v] for column in zip(*rows, strict=True)
+    ]
+    mark = options.decimal or decimal_mark(columns) or decimal_mark([texts])
+    if mark is None and (
+        doubtful := [t for c in columns for t in c if parse_number(t, ".") is not None]
+    ):
+        raise DataError(
+            f"{source}: the text {quote(doubtful[0])} could be a fraction or thousands. "
+            "Store it as a number, or set `decimal`."
+        )
+    mark = mark or "."
+    cells = [[_text(value, mark) for value in row] for row in rows]
+    filled = [(line, row) for line, row in enumerate(cells, 1) if any(row)]
+    header = find_header(filled[:SAMPLE_ROWS], source, "row", options)
+    frame = pd.DataFrame(cells, range(1, len(cells) + 1), dtype=pd.StringDtype("pyarrow"))
+    table = grid_table(
+        frame.iloc[header.line - 1 + any(header.names) :], header, source, "row", options
+    )
+    table.decimal = mark
+    table.notes.insert(0, f"Read sheet {quote(name)}{' (see `sheet`)' * (len(names) > 1)}.")
+    return [table]
+
+
+def _text(value: Any, mark: str) -> str:
+    if (
+        isinstance(value, str)
+        and mark == ","
+        and is_number(value)
+        and parse_number(value, ",") is None
+    ):
+        return value.replace(",", "").replace(".", ",")
+    return spell(value).replace(".", mark) if isinstance(value, float) else str(value)
+
+
+def _rows(book: Any, name: str, xml: str, source: str, options: Options) -> list[list[Any]]:
+    # calamine allocates the whole rectangle, however few cells are filled.
+    height, letters = 0, {"A"}
+    for cell in re.finditer(rf"{_CELL}[^>/]*>", xml):
+        height = max(height, int(cell[2]))
+        letters.add(cell[1])
+    options.check(source, rows=height, cells=height * max(map(_column_number, letters)))
+    sheet = book.get_sheet_by_name(name)
+    rows = sheet.to_python(skip_empty_area=False)
+    # calamine gives an error such as #DIV/0! as an empty cell, which would pass for missing.
+    for letter, line, error in _ERROR.findall(xml) if 't="e"' in xml else ():
+        if int(line) <= len(rows) and _column_number(letter) <= len(rows[0]):
+            rows[int(line) - 1][_column_number(letter) - 1] = html.unescape(error)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
+
+
+def _column_number(letters: str) -> int:
+    return sum((ord(letter) - 64) * 26**i for i, letter in enumerate(reversed(letters)))
+
+
+def _sheet_xml(local: Path, index: int) -> str:
+    """The source of an xlsx sheet, for what calamine does not report. Other workbooks have none."""
+    if not zipfile.is_zipfile(local):
+        return ""
+    with zipfile.ZipFile(local) as archive:
+        if "xl/workbook.xml" not in archive.namelist():
+            return ""
+        book, links = (
+            archive.read(f"xl/{n}").decode() for n in ("workbook.xml", "_rels/workbook.xml.rels")
+        )
+        link = re.findall(r'<(?:\w+:)?sheet [^>]*?:id="([^"]*)"', book)[index]
+        target = re.findall(rf'<(?=[^>]* Id="{re.escape(link)}")[^>]* Target="([^"]*)"', links)[0]
+        return archive.read(target[1:] if target.startswith("/") else f"xl/{target}").decode()
