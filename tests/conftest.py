@@ -126,7 +126,7 @@ class Project:
         found = {}
         for path in sorted((self.folder / "results" / study / "cubes").glob("*.nc")):
             cube = read_cube(path)[0].drop_vars(["tune_seconds", "commit", "environment"])
-            found[path.stem] = cube.drop_sel(metric="fit_seconds")
+            found[path.stem] = cube.drop_sel(metric=["fit_seconds", "total_seconds"])
         return found
 
     def assert_same_numbers(self, other):

@@ -1,11 +1,11 @@
-"""One job of the workflow: `python -m ilsvm._job STAGE SPEC [OUTPUT...]`. Only rules call it."""
+"""One job of the workflow: `python -m ilsvm._job STAGE [OUTPUT...] <SPEC`. Only rules call it."""
 
 import json
 import os
 import sys
+from pkgutil import resolve_name
 
-from ilsvm._util.files import Json
-from ilsvm.study import NOT_IN_FITS, StudyError, code_digest, import_object
+from ilsvm.study import StudyError, is_current
 
 _STAGES = {
     "download": "study.jobs._prepare.download",
@@ -22,11 +22,6 @@ _STAGES = {
 }
 
 
-def _code_changed(code: Json) -> bool:
-    ignore = NOT_IN_FITS if code["ignore"] is None else tuple(code["ignore"])
-    return code["digest"] != code_digest(code["paths"], ignore)
-
-
 def main(stage: str, argument: str, *outputs: str) -> None:
     # Threaded BLAS sums in another order, which would tie results to the core count.
     for library in ("OMP", "OPENBLAS", "MKL"):
@@ -38,13 +33,13 @@ def main(stage: str, argument: str, *outputs: str) -> None:
     from ilsvm.datasets import DataError
 
     spec = json.loads(argument)
-    if "code" in spec and _code_changed(spec["code"]):
+    if "code" in spec and not is_current(spec["code"]):
         sys.exit("The code of this job changed after the run was planned. Run again.")
     try:
-        import_object(f"ilsvm.{_STAGES[stage]}")(spec, *outputs)
+        resolve_name(f"ilsvm.{_STAGES[stage]}")(spec, *outputs)
     except (DataError, StudyError) as error:
         sys.exit(str(error))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(sys.argv[1], sys.stdin.read(), *sys.argv[2:])

@@ -7,9 +7,7 @@ import pytest
 from scipy import sparse
 
 from ilsvm.datasets import Dataset, save_prepared
-from ilsvm.study.jobs._data import Data
-from ilsvm.study.jobs._learner import Learner, apply_steps, build, fit_steps
-from ilsvm.study.jobs._runs import separate
+from ilsvm.study.fitting import Data, Learner, apply_steps, build, fit_steps, separate
 from ilsvm.study.plan._config import load_config
 from ilsvm.study.plan._methods import resolve
 
@@ -46,7 +44,7 @@ def make_data(form, folder, as_sparse=False):
     X = sparse.csr_array(X) if as_sparse else X
     save_prepared(Dataset(X, y, FORMS[form], list("pqrs"), targets, task), folder / "data.npz")
     np.savez(folder / "splits.npz", train_0=TRAIN, test_0=TEST, fold_0=TRAIN % 2)
-    return Data(folder / "data.npz", folder / "splits.npz")
+    return Data.load(folder / "data.npz", folder / "splits.npz")
 
 
 def fit(method, data):

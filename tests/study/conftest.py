@@ -9,8 +9,8 @@ import pytest
 import xarray as xr
 
 from ilsvm._job import main
-from ilsvm.study import read_cube
-from ilsvm.study.plan import _plan, _sources
+from ilsvm.study import _code, read_cube
+from ilsvm.study.plan import _part, _plan
 
 
 class Direct:
@@ -19,7 +19,7 @@ class Direct:
 
     def plan(self):
         # Planning remembers files for the life of a process, and tests edit them.
-        for function in [*vars(_sources).values(), *vars(_plan).values()]:
+        for function in [*vars(_code).values(), *vars(_part).values(), *vars(_plan).values()]:
             getattr(function, "cache_clear", lambda: None)()
         sys.modules.pop("mine", None)
         return _plan.Plan(self.project.config).studies["tiny"]
@@ -45,7 +45,9 @@ class Direct:
     @staticmethod
     def assert_same_scores(first, second):
         scores = [c[["score", "task_score", "fold_score", "chosen"]] for c in (first, second)]
-        xr.testing.assert_equal(*(part.drop_sel(metric="fit_seconds") for part in scores))
+        xr.testing.assert_equal(
+            *(part.drop_sel(metric=["fit_seconds", "total_seconds"]) for part in scores)
+        )
 
 
 @pytest.fixture

@@ -43,7 +43,7 @@ def own_module(project):
 
 
 def fitting_code(project):
-    append(project, "checkout/src/ilsvm/study/jobs/_fit.py")
+    append(project, "checkout/src/ilsvm/study/fitting/_final.py")
 
 
 def style(project):

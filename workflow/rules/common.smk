@@ -37,7 +37,8 @@ wildcard_constraints:
 
 def stage(arguments):
     python = shlex.quote(sys.executable).replace("{", "{{").replace("}", "}}")
-    return f"{python} -m ilsvm._job {arguments}"
+    # The job's description can be longer than an argument may be.
+    return f"{python} -m ilsvm._job <<<{{params.spec:q}} {arguments}"
 
 
 def job_inputs(wildcards):

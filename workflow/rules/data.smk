@@ -13,7 +13,7 @@ rule download:
     message:
         "Fetching {wildcards.file}"
     shell:
-        stage("download {params.spec:q} >{log:q} 2>&1")
+        stage("download >{log:q} 2>&1")
 
 
 rule prepare:
@@ -36,4 +36,4 @@ rule prepare:
     message:
         "Reading and splitting {wildcards.dataset}"
     shell:
-        stage("prepare {params.spec:q} {output:q} >{log:q} 2>&1")
+        stage("prepare {output:q} >{log:q} 2>&1")

@@ -21,7 +21,7 @@ rule tune:
     message:
         "Tuning {wildcards.method} on {wildcards.dataset}"
     shell:
-        stage("tune {params.spec:q} {output:q} >{log:q} 2>&1")
+        stage("tune {output:q} >{log:q} 2>&1")
 
 
 rule fit:
@@ -44,7 +44,7 @@ rule fit:
     message:
         "Fitting {wildcards.method} on {wildcards.dataset}"
     shell:
-        stage("fit {params.spec:q} {output:q} >{log:q} 2>&1")
+        stage("fit {output:q} >{log:q} 2>&1")
 
 
 rule sweep:
@@ -67,4 +67,4 @@ rule sweep:
     message:
         "Sweeping {wildcards.method} on {wildcards.dataset}"
     shell:
-        stage("fit {params.spec:q} {output:q} >{log:q} 2>&1")
+        stage("fit {output:q} >{log:q} 2>&1")

@@ -13,7 +13,7 @@ rule cube:
     message:
         "Scoring {wildcards.dataset}"
     shell:
-        stage("cube {params.spec:q} {output:q} >{log:q} 2>&1")
+        stage("cube {output:q} >{log:q} 2>&1")
 
 
 rule pictures:
@@ -31,7 +31,7 @@ rule pictures:
     message:
         "Drawing {wildcards.method} on {wildcards.dataset}"
     shell:
-        stage("pictures {params.spec:q} {output:q} >{log:q} 2>&1")
+        stage("pictures {output:q} >{log:q} 2>&1")
 
 
 rule export:
@@ -49,7 +49,7 @@ rule export:
     message:
         "Exporting splits, predictions and models"
     shell:
-        stage("export {params.spec:q} {output:q} >{log:q} 2>&1")
+        stage("export {output:q} >{log:q} 2>&1")
 
 
 rule check:
@@ -68,4 +68,4 @@ rule check:
     message:
         "Checking for failed cells"
     shell:
-        stage("check {params.spec:q} {output:q} 2>&1 | tee {log:q} >&2")
+        stage("check {output:q} 2>&1 | tee {log:q} >&2")

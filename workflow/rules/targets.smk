@@ -34,7 +34,7 @@ for name, study in PLAN.studies.items():
         message:
             "Writing tables, figures and the report"
         shell:
-            stage("report {params.spec:q} {output.stamp:q} >{log:q} 2>&1")
+            stage("report {output.stamp:q} >{log:q} 2>&1")
 
     # The reference cubes are part of a checkout, not of an installed package.
     if REFERENCE.parent.is_dir():
@@ -52,7 +52,7 @@ for name, study in PLAN.studies.items():
             params:
                 spec=constant(json.dumps(study.record)),
             shell:
-                stage("record {params.spec:q} 2>&1 | tee {log:q}")
+                stage("record 2>&1 | tee {log:q}")
 
 
 if REFERENCE.parent.is_dir():
@@ -66,7 +66,7 @@ if REFERENCE.parent.is_dir():
         params:
             spec=constant(json.dumps({"folder": str(REFERENCE)})),
         shell:
-            stage("reference {params.spec:q} 2>&1 | tee {log:q}")
+            stage("reference 2>&1 | tee {log:q}")
 
 
 onstart:

@@ -7,7 +7,14 @@ properties:
     estimator: &import_path {type: string, pattern: '^\w+(\.\w+)+$'}
     label: {type: string}
     family: {enum: [ours, paper, peer, user]}
+    joint: {type: boolean}
+    protocol: {enum: ["2011", null]}
+    origin: {enum: [ours, null]}
+    counterpart: {type: [string, "null"]}
+    requires: {type: array, items: {type: string, pattern: '^\w+$'}}
     settings: {type: object}
+    while_tuning: {type: object}
+    time_limit: {type: [number, "null"], exclusiveMinimum: 0, maximum: 1.0e+8}
     steps:
       type: object
       propertyNames: {pattern: '^[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*$'}

@@ -7,5 +7,6 @@ properties:
   function: {type: string, pattern: '^\w+(\.\w+)+$'}
   settings: {type: object}
   kinds: {type: array, minItems: 1, items: {enum: [classes, labels, regression]}}
-  input: {enum: [predictions, scores]}
+  input: {enum: [predictions, scores, probabilities]}
+  over: {enum: [entries, matrix, tasks]}
   higher_is_better: {type: boolean}

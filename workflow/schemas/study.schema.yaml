@@ -10,10 +10,22 @@ properties:
     splits: *count
     folds: {type: integer, minimum: 2}
     jobs_per_method: *count
+    split: {type: object, description: Checked as a dataset's split.}
   datasets: *names
   title: {type: string}
   description: {type: string}
-  select_by:
+  compare_with: {type: string}
+  rank_by: &rank_by
+    type: object
+    additionalProperties: false
+    properties:
+      classes: {type: string}
+      labels: {type: string}
+      targets: {type: string}
+      task-classes: {type: string}
+      task-regression: {type: string}
+      regression: {type: string}
+  select_by: &select_by
     type: object
     additionalProperties: false
     properties: {classes: {type: string}, labels: {type: string}, regression: {type: string}}
@@ -23,7 +35,13 @@ properties:
   pictures: {type: array, items: {type: string}}
   per_dataset:
     type: object
-    additionalProperties: {type: object, additionalProperties: false, properties: *per_dataset}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      properties:
+        <<: *per_dataset
+        select_by: {if: {type: string}, else: *select_by}
+        rank_by: {if: {type: string}, else: *rank_by}
   variants: {type: object}
   sweeps:
     type: object

@@ -14,7 +14,8 @@ from tqdm import tqdm
 import ilsvm
 from ilsvm.datasets import Dataset, Preprocessor, make_folds, read_dataset
 from ilsvm.storage import save_model
-from ilsvm.study import DEFAULT_SELECTION, entries, measure
+from ilsvm.study.metrics import Entries, measure
+from ilsvm.study.metrics.names import DEFAULT_SELECTION
 
 from ._messages import say
 from ._parser import dataset_options
@@ -124,6 +125,9 @@ def _cross_validate(
             own.append(trial.predict(X_held, **_task(dataset, held)))
             bar.update()
     y = dataset.y[np.concatenate([held for _, held in folds])]
+    if dataset.classes is not None:
+        y = np.searchsorted(dataset.classes, y)
+        predicted = [[np.searchsorted(dataset.classes, p) for p in own] for own in predicted]
     metric = DEFAULT_SELECTION[dataset.kind]
     pooled = (np.concatenate(parts).reshape(y.shape) for parts in predicted)
-    return [measure(metric, dataset.kind, {}, entries(y, p, p, None)) for p in pooled]
+    return [measure(metric, {}, Entries(dataset.kind, y, {"predictions": p})) for p in pooled]

@@ -1,9 +1,7 @@
+from ._code import is_current as is_current
 from ._cube_file import read_cube as read_cube
 from ._errors import StudyError as StudyError
 from ._home import WORKFLOW as WORKFLOW
-from ._imports import import_object as import_object
-from ._metric_names import DEFAULT_SELECTION as DEFAULT_SELECTION
-from ._metrics import entries as entries
-from ._metrics import measure as measure
-from .plan._sources import NOT_IN_FITS as NOT_IN_FITS
-from .plan._sources import code_digest as code_digest
+from ._tuning import Tuning as Tuning
+from ._tuning import score_outputs as score_outputs
+from ._tuning import tune as tune

@@ -1,5 +1,6 @@
 """Reading, writing and joining result cubes. docs/cubes.md describes the format."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -35,7 +36,27 @@ def read_cube(path: str | Path) -> tuple[xr.Dataset, dict[str, xr.Dataset]]:
     sweeps = {
         name.removeprefix(_SWEEPS): g for name, g in loaded.items() if name.startswith(_SWEEPS)
     }
-    return cube, sweeps
+    return _completed(cube), sweeps
+
+
+def _completed(cube: xr.Dataset) -> xr.Dataset:
+    """Early cubes of format 1 lack the keys that their methods' names and settings implied."""
+    definitions = cube.definition.values.tolist()
+    for position, name in enumerate(cube.method.values.tolist()):
+        method = json.loads(definitions[position] or "{}")
+        if "joint" not in method:
+            settings = method.get("settings", {})
+            joint = settings.get("joint") is not False and "ibp-svm" not in name
+            twin = name.replace("ibp-svm", "ilsvm") if "ibp-svm" in name else method.get("extends")
+            is_2011 = settings.get("inference") == "2011" or name.endswith("-2011")
+            implied = {
+                "joint": joint,
+                "counterpart": None if joint else twin,
+                "protocol": "2011" if is_2011 else None,
+                "origin": None,
+            }
+            definitions[position] = json.dumps(implied | method)
+    return cube.assign(definition=("method", np.array(definitions, dtype=str)))
 
 
 def write_cube(path: str | Path, cube: xr.Dataset, sweeps: dict[str, xr.Dataset]) -> None:

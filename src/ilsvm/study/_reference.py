@@ -29,7 +29,7 @@ def record(spec: Json) -> None:
                         f"{target} was made with other data, splits or folds. Run all methods on "
                         f"{dataset}, or delete that file."
                     )
-                cube = _merge(cube, old, kept, order)
+                cube = _merge(cube, _with_total_seconds(old), kept, order)
                 for name, sweep in old_sweeps.items():
                     if others := [method for method in kept if method in sweep.method.values]:
                         sweeps[name] = _merge(sweeps.get(name), sweep, others, order)
@@ -46,7 +46,19 @@ def _supplied(cube: xr.Dataset) -> bool:
 
 def _protocol(cube: xr.Dataset) -> list[object]:
     study, dataset = (json.loads(cube.attrs[name]) for name in ("study", "dataset"))
-    return [dataset["checksums"], dataset["partition"], study["select_by"], study["score_on"]]
+    files = sorted(dataset["checksums"].values())
+    return [files, dataset["partition"], study["select_by"], study["score_on"]]
+
+
+def _with_total_seconds(cube: xr.Dataset) -> xr.Dataset:
+    """Early cubes hold only its two parts."""
+    if "total_seconds" in cube.metric or "fit_seconds" not in cube.metric:
+        return cube
+    metrics = [*cube.metric.values.tolist(), "total_seconds"]
+    cube = cube.reindex(metric=metrics, fill_value={"higher_is_better": 0})
+    total = cube.score.sel(metric="fit_seconds", drop=True) + cube.tune_seconds.fillna(0)
+    cube.score.loc[{"metric": "total_seconds"}] = total
+    return cube
 
 
 def _merge(

@@ -1,8 +1,6 @@
 """The job that scores every method's stored predictions and writes one dataset's cube."""
 
 import json
-import warnings
-from contextlib import suppress
 
 import numpy as np
 import xarray as xr
@@ -11,10 +9,10 @@ from ilsvm._util.digests import digest
 from ilsvm._util.files import Json, read_json
 
 from .._cube_file import FORMAT_VERSION, join_methods, text_array, write_cube
-from .._metric_names import RECORDED, higher_is_better, metric_names
-from .._metrics import Entries, entries, measure
-from ._data import Data
-from ._runs import attempt
+from ..fitting import Data
+from ..metrics.names import higher_is_better
+from ._runs import read_runs
+from ._scores import Scorer
 
 _RUN = ("method", "split", "seed")
 
@@ -22,24 +20,29 @@ _RUN = ("method", "split", "seed")
 def make_cube(spec: Json, output: str) -> None:
     builder = _Builder(spec)
     cube = join_methods([builder.method(method) for method in spec["methods"]])
-    write_cube(output, builder.describe(cube), builder.sweeps())
+    sweeps = builder.sweeps()
+    write_cube(output, builder.describe(cube), sweeps)
 
 
 class _Builder:
     def __init__(self, spec: Json) -> None:
         self.spec = spec
-        self.data = data = Data(*spec["data"]) if spec["data"] else None
+        self.data = data = Data.load(*spec["data"]) if spec["data"] else None
         self.kind = data.kind if data else spec["dataset"]["kind"]
-        self.scored = metric_names(self.kind, spec["metrics"]) if data else []
-        self.metrics = [*self.scored, *RECORDED] if data else []
+        if data:
+            self.scorer = Scorer(data, spec["metrics"], spec["select_by"][self.kind])
+        self.metrics = self.scorer.names if data else []
         self.tasks = data.task_names if data else []
 
     def describe(self, cube: xr.Dataset) -> xr.Dataset:
         spec, data = self.spec, self.data
         sizes = np.zeros((spec["splits"], 2), dtype=int)
         read: Json = {"kind": self.kind, "rows": 0, "features": 0, "checksums": {}}
-        read["partition"] = ""
+        read |= {"partition": "", "job": None, "doubts": []}
+        study = {"select_by": spec["select_by"][self.kind], "metric_notes": {}, "metric_errors": {}}
         if data:
+            study |= {"metric_notes": self.scorer.notes, "metric_errors": self.scorer.errors}
+            read |= {"job": _job(data), "doubts": data.dataset.doubts}
             sizes[:] = [[len(rows) for rows in split] for split in data.splits[: spec["splits"]]]
             read["rows"], read["features"] = map(int, data.dataset.X.shape)
             read["checksums"] = data.dataset.checksums
@@ -50,12 +53,12 @@ class _Builder:
         return cube.assign_attrs(
             format_version=FORMAT_VERSION,
             dataset=json.dumps(spec["dataset"] | read),
-            study=json.dumps(spec["study"] | {"select_by": spec["select_by"][self.kind]}),
+            study=json.dumps(spec["study"] | study),
         )
 
     def method(self, method: Json) -> xr.Dataset:
         definition = method["definitions"][self.kind]
-        runs = _read_runs(method["fits"])
+        runs = read_runs(method["fits"])
         shape = (1, self.spec["splits"], self.spec["seeds"])
         score = np.full((*shape, len(self.metrics)), np.nan)
         task_score = np.full((*shape, len(self.tasks), len(self.metrics)), np.nan, np.float32)
@@ -65,7 +68,7 @@ class _Builder:
             text["message"][:] = definition["skip"] if self.data else "data not supplied"
         for run in runs:
             cell = (0, run["split"], run["seed"])
-            run = self._scored(run, self.spec["study"]["score_on"], by_task=True)
+            run = self.scorer.scored(run, self.spec["study"]["score_on"], by_task=True)
             run["warnings"] = "\n".join(run["warnings"])
             for name, values in text.items():
                 values[cell] = run.get(name, "")
@@ -125,7 +128,7 @@ class _Builder:
         }
 
     def _sweep(self, sweep: Json, method: str, paths: list[str]) -> xr.Dataset:
-        described, runs = sweep["sweep"], _read_runs(paths)
+        described, runs = sweep["sweep"], read_runs(paths)
         dims = ("method", "point", "split", "seed")
         shape = (1, *(max(run[dim] for run in runs) + 1 for dim in dims[1:]))
         score = np.full((*shape, len(self.metrics)), np.nan)
@@ -133,7 +136,7 @@ class _Builder:
         n_train = np.zeros(shape[1:3], dtype=int)
         for run in runs:
             cell = (0, run["point"], run["split"], run["seed"])
-            run = self._scored(run, described["score_on"], by_task=False)
+            run = self.scorer.scored(run, described["score_on"], by_task=False)
             score[cell] = run.get("score", np.nan)
             status[cell], message[cell] = run["status"], run["message"]
             n_train[cell[1:3]] = run["n_train"]
@@ -155,37 +158,9 @@ class _Builder:
         counted = {dim: np.arange(n) for dim, n in dataset.sizes.items() if dim not in coords}
         return dataset.assign_coords(counted)
 
-    def _scored(self, run: Json, score_on: str, by_task: bool) -> Json:
-        """The run with its scores; a user's metric that raises marks it as failed."""
-        data = self.data
-        if run["status"] != "ok" or data is None:
-            return run
-        rows = np.concatenate([part.test for part in data.parts(run["split"], score_on)])
-        task = None if data.task is None else data.task[rows]
-        with np.load(run["file"]) as stored:
-            items = entries(data.y[rows], stored["predicted"], stored["scores"], task)
 
-        def work() -> Json:
-            score = [measure(name, self.kind, self.spec["metrics"], items) for name in self.scored]
-            task_score = self._by_task(items) if by_task and self.tasks else np.nan
-            return {"score": score + [run[name] for name in RECORDED], "task_score": task_score}
-
-        scored = attempt(work)
-        return {**run, **scored, "warnings": run["warnings"] + scored["warnings"]}
-
-    def _by_task(self, items: Entries) -> np.ndarray:
-        scores = np.full((len(self.tasks), len(self.metrics)), np.nan)
-        for task, part in items.by_task().items():
-            for position, name in enumerate(self.scored):
-                # One task may be too small for a user's metric that serves the whole.
-                with warnings.catch_warnings(action="ignore"), suppress(ValueError):
-                    scores[task, position] = measure(name, self.kind, self.spec["metrics"], part)
-        for name in ("f1_macro", "roc_auc") if self.kind == "labels" else ():
-            if undefined := np.isnan(scores[:, self.metrics.index(name)]).sum():
-                message = f"{name} is undefined for {undefined} of {len(self.tasks)} tasks."
-                warnings.warn(message, stacklevel=1)
-        return scores
-
-
-def _read_runs(paths: list[str]) -> list[Json]:
-    return [run for path in paths for run in read_json(path)["runs"]]
+def _job(data: Data) -> str:
+    if data.y.ndim == 2:
+        return "labels" if data.kind == "labels" else "targets"
+    job = "regression" if data.kind == "regression" else "classes"
+    return job if data.task is None else f"task-{job}"

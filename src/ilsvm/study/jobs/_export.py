@@ -1,17 +1,17 @@
 """The job that puts a study's splits, per-row predictions and models where users find them."""
 
-import os
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from ilsvm._util.files import Json, atomic, clear_stamps, read_json, write_text
+from ilsvm._util.files import Json, atomic, clear_stamps, write_text
 from ilsvm._util.spreadsheet import escape_formula
 from ilsvm.datasets import export_splits
 
-from ._data import Data
+from ..fitting import Data
+from ._runs import read_outputs, read_runs
 
 
 def export(spec: Json, stamp: str) -> None:
@@ -25,56 +25,55 @@ def export(spec: Json, stamp: str) -> None:
         for made in (splits, predictions, models):
             made.mkdir()
         for name, dataset in spec["datasets"].items():
-            data, count = Data(*dataset["data"]), dataset["splits"]
+            data, count = Data.load(*dataset["data"]), dataset["splits"]
             export_splits(splits / f"{name}.csv", data.splits[:count], data.folds[:count])
             (predictions / name).mkdir()
             for method, paths in dataset["fits"].items():
-                runs = [r for path in paths for r in read_json(path)["runs"] if r["status"] == "ok"]
+                runs = [run for run in read_runs(paths) if run["status"] == "ok"]
                 runs.sort(key=lambda run: (run["split"], run["seed"]))
-                for position, run in enumerate(runs):
-                    table = _predictions(data, run, dataset["score_on"])
+                if tables := [_predictions(data, run, dataset["score_on"]) for run in runs]:
                     target = predictions / name / f"{method}.csv"
-                    table.to_csv(
-                        target, mode="a", header=not position, index=False, float_format="%.9g"
-                    )
+                    pd.concat(tables).to_csv(target, index=False, float_format=_exactly)
+                for run in runs:
                     if run["model"]:
                         file = f"split{run['split'] + 1}-seed{run['seed'] + 1}.nc"
-                        _link(run["model"], models / name / method / file)
+                        (models / name / method).mkdir(parents=True, exist_ok=True)
+                        shutil.copyfile(run["model"], models / name / method / file)
     write_text(stamp, "")
 
 
 def _predictions(data: Data, run: Json, score_on: str) -> pd.DataFrame:
     dataset = data.dataset
-    rows = np.concatenate([part.test for part in data.parts(run["split"], score_on)])
-    with np.load(run["file"]) as stored:
-        predicted, scores = stored["predicted"], stored["scores"]
+    rows = data.held_out(run["split"], score_on)
+    outputs = read_outputs(run["file"])
     table: Json = {"split": run["split"] + 1, "seed": run["seed"] + 1, "row": rows + 1}
     if dataset.task is not None:
         table["task"] = _as_text(dataset.task[rows])
+    columns = {"true": data.y[rows], "predicted": outputs["predictions"]}
+    names = dataset.target_names
+    if data.kind != "regression":
+        columns["predicted"] = columns["predicted"].astype(int)
+        columns["score"] = outputs["scores"]
     if dataset.classes is not None:
-        table["true"] = _as_text(dataset.y[rows])
-        table["predicted"] = _as_text(dataset.classes[predicted.astype(int)])
-        table |= {f"score:{name}": s for name, s in zip(dataset.classes, scores.T, strict=True)}
-        return pd.DataFrame(table)
-    columns = {"true": data.y[rows], "predicted": predicted}
-    if data.kind == "labels":
-        columns |= {"predicted": predicted.astype(int), "score": scores}
+        names = dataset.classes.tolist()
+        columns |= {key: _as_text(dataset.classes)[columns[key]] for key in ("true", "predicted")}
+    if "probabilities" in outputs:
+        columns["probability"] = outputs["probabilities"]
+    if "interval" in outputs:
+        columns |= {"low": outputs["interval"][..., 0], "high": outputs["interval"][..., 1]}
     for part, values in columns.items():
         if values.ndim == 1:
             table[part] = values
         else:
-            table |= {f"{part}:{n}": v for n, v in zip(dataset.target_names, values.T, strict=True)}
+            table |= {f"{part}:{name}": v for name, v in zip(names, values.T, strict=True)}
     return pd.DataFrame(table)
+
+
+def _exactly(value: float) -> str:
+    """Rounding would make ties, and so change the ranking metrics."""
+    return str(value).removesuffix(".0")
 
 
 def _as_text(values: np.ndarray) -> np.ndarray:
     is_text = values.dtype.kind == "U"
     return np.array([escape_formula(text) for text in values.tolist()]) if is_text else values
-
-
-def _link(source: str, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        os.link(source, target)
-    except OSError:
-        shutil.copyfile(source, target)

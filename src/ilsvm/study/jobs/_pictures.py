@@ -6,14 +6,14 @@ from ilsvm._util.files import Json, atomic, read_json, write_json
 from ilsvm.explain import plots
 from ilsvm.storage import load_model
 
-from ._data import Data
+from ..fitting import Data
 
 
 def draw(spec: Json, output: str) -> None:
     run = read_json(spec["fit"])["runs"][0]
     files = []
     if run["status"] == "ok" and run["model"]:
-        data = Data(*spec["data"])
+        data = Data.load(*spec["data"])
         rows = data.splits[run["split"]].train
         pipeline = load_model(run["model"])
         model = getattr(pipeline[-1], "estimator_", pipeline[-1])

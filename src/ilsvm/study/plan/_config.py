@@ -81,6 +81,11 @@ def require(names: Iterable[str], known: Collection[str], place: str, what: str)
             raise ConfigError(f"{place}: {name!r} is not {what}.{_suggestion(name, known)}")
 
 
+def check_split(split: Json, place: str) -> None:
+    schema = _validator("dataset")
+    _report(schema.evolve(schema=schema.schema["properties"]["split"]).iter_errors(split), place)
+
+
 def _suggestion(name: str, known: Collection[str]) -> str:
     close = difflib.get_close_matches(name, known, n=1)
     return f" Did you mean {close[0]!r}?" if close else ""
@@ -114,11 +119,12 @@ def _validator(schema: str) -> jsonschema.Draft202012Validator:
 
 
 def _check(value: Any, schema: str, place: str) -> None:
+    _report(_validator(schema).iter_errors(value), place)
+
+
+def _report(errors: Iterable[jsonschema.ValidationError], place: str) -> None:
     # A misspelt key also leaves a required one missing; the misspelling is the cause.
-    errors = sorted(
-        _validator(schema).iter_errors(value), key=lambda e: e.validator != "additionalProperties"
-    )
-    for error in errors:
+    for error in sorted(errors, key=lambda error: error.validator != "additionalProperties"):
         where = ".".join([place, *map(str, error.absolute_path)])
         if error.validator == "additionalProperties":
             require(error.instance, error.schema["properties"], where, "a known key")
@@ -167,6 +173,8 @@ def _check_study(config: Config, study: Json, place: str) -> None:
     per_dataset = study.get("per_dataset", {})
     methods = [m for part in (study, *per_dataset.values()) for m in part.get("methods", [])]
     require(methods, catalogue, f"{place}.methods", "a method")
+    compared = [study["compare_with"]] if "compare_with" in study else []
+    require(compared, catalogue, f"{place}.compare_with", "a method")
     require(study["datasets"], config.datasets, f"{place}.datasets", "a dataset")
     require(per_dataset, config.datasets, f"{place}.per_dataset", "a dataset")
     require(study.get("pictures", []), catalogue, f"{place}.pictures", "a method")

@@ -23,6 +23,9 @@ OUTPUTS = {
     "report": "results/{study}/.report-{key}",
     "check": "results/{study}/.check-{key}",
 }
+PREPARED = (".data.npz", ".splits.npz")
+# The kinds of problem that a study's `rank_by` tells apart.
+JOBS = ("classes", "labels", "targets", "task-classes", "task-regression", "regression")
 
 
 @dataclass
@@ -36,6 +39,10 @@ class Job:
     def __post_init__(self) -> None:
         self.key = digest(self.stage, self.wildcards, self.spec, self.inputs)
         self.output = OUTPUTS[self.stage].format(**self.wildcards, key=self.key)
+
+    @property
+    def outputs(self) -> list[str]:
+        return [self.output + end for end in (PREPARED if self.stage == "prepare" else [""])]
 
     @property
     def argument(self) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 from ilsvm._util.files import Json
 
+from .._code import RIVALS_EXTRA, is_installed
 from .._errors import ConfigError
 
 KINDS = ("classes", "labels", "regression")
@@ -24,8 +25,14 @@ _DEFAULTS: Json = {
     "save": False,
     "skip": None,
     "tuned_as": None,
+    "requires": [],
+    "time_limit": None,
+    "joint": None,
+    "protocol": None,
+    "origin": None,
+    "counterpart": None,
 }
-_MERGED = ("settings", "steps", "grid", "resources")
+_MERGED = ("settings", "while_tuning", "steps", "grid", "resources")
 
 
 def resolve(catalogue: Catalogue, name: str, dataset: str, kind: str) -> Json:
@@ -34,7 +41,8 @@ def resolve(catalogue: Catalogue, name: str, dataset: str, kind: str) -> Json:
     lineage = _lineage(catalogue, name)
     method["extends"] = lineage[-2] if len(lineage) > 1 else None
     for ancestor in lineage:
-        method["label"] = ancestor
+        parent_is_joint = _is_joint(method)
+        method["label"], method["counterpart"] = ancestor, None
         layers = catalogue[ancestor]
         if "kinds" in layers[0]:
             applies = {named for layer in layers for named in layer.get("kinds", {})}
@@ -42,6 +50,14 @@ def resolve(catalogue: Catalogue, name: str, dataset: str, kind: str) -> Json:
             _apply(method, layer)
             _apply(method, layer.get("kinds", {}).get(kind, {}))
             _apply(method, layer.get("datasets", {}).get(dataset, {}))
+    method["joint"] = _is_joint(method)
+    if not method["joint"] and parent_is_joint:
+        method["counterpart"] = method["counterpart"] or method["extends"]
+    if method["settings"].get("inference") == "2011":
+        method["protocol"] = method["protocol"] or "2011"
+    if missing := [module for module in method["requires"] if not is_installed(module)]:
+        wanted = '".[rivals]"' if set(missing) <= set(RIVALS_EXTRA) else " ".join(missing)
+        method["skip"] = method["skip"] or f"needs {', '.join(missing)}: pip install {wanted}"
     if kind not in applies:
         method["skip"] = f"applies to {' and '.join(sorted(applies))}, not to {kind}"
     if kind != "labels":
@@ -49,6 +65,11 @@ def resolve(catalogue: Catalogue, name: str, dataset: str, kind: str) -> Json:
     if not method["skip"] and method["estimator"] is None:
         raise ConfigError(f"methods.{name}: no estimator is given for {kind}.")
     return method
+
+
+def _is_joint(method: Json) -> bool:
+    declared = method["joint"]
+    return method["settings"].get("joint") is not False if declared is None else declared
 
 
 def _lineage(catalogue: Catalogue, name: str) -> list[str]:

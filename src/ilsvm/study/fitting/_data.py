@@ -1,62 +1,86 @@
-"""A prepared dataset with its splits and folds, as jobs see it."""
+"""A dataset with its splits and folds, as methods see it."""
 
 import hashlib
+import json
+from dataclasses import fields
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from ilsvm._util.arrays import Array, Matrix
 from ilsvm._util.digests import digest
-from ilsvm.datasets import Split, load_prepared
+from ilsvm.datasets import Dataset, Split, load_prepared
+
+# The fields of a Dataset that hold its rows, or tell how they were read.
+_NOT_NAMES = ("X", "y", "task", "group", "splits", "notes", "doubts", "checksums")
 
 
 class Inputs(NamedTuple):
     """Rows without their targets: all that a method is ever shown of held-out data."""
 
-    X: Any
-    task: np.ndarray | None
+    X: Matrix
+    task: Array | None
 
 
 class Data:
     """Classes and tasks are coded 0, 1, … so that every method gets the same plain arrays."""
 
-    def __init__(self, dataset_path: str | Path, splits_path: str | Path) -> None:
-        self.dataset = dataset = load_prepared(dataset_path)
+    def __init__(self, dataset: Dataset) -> None:
+        self.dataset = dataset
         self.kind: str = dataset.kind
         self.y = dataset.y
         if dataset.classes is not None:
             self.y = np.full(len(dataset.y), -1)
             self.y[dataset.labeled] = np.searchsorted(dataset.classes, dataset.y[dataset.labeled])
-        self.task = None
-        self.task_names = dataset.target_names if self.y.ndim == 2 else []
+        self.task: Array | None = None
+        self.n_row_tasks = 0
+        # What gets a score and a threshold of its own: a matrix's columns, or else the rows' tasks.
+        self.task_names: list[str] = []
         if dataset.task is not None:
             names, self.task = np.unique(dataset.task, return_inverse=True)
-            self.task_names = [str(name) for name in names.tolist()]
+            self.task_names, self.n_row_tasks = [str(name) for name in names.tolist()], len(names)
+        if self.y.ndim == 2:
+            self.task_names = dataset.target_names
         self.splits: list[Split] = []
         self.folds: list[list[Split]] = []
+
+    @classmethod
+    def load(cls, dataset_path: str | Path, splits_path: str | Path) -> Self:
+        data = cls(load_prepared(dataset_path))
         with np.load(splits_path) as file:
             for index in range(len(file) // 3):
                 train, fold = file[f"train_{index}"], file[f"fold_{index}"]
-                self.splits.append(Split(train, file[f"test_{index}"]))
+                data.splits.append(Split(train, file[f"test_{index}"]))
                 held_out = [fold == number for number in range(fold.max() + 1)]
-                self.folds.append([Split(train[~held], train[held]) for held in held_out])
+                data.folds.append([Split(train[~held], train[held]) for held in held_out])
+        return data
 
-    def inputs(self, rows: np.ndarray) -> Inputs:
-        return Inputs(self.dataset.X[rows], None if self.task is None else self.task[rows])
+    def inputs(self, rows: Array) -> Inputs:
+        return Inputs(self.dataset.X[rows], self.task_of(rows))
+
+    def task_of(self, rows: Array) -> Array | None:
+        return None if self.task is None else self.task[rows]
 
     def parts(self, split: int, score_on: str) -> list[Split]:
         """The (training, held-out) rows of each fit that makes up one run."""
         return self.folds[split] if score_on == "cv" else [self.splits[split]]
 
-    def fingerprint(self, parts: list[Split]) -> str:
-        """A digest of all that fits on `parts` can see."""
+    def held_out(self, split: int, score_on: str) -> Array:
+        return np.concatenate([part.test for part in self.parts(split, score_on)])
+
+    def fingerprint(self, parts: list[Split], named: bool) -> str:
+        """A digest of all that fits on `parts` can see. A saved model is `named`: it has words."""
         dataset, state = self.dataset, hashlib.sha256()
         for train, held in parts:
             for array in (*self.inputs(train), self.y[train], *self.inputs(held)):
                 _update(state, array)
         coded = [None if v is None else v.tolist() for v in (dataset.classes, dataset.tasks)]
-        names = [dataset.feature_names, dataset.target_names, dataset.task_name]
-        return digest(state.hexdigest(), self.kind, dataset.categories, coded, names)
+        names = ["kind", "feature_names", "categories"]
+        if named:
+            names = [field.name for field in fields(dataset) if field.name not in _NOT_NAMES]
+        described = json.dumps([getattr(dataset, name) for name in names], default=repr)
+        return digest(state.hexdigest(), coded, described)
 
     def lacks(self, needs: str | None) -> str | None:
         """Why a method with this `needs` cannot run here, if it cannot."""

@@ -1,0 +1,246 @@
+"""A method's definition made into fitted models, whichever way it meets tasks."""
+
+import warnings
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone
+
+from ilsvm._util.arrays import Array, Matrix
+from ilsvm._util.files import Json
+
+from ..metrics.names import COVERAGE
+from ._data import Data, Inputs
+from ._settings import build, seed_globals
+
+# A model's task and target column; None stands for all of them.
+Key = tuple[int | None, int | None]
+WHOLE: Key = (None, None)
+
+
+class _Constant:
+    """Stands in where the training rows hold a single class, or nothing."""
+
+    def __init__(self, value: float) -> None:
+        self.value = value
+        self.classes_ = np.array([value])
+
+    def predict(self, X: Matrix) -> Array:
+        return np.full(X.shape[0], self.value)
+
+
+class Learner:
+    """One estimator, or one per target or task. A second `fit` continues the same estimators."""
+
+    def __init__(self, method: Json, settings: Json, data: Data, seed: int | None) -> None:
+        self.data, self.seed = data, seed
+        self.tasks = method["tasks"] if data.task is not None or data.y.ndim == 2 else "pooled"
+        self.estimator, self.settings = method["estimator"], settings
+        # A model that will be saved must know the user's own classes and tasks, not their codes.
+        self.named = method.get("named", False)
+        self.classes = data.dataset.classes if self.named else None
+        self.models: dict[Key, Any] = {}
+
+    @property
+    def is_single(self) -> bool:
+        """Whether one estimator, given the inputs as they are, makes every prediction."""
+        return self.tasks == "own" or (self.tasks == "pooled" and self.data.y.ndim == 1)
+
+    def new_model(self) -> Any:
+        if isinstance(self.estimator, str):
+            return build({"estimator": self.estimator, "settings": self.settings}, self.seed)
+        return clone(self.estimator).set_params(**self.settings)
+
+    def set_params(self, **settings: Any) -> None:
+        self.settings = self.settings | settings
+        for model in self._fitted():
+            model.set_params(**settings)
+
+    def fit(self, train: Inputs, y: Array, held: Inputs, unlabeled: bool) -> None:
+        """Fit what predicting `held` takes; with `unlabeled`, its inputs join the inference."""
+        seed_globals(self.seed)
+        X = self._design(train)
+        extra = {"X_unlabeled": self._design(held)} if unlabeled else {}
+        if self.tasks == "own":
+            self._model(WHOLE).fit(X, self._targets(y), **self._task_keyword(train), **extra)
+            return
+        for task, rows in self._training_rows(train, held).items():
+            for column in self._columns:
+                values = y if column is None else y[:, column]
+                known = rows[~np.isnan(values[rows])]
+                targets = self._targets(values[known])
+                distinct = np.unique(targets)
+                if len(distinct) > (self.data.kind != "regression"):
+                    self._model((task, column)).fit(X[known], targets, **extra)
+                    continue
+                message = "A task has one target value or none in training; it predicts a constant."
+                warnings.warn(message, stacklevel=1)
+                self.models[task, column] = _Constant(distinct[0] if len(distinct) else 0)
+
+    def outputs(self, inputs: Inputs, wanted: Collection[str]) -> dict[str, Array]:
+        """Those of the `wanted` outputs that the method can give."""
+        is_regression = self.data.kind == "regression"
+        found = {}
+        if "scores" in wanted and not is_regression:
+            found["scores"] = self.scores(inputs)
+        if "predictions" in wanted or is_regression:
+            found["predictions"] = self.predict(inputs)
+        name, call, gather = "probabilities", "predict_proba", self._probabilities
+        if is_regression:
+            name, call, gather = "interval", "predict_interval", self._interval
+        fitted = self._fitted()
+        if name in wanted and fitted and all(hasattr(model, call) for model in fitted):
+            try:
+                found[name] = gather(inputs)
+            except (TypeError, ValueError, AttributeError, RuntimeError) as error:
+                warnings.warn(f"{call} is left out, as it failed: {error}", stacklevel=1)
+        return found
+
+    def predict(self, inputs: Inputs) -> Array:
+        predicted = self._gather(inputs, lambda m, X, **task: self._codes(m.predict(X, **task)))
+        if not np.isfinite(predicted).all():
+            raise ValueError("The method predicted NaN or infinity.")
+        classes = np.arange(self._n_classes or 2)
+        if self.data.kind != "regression" and not np.isin(predicted, classes).all():
+            raise ValueError("The method predicted values that are not classes.")
+        return predicted
+
+    def scores(self, inputs: Inputs) -> Array:
+        """Decision values: one per label (positive means yes), or one per class."""
+        if self.data.kind == "regression":
+            return self.predict(inputs)
+        if self.data.kind == "labels":
+            return self._gather(inputs, self._label_scores)
+        return self._gather(inputs, self._class_scores, (self._n_classes,))
+
+    def attribute(self, name: str) -> list[Any]:
+        """A fitted attribute, from each model that has it."""
+        found = []
+        for model in self.models.values():
+            inner = model if hasattr(model, name) else getattr(model, "estimator_", None)
+            found += [getattr(inner, name)] if hasattr(inner, name) else []
+        return found
+
+    def _probabilities(self, inputs: Inputs) -> Array:
+        if self.data.kind == "labels":
+            values = self._gather(inputs, self._label_probabilities)
+        else:
+            values = self._gather(inputs, self._class_probabilities, (self._n_classes,))
+        if not (np.abs(values - 0.5) <= 0.5 + 1e-6).all():
+            raise ValueError("it gave values that are not probabilities.")
+        return values.clip(0, 1)
+
+    def _interval(self, inputs: Inputs) -> Array:
+        def ends(model: Any, X: Matrix, **task: Any) -> Array:
+            if isinstance(model, _Constant):
+                return np.column_stack([model.predict(X)] * 2)
+            return np.stack(model.predict_interval(X, **task, coverage=COVERAGE), axis=-1)
+
+        values = self._gather(inputs, ends, (2,))
+        if not (values[..., 0] <= values[..., 1]).all():
+            raise ValueError("it gave ends that are NaN or out of order.")
+        return values
+
+    @property
+    def _n_classes(self) -> int:
+        classes = self.data.dataset.classes
+        return 0 if classes is None else len(classes)
+
+    @property
+    def _columns(self) -> list[int | None]:
+        return list(range(self.data.y.shape[1])) if self.data.y.ndim == 2 else [None]
+
+    def _fitted(self) -> list[Any]:
+        return [model for model in self.models.values() if not isinstance(model, _Constant)]
+
+    def _model(self, key: Key) -> Any:
+        if key not in self.models:
+            self.models[key] = self.new_model()
+        return self.models[key]
+
+    def _rows_by_task(self, inputs: Inputs) -> dict[int | None, Array]:
+        if self.tasks != "per-task" or inputs.task is None:
+            return {None: np.arange(inputs.X.shape[0])}
+        return {int(task): np.flatnonzero(inputs.task == task) for task in np.unique(inputs.task)}
+
+    def _training_rows(self, train: Inputs, held: Inputs) -> dict[int | None, Array]:
+        rows = self._rows_by_task(train)
+        if self._rows_by_task(held).keys() - rows.keys():
+            rows[None] = np.arange(train.X.shape[0])  # serves the tasks without training rows
+        return rows
+
+    def _codes(self, values: Array) -> Array:
+        return values if self.classes is None else np.searchsorted(self.classes, values)
+
+    def _targets(self, y: Array) -> Array:
+        if self.classes is not None:
+            return self.classes[y]
+        return y if self.data.kind == "regression" or np.isnan(y).any() else y.astype(int)
+
+    def _task_keyword(self, inputs: Inputs) -> Json:
+        tasks = self.data.dataset.tasks
+        if self.tasks != "own" or tasks is None:
+            return {}
+        return {"task": tasks[inputs.task] if self.named else inputs.task}
+
+    def _design(self, inputs: Inputs) -> Matrix:
+        X, task = inputs
+        if self.tasks != "one-hot" or task is None:
+            return X
+        position = (np.arange(len(task), dtype=np.int32), task.astype(np.int32))
+        shape = (len(task), self.data.n_row_tasks)
+        indicators = sparse.csr_array((np.ones(len(task)), position), shape=shape)
+        if sparse.issparse(X):
+            return sparse.hstack([X, indicators], format="csr")
+        return np.hstack([X, indicators.toarray()])
+
+    def _gather(self, inputs: Inputs, call: Callable, width: tuple[int, ...] = ()) -> Array:
+        X = self._design(inputs)
+        out = np.empty((X.shape[0], *self.data.y.shape[1:], *width))
+        if self.is_single:
+            values = call(self.models[WHOLE], X, **self._task_keyword(inputs))
+            out[:] = np.reshape(values, out.shape)
+            return out
+        for task, rows in self._rows_by_task(inputs).items():
+            part = X if task is None else X[rows]
+            for column in self._columns:
+                model = self.models[(task if (task, column) in self.models else None), column]
+                target = out if column is None else out[:, column]
+                target[rows] = np.reshape(call(model, part), (len(rows), *width))
+        return out
+
+    def _class_scores(self, model: Any, X: Matrix, **task: Any) -> Array:
+        out = np.full((X.shape[0], self._n_classes), np.nan)
+        call = getattr(model, "decision_function", None) or getattr(model, "predict_proba", None)
+        if call is not None and hasattr(model, "classes_"):
+            values = np.asarray(call(X, **task))
+            values = np.column_stack([-values, values]) if values.ndim == 1 else values
+            if values.shape[1] == len(model.classes_):
+                out[:, np.asarray(self._codes(model.classes_), dtype=int)] = values
+        return out
+
+    def _class_probabilities(self, model: Any, X: Matrix, **task: Any) -> Array:
+        out = np.zeros((X.shape[0], self._n_classes))
+        seen = self._codes(model.classes_) if hasattr(model, "classes_") else range(out.shape[1])
+        values = 1 if isinstance(model, _Constant) else model.predict_proba(X, **task)
+        out[:, np.asarray(seen, dtype=int)] = values
+        return out
+
+    def _label_scores(self, model: Any, X: Matrix, **task: Any) -> Array:
+        if hasattr(model, "decision_function"):
+            return model.decision_function(X, **task)
+        if not hasattr(model, "predict_proba"):
+            return 2.0 * model.predict(X, **task) - 1
+        return self._label_probabilities(model, X, **task) - 0.5
+
+    def _label_probabilities(self, model: Any, X: Matrix, **task: Any) -> Array:
+        if isinstance(model, _Constant):
+            return model.predict(X)
+        values = model.predict_proba(X, **task)
+        if isinstance(values, list):  # scikit-learn's multi-output form
+            pairs = zip(values, model.classes_, strict=True)
+            return np.column_stack([p @ classes for p, classes in pairs])
+        takes_matrix = self.tasks == "own" and self.data.y.ndim == 2
+        return values if takes_matrix or values.ndim == 1 else values[:, -1]

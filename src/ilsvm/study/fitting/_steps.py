@@ -1,0 +1,44 @@
+"""Preprocessing, fitted on the training rows alone."""
+
+from typing import Any
+
+from scipy import sparse
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, StandardScaler
+
+from ilsvm._util.arrays import Array
+from ilsvm._util.files import Json
+from ilsvm.datasets import Preprocessor
+
+from ._data import Data, Inputs
+from ._settings import build, seed_globals
+
+
+def fit_steps(steps: Json, data: Data, rows: Array, seed: int | None) -> tuple[Pipeline, Inputs]:
+    """Fit the preprocessing on `rows`; return it and their transformed inputs."""
+    seed_globals(seed)
+    X, task = data.inputs(rows)
+    stages = [("_columns", Preprocessor.for_dataset(data.dataset))]
+    stages += [(name, _step(step, sparse.issparse(X), seed)) for name, step in steps.items()]
+    pipeline = Pipeline([(name, step) for name, step in stages if step is not None])
+    return pipeline, Inputs(pipeline.fit_transform(X, data.y[rows]), task)
+
+
+def apply_steps(pipeline: Pipeline, inputs: Inputs) -> Inputs:
+    return Inputs(pipeline.transform(inputs.X), inputs.task)
+
+
+def _step(step: str | Json, is_sparse: bool, seed: int | None) -> Any:
+    if isinstance(step, dict):
+        return build(step, seed)
+    # Centring would make sparse inputs dense.
+    named = {
+        "none": None,
+        "standard": StandardScaler(with_mean=not is_sparse),
+        "center": StandardScaler(with_mean=not is_sparse, with_std=False),
+        "minmax": MinMaxScaler(),
+        "maxabs": MaxAbsScaler(),
+    }
+    if step not in named:
+        raise ValueError(f"{step!r} is not a preprocessing step; use one of {', '.join(named)}.")
+    return named[step]

@@ -1,0 +1,59 @@
+"""Scoring stored outputs. An added metric that raises empties its own column only."""
+
+import traceback
+import warnings
+
+import numpy as np
+
+from ilsvm._util.files import Json
+
+from ..fitting import Data
+from ..metrics import Entries, measure, measure_tasks
+from ..metrics.names import OVER_ROWS, RECORDED, metric_names
+from ._runs import read_outputs
+from ._worker import brief, distinct, is_fault
+
+
+class Scorer:
+    def __init__(self, data: Data, added: Json, select_by: str) -> None:
+        self.data, self.added = data, added
+        names = metric_names(data.kind, added)
+        is_matrix = data.y.ndim == 2
+        idle = set() if is_matrix else {*OVER_ROWS} - {*added, select_by}
+        self.computed = [name for name in names if name not in idle]
+        self.recorded = [name for name in RECORDED if name not in names]
+        self.names = self.computed + self.recorded
+        flattened = [name for name in names if name in added and "over" not in added[name]]
+        self.notes = dict.fromkeys(flattened if is_matrix else [], "over entries")
+        self.errors: dict[str, str] = {}
+
+    def scored(self, run: Json, score_on: str, by_task: bool) -> Json:
+        """The run with its `score` and `task_score`."""
+        if run["status"] != "ok":
+            return run
+        data = self.data
+        rows = data.held_out(run["split"], score_on)
+        entries = Entries(data.kind, data.y[rows], read_outputs(run["file"]), data.task_of(rows))
+        score = np.full(len(self.names), np.nan)
+        score[len(self.computed) :] = [run[name] for name in self.recorded]
+        n_tasks = len(data.task_names) if by_task else 0
+        task_score = np.full((n_tasks, len(self.names)), np.nan)
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            for position, name in enumerate(self.computed):
+                try:
+                    score[position] = measure(name, self.added, entries)
+                except Exception as error:
+                    if name not in self.added or is_fault(error):
+                        raise
+                    traceback.print_exc()
+                    self.errors.setdefault(name, brief(error))
+                    warnings.warn(f"The metric {name} raised {brief(error)}", stacklevel=1)
+                    continue
+                if n_tasks:
+                    task_score[:, position] = measure_tasks(name, self.added, entries, n_tasks)
+            for name in ("f1_macro", "roc_auc") if n_tasks and data.kind == "labels" else ():
+                if undefined := np.isnan(task_score[:, self.names.index(name)]).sum():
+                    message = f"{name} is undefined for {undefined} of {n_tasks} tasks."
+                    warnings.warn(message, stacklevel=1)
+        noted = run["warnings"] + distinct(caught or [])
+        return run | {"score": score, "task_score": task_score, "warnings": noted}

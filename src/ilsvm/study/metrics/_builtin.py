@@ -1,0 +1,177 @@
+"""The built-in metrics. Each scores all groups of entries at once, since tasks can be many."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ilsvm._util.arrays import Array
+
+from ._entries import Entries
+
+# From the entries, the output that the metric reads, and each entry's group, to a score per group.
+Grouped = Callable[[Entries, Array, Array], Array]
+
+
+def _ratio(above: Array, below: Array) -> Array:
+    return np.divide(above, below, out=np.full(len(below), np.nan), where=below > 0)
+
+
+def _mean(values: Array, group: Array) -> Array:
+    return _ratio(np.bincount(group, values), np.bincount(group))
+
+
+def _accuracy(entries: Entries, predicted: Array, group: Array) -> Array:
+    return _mean(entries.true == predicted, group)
+
+
+def _hamming_loss(entries: Entries, predicted: Array, group: Array) -> Array:
+    return _mean(entries.true != predicted, group)
+
+
+def _all_right(entries: Entries, predicted: Array, group: Array) -> Array:
+    return np.floor(_accuracy(entries, predicted, group))
+
+
+def _f1(entries: Entries, predicted: Array, group: Array) -> Array:
+    hits = np.bincount(group, entries.true * predicted)
+    return _ratio(2 * hits, np.bincount(group, entries.true + predicted))
+
+
+def _f1_over_classes(entries: Entries, predicted: Array, group: Array) -> Array:
+    true, predicted = entries.true.astype(int), predicted.astype(int)
+    width = max(true.max(), predicted.max()) + 1
+    cells, cell = np.unique(group * width + np.stack([true, predicted]), return_inverse=True)
+    hits = np.bincount(cell.ravel(), np.tile(true == predicted, 2))
+    return _mean(hits / np.bincount(cell.ravel()), cells // width)
+
+
+class _Levels:
+    """The distinct values within each group, highest first, with their positives and negatives."""
+
+    def __init__(self, entries: Entries, values: Array, group: Array) -> None:
+        true = entries.true
+        if entries.kind == "classes":  # each class against the rest; of two, the second only
+            classes = np.arange(int(values.shape[1] == 2), values.shape[1])
+            true, values = (true[:, None] == classes).ravel(), values[:, classes].ravel()
+            group = np.repeat(group, len(classes))
+        order = np.lexsort([-values, group])
+        true, values, group = true[order], values[order], group[order]
+        is_new = np.r_[True, (values[1:] != values[:-1]) | (group[1:] != group[:-1])]
+        level = np.cumsum(is_new) - 1
+        self.group = group[is_new]
+        self.positives = np.bincount(level, true)
+        self.negatives = np.bincount(level) - self.positives
+        self.n_pairs = self.total(self.positives) * self.total(self.negatives)
+        self.unranked = np.where(np.bincount(group, np.isnan(values)) > 0, np.nan, 0)
+
+    def total(self, counts: Array) -> Array:
+        return np.bincount(self.group, counts)
+
+    def at_or_above(self, counts: Array) -> Array:
+        totals = self.total(counts)
+        return np.cumsum(counts) - (np.cumsum(totals) - totals)[self.group]
+
+
+def _auc(entries: Entries, values: Array, group: Array) -> Array:
+    levels = _Levels(entries, values, group)
+    # Each negative loses to the positives above it and to half of those that tie.
+    beaten_by = levels.at_or_above(levels.positives) - levels.positives / 2
+    return _ratio(levels.total(levels.negatives * beaten_by), levels.n_pairs) + levels.unranked
+
+
+def _average_precision(entries: Entries, values: Array, group: Array) -> Array:
+    levels = _Levels(entries, values, group)
+    hits = levels.at_or_above(levels.positives)
+    precision = hits / (hits + levels.at_or_above(levels.negatives))
+    # As in scikit-learn, a label with no positive scores 0.
+    recalled = np.maximum(levels.total(levels.positives), 1)
+    return levels.total(levels.positives * precision) / recalled + levels.unranked
+
+
+def _misranked(entries: Entries, values: Array, group: Array) -> Array:
+    levels = _Levels(entries, values, group)
+    wrong = levels.total(levels.positives * levels.at_or_above(levels.negatives))
+    return wrong / np.maximum(levels.n_pairs, 1) + levels.unranked
+
+
+def _brier(entries: Entries, probabilities: Array, group: Array) -> Array:
+    if entries.kind == "labels":
+        return _mean((entries.true - probabilities) ** 2, group)
+    n_classes = probabilities.shape[1]
+    errors = (entries.true[:, None] == np.arange(n_classes)) - probabilities
+    return _mean((errors**2).sum(axis=1), group) / (2 if n_classes == 2 else 1)
+
+
+def _log_loss(entries: Entries, probabilities: Array, group: Array) -> Array:
+    if entries.kind == "labels":
+        probabilities = np.column_stack([1 - probabilities, probabilities])
+    of_truth = probabilities[np.arange(len(group)), entries.true.astype(int)]
+    tiny = np.finfo(float).eps
+    return _mean(-np.log(of_truth.clip(tiny, 1 - tiny)), group)
+
+
+def _squares(entries: Entries, predicted: Array, group: Array, block: Array) -> tuple[Array, Array]:
+    """Each group's squared errors, and its squared deviations from the mean of their block."""
+    _, first, block = np.unique(block, return_index=True, return_inverse=True)
+    shifted = entries.true - entries.true[first][block]  # exactly 0 where a block is constant
+    spread = shifted - _mean(shifted, block)[block]
+    return np.bincount(group, (entries.true - predicted) ** 2), np.bincount(group, spread**2)
+
+
+def _explained(entries: Entries, predicted: Array, group: Array) -> Array:
+    return 100 * (1 - _ratio(*_squares(entries, predicted, group, group)))
+
+
+def _explained_within(entries: Entries, predicted: Array, group: Array) -> Array:
+    return 100 * (1 - _ratio(*_squares(entries, predicted, group, entries.block)))
+
+
+def _r2(entries: Entries, predicted: Array, group: Array) -> Array:
+    errors, spread = _squares(entries, predicted, group, group)
+    # As in scikit-learn, a constant target scores 1 if it is met and 0 if not.
+    scores = np.where(spread > 0, 1 - _ratio(errors, spread), errors == 0)
+    return np.where(np.bincount(group) > 1, scores, np.nan)
+
+
+def _rmse(entries: Entries, predicted: Array, group: Array) -> Array:
+    return np.sqrt(_mean((entries.true - predicted) ** 2, group))
+
+
+def _mae(entries: Entries, predicted: Array, group: Array) -> Array:
+    return _mean(np.abs(entries.true - predicted), group)
+
+
+def _coverage(entries: Entries, interval: Array, group: Array) -> Array:
+    return _mean((interval[:, 0] <= entries.true) & (entries.true <= interval[:, 1]), group)
+
+
+def _width(entries: Entries, interval: Array, group: Array) -> Array:
+    return _mean(interval[:, 1] - interval[:, 0], group)
+
+
+# Each metric, and the attribute of `Entries` whose groups it is averaged over, if any.
+_METRICS: dict[str, tuple[Grouped, str | None]] = {
+    "accuracy": (_accuracy, None),
+    "hamming_loss": (_hamming_loss, None),
+    "subset_accuracy": (_all_right, "row"),
+    "f1_micro": (_f1, None),
+    "f1_macro": (_f1, "task"),
+    "roc_auc": (_auc, "task"),
+    "roc_auc_micro": (_auc, None),
+    "average_precision": (_average_precision, None),
+    "average_precision_macro": (_average_precision, "task"),
+    "ranking_loss": (_misranked, "row"),
+    "brier": (_brier, None),
+    "log_loss": (_log_loss, None),
+    "explained_variance": (_explained, None),
+    "explained_variance_within": (_explained_within, None),
+    "r2": (_r2, "column"),
+    "rmse": (_rmse, None),
+    "mae": (_mae, None),
+    "interval_coverage": (_coverage, None),
+    "interval_width": (_width, None),
+}
+
+
+def built_in(name: str, kind: str) -> tuple[Grouped, str | None]:
+    return (_f1_over_classes, None) if (name, kind) == ("f1_macro", "classes") else _METRICS[name]

@@ -1,0 +1,35 @@
+"""Held-out targets beside a method's outputs, with the unknown targets left out."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ilsvm._util.arrays import Array
+
+
+class Entries:
+    """One item per known target value.
+
+    Each of `outputs` has the shape of `y`, with one more axis for the classes (`scores`,
+    `probabilities`) or for the two ends (`interval`). A method may lack any of them.
+    """
+
+    def __init__(
+        self, kind: str, y: Array, outputs: Mapping[str, Array], task: Array | None = None
+    ) -> None:
+        self.kind, self.y, self.outputs = kind, y, dict(outputs)
+        for name in ("scores", "probabilities"):
+            if name in outputs:
+                self.outputs["ranking"] = outputs[name]
+        if kind == "regression" and "predictions" in outputs:
+            self.outputs["scores"] = outputs["predictions"]
+        self._known = known = ~np.isnan(y)
+        self.true = y[known]
+        self.row, self.column = np.nonzero(known.reshape(len(y), -1))
+        of_row = np.zeros_like(self.row) if task is None else task[self.row]
+        # A matrix is reported by column, even where its rows have tasks too.
+        self.task = self.column if y.ndim == 2 else of_row
+        self.block = of_row * y[:1].size + self.column
+
+    def values(self, name: str) -> Array:
+        return self.outputs[name][self._known]

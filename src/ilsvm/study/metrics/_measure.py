@@ -1,0 +1,79 @@
+"""A built-in or added metric's value, over all entries or for each task."""
+
+import warnings
+from pkgutil import resolve_name
+
+import numpy as np
+
+from ilsvm._util.arrays import Array
+from ilsvm._util.files import Json
+
+from ._builtin import built_in
+from ._entries import Entries
+from .names import OVER_ROWS, metric_input
+
+
+def measure(name: str, added: Json, entries: Entries) -> float:
+    """NaN where the metric is undefined. `added` holds the user's metrics, which may raise."""
+    source = metric_input(name, added)
+    if source not in entries.outputs:
+        return np.nan
+    if name not in added:
+        over = built_in(name, entries.kind)[1]
+        group = getattr(entries, over) if over else np.zeros_like(entries.row)
+        return _mean(_by_group(name, entries, group)[1])
+    metric = added[name]
+    if metric.get("over") == "tasks":
+        _, scores, errors = _added_by_task(metric, source, entries)
+        if len(errors) == len(scores):
+            raise errors[0]
+        return _mean(scores)
+    if metric.get("over") == "matrix" and entries.y.ndim == 2:
+        whole = ~np.isnan(entries.y).any(axis=1)
+        return _call(metric, entries.y[whole], entries.outputs[source][whole])
+    return _call(metric, entries.true, entries.values(source))
+
+
+def measure_tasks(name: str, added: Json, entries: Entries, n_tasks: int) -> Array:
+    """The metric for each task alone."""
+    scores = np.full(n_tasks, np.nan)
+    source = metric_input(name, added)
+    over_rows = added[name].get("over") == "matrix" if name in added else name in OVER_ROWS
+    if source in entries.outputs and not (over_rows and entries.y.ndim == 2):
+        if name in added:
+            tasks, values, _ = _added_by_task(added[name], source, entries)
+        else:
+            tasks, values = _by_group(name, entries, entries.task)
+        scores[tasks] = values
+    return scores
+
+
+def _mean(scores: Array) -> float:
+    defined = scores[~np.isnan(scores)]
+    return float(defined.mean()) if len(defined) else np.nan
+
+
+def _by_group(name: str, entries: Entries, group: Array) -> tuple[Array, Array]:
+    groups, codes = np.unique(group, return_inverse=True)
+    values = entries.values(metric_input(name, {}))
+    return groups, built_in(name, entries.kind)[0](entries, values, codes)
+
+
+def _added_by_task(metric: Json, source: str, entries: Entries) -> tuple[Array, Array, list]:
+    order = np.argsort(entries.task, kind="stable")
+    tasks, starts = np.unique(entries.task[order], return_index=True)
+    values, scores, errors = entries.values(source), np.full(len(tasks), np.nan), []
+    # One task may be too small for a metric that serves the whole.
+    with warnings.catch_warnings(action="ignore"):
+        for position, part in enumerate(np.split(order, starts[1:])):
+            try:
+                scores[position] = _call(metric, entries.true[part], values[part])
+            except Exception as error:
+                errors.append(error)
+    return tasks, scores, errors
+
+
+def _call(metric: Json, true: Array, values: Array) -> float:
+    if values.ndim > true.ndim and values.shape[1] == 2:
+        values = values[:, 1]  # of two classes, scikit-learn's metrics take the second
+    return float(resolve_name(metric["function"])(true, values, **metric.get("settings", {})))

@@ -1,0 +1,103 @@
+"""One study on one dataset: its settings there, and the job that prepares the data."""
+
+import math
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+
+from ilsvm._util.digests import sha256
+from ilsvm._util.files import Json
+from ilsvm.datasets import count_splits, input_files, is_supplied
+
+from .._code import find_code
+from ..metrics.names import DEFAULT_SELECTION, metric_names, threshold_metric
+from ._config import Config, check_split, require, study_catalogue
+from ._jobs import JOBS, Job
+from ._methods import KINDS, resolve
+from ._resources import Size
+
+_SHOWN_ONLY = ("title", "tag", "credit", "size", "suite")
+_DEFAULTS: Json = {"seeds": 1, "folds": 5, "jobs_per_method": 1, "score_on": "test"}
+
+
+class Part:
+    def __init__(self, config: Config, study: str, name: str, add: Callable[[Job], Job]) -> None:
+        self.config, self.study, self.name, self.add = config, study, name, add
+        general = config.studies[study]
+        own = general.get("per_dataset", {}).get(name, {})
+        self.settings = settings = _DEFAULTS | general | own
+        self.catalogue = study_catalogue(config, general)
+        self.entry = entry = dict(config.datasets[name])
+        if override := general.get("split", {}) | own.get("split", {}):
+            check_split(override, f"studies.{study}.split")
+            entry["split"] = entry.get("split", {}) | override
+        # The kind of a user's dataset is known only once it is read, so its jobs carry all three.
+        self.kinds = [entry["kind"]] if "kind" in entry else list(KINDS)
+        self._choose_metrics(general, own)
+
+        sweeps = settings.get("sweeps", {}).values()
+        swept = [m for s in sweeps if name in s.get("datasets", [name]) for m in s["methods"]]
+        settings["methods"] = list(dict.fromkeys([*settings["methods"], *swept]))
+        self.methods = selected(settings["methods"], config.only_methods)
+        self.n_splits = min(count_splits(entry), settings.get("splits", math.inf))
+        shares = min(settings["jobs_per_method"], self.n_splits)
+        self.shares = [list(range(first, self.n_splits, shares)) for first in range(shares)]
+        self.definitions = cache(self._definitions)
+        self.data = self._prepare() if self.methods and is_supplied(entry) else []
+
+    def running(self, method: str) -> list[Json]:
+        return [found for found in self.definitions(method).values() if not found["skip"]]
+
+    def _choose_metrics(self, general: Json, own: Json) -> None:
+        added, place = self.config.metrics, f"studies.{self.study}"
+        select_by, rank_by = own.get("select_by", {}), own.get("rank_by", {})
+        if isinstance(name := select_by, str):
+            kinds = [kind for kind in self.kinds if name in metric_names(kind, added)]
+            select_by = dict.fromkeys(kinds or self.kinds, name)
+        self.select_by = DEFAULT_SELECTION | general.get("select_by", {}) | select_by
+        if isinstance(rank_by, str):
+            rank_by = dict.fromkeys(JOBS, rank_by)
+        self.rank_by = general.get("rank_by", {}) | rank_by
+        named = [*general.get("metrics", []), *self.select_by.values(), *self.rank_by.values()]
+        self.metrics = {metric: added[metric] for metric in named if metric in added}
+        for kind, metric in self.select_by.items():
+            known = metric_names(kind, self.metrics)
+            require([metric], known, f"{place}.select_by", f"a metric for {kind}")
+        known = [metric for kind in KINDS for metric in metric_names(kind, self.metrics)]
+        require(self.rank_by.values(), known, f"{place}.rank_by", "a metric")
+
+    def _definitions(self, name: str) -> dict[str, Json]:
+        found = {kind: resolve(self.catalogue, name, self.name, kind) for kind in self.kinds}
+        for kind, method in found.items():
+            method["search"] = self.settings.get("search", method["search"])
+            if method["thresholds"] is True:
+                metric = self.select_by[kind]
+                built_in = metric not in self.metrics
+                method["thresholds"] = threshold_metric(metric) if built_in else "f1"
+        return found
+
+    def _prepare(self) -> list[str]:
+        entry, folder = self.entry, self.config.data_dir
+        paths = [path.as_posix() for path in input_files(entry, folder)]
+        pinned = {Path(folder, name).as_posix() for name in entry.get("downloads", {})}
+        self.size = Size.of(entry, paths)
+        loader = [entry["loader"]] if "loader" in entry else []
+        spec = {
+            "entry": {key: value for key, value in entry.items() if key not in _SHOWN_ONLY},
+            "folder": folder,
+            "files": {path: _checksum(path) for path in paths if path not in pinned},
+            "folds": self.settings["folds"],
+            "code": find_code(["ilsvm.datasets", *loader], ["ilsvm.study.jobs"]),
+        }
+        resources = self.size.resources(fits=1, copies=20)
+        return self.add(Job("prepare", {"dataset": self.name}, spec, paths, resources)).outputs
+
+
+def selected(names: Iterable[str], only: Iterable[str] | None) -> list[str]:
+    return [name for name in names if only is None or name in only]
+
+
+@cache
+def _checksum(path: str) -> str | None:
+    """None for a missing file, which Snakemake reports if a requested study needs it."""
+    return sha256(path) if Path(path).is_file() else None

@@ -1,0 +1,101 @@
+"""The jobs that turn one dataset's fits into a cube and pictures."""
+
+from collections.abc import Iterator
+
+from ilsvm._util.files import Json
+
+from .._code import find_code
+from ._fits import Fits
+from ._jobs import Job
+from ._part import Part, selected
+
+_PICTURED = ("ilsvm", "mt-ilsvm")
+_SCORING = ["ilsvm.study", "ilsvm.study.jobs", "ilsvm.study.fitting", "ilsvm.study.metrics"]
+
+
+def cube_job(part: Part, planned: Fits) -> Job:
+    methods: list[Json] = [
+        {
+            "name": name,
+            "definitions": {
+                kind: {key: value for key, value in method.items() if key != "resources"}
+                for kind, method in part.definitions(name).items()
+            },
+            "fits": planned.fits(name),
+            "tunings": list(filter(None, planned.tunings(name))) if planned.fits(name) else [],
+        }
+        for name in part.methods
+    ]
+    sweeps = dict(_sweeps(part, planned))
+    spec = {
+        "data": part.data,
+        "dataset": _describe_dataset(part),
+        "study": _describe_study(part),
+        "select_by": part.select_by,
+        "metrics": part.metrics,
+        "splits": part.n_splits,
+        "seeds": part.settings["seeds"],
+        "methods": methods,
+        "sweeps": sweeps,
+        "code": find_code([metric["function"] for metric in part.metrics.values()], _SCORING),
+    }
+    inputs = [path for method in methods for path in method["tunings"] + method["fits"]]
+    inputs += [p for sweep in sweeps.values() for paths in sweep["fits"].values() for p in paths]
+    return part.add(Job("cube", {"dataset": part.name}, spec, part.data + inputs))
+
+
+def picture_jobs(part: Part, planned: Fits) -> Iterator[Job]:
+    for name in selected(part.settings.get("pictures", _PICTURED), part.methods):
+        saves = any(method["save"] for method in part.running(name))
+        if saves and part.settings["score_on"] == "test" and (fits := planned.fits(name)):
+            spec: Json = {"data": part.data, "fit": fits[0], "prefix": f"{part.name}.{name}"}
+            spec["code"] = find_code(["ilsvm.explain"], ["ilsvm.study.jobs"])
+            wildcards = {"dataset": part.name, "method": name}
+            yield part.add(Job("pictures", wildcards, spec, [*part.data, fits[0]]))
+
+
+def _describe_dataset(part: Part) -> Json:
+    tag = part.entry.get("tag", "")
+    return {
+        "name": part.name,
+        "label": part.entry.get("title", part.name),
+        "kind": part.kinds[0],
+        "note": tag if part.data else "not run: data not supplied",
+        "credit": part.entry.get("credit", ""),
+        "synthetic": tag == "synthetic",
+        "stand_in": tag == "stand-in",
+        "supplied": bool(part.data),
+        "suite": part.entry.get("suite"),
+    }
+
+
+def _describe_study(part: Part) -> Json:
+    settings = part.settings
+    return {
+        "name": part.study,
+        "title": settings.get("title", part.study),
+        "description": settings.get("description", ""),
+        "datasets": selected(settings["datasets"], part.config.only_datasets),
+        "folds": settings["folds"],
+        "score_on": settings["score_on"],
+        "compare_with": settings.get("compare_with"),
+        "rank_by": part.rank_by,
+    }
+
+
+def _sweeps(part: Part, planned: Fits) -> Iterator[tuple[str, Json]]:
+    for name in part.settings.get("sweeps", {}):
+        sweep = planned.sweep(name)
+        if part.name not in sweep.get("datasets", [part.name]):
+            continue
+        fits = {m: planned.fits(m, name) for m in selected(sweep["methods"], part.methods)}
+        if fits := {method: paths for method, paths in fits.items() if paths}:
+            described = {
+                "name": name,
+                "label": sweep.get("label", sweep.get("setting", name)),
+                "setting": sweep.get("setting"),
+                "points": sweep["points"],
+                "score_on": sweep.get("score_on", part.settings["score_on"]),
+                "scale": sweep.get("scale", "linear"),
+            }
+            yield name, {"sweep": described, "order": list(sweep["points"]), "fits": fits}
