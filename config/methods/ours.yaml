@@ -41,7 +41,11 @@ methods:
     grid: {C: *wide}
     path: C
   mt-ilsvm-f: {extends: mt-ilsvm, label: MT-iLSVM-f, settings: {include_inputs: true}}
-  mt-ibp-svm-f: {extends: mt-ibp-svm, label: MT-IBP+SVM-f, settings: {include_inputs: true}}
+  mt-ibp-svm-f:
+    extends: mt-ibp-svm
+    label: MT-IBP+SVM-f
+    counterpart: mt-ilsvm-f
+    settings: {include_inputs: true}
   mt-ilsvm-rbf:
     extends: mt-ilsvm
     label: MT-iLSVM, RBF inputs
@@ -85,4 +89,5 @@ methods:
   mt-ibp-svm-f-2011:
     extends: mt-ibp-svm-2011
     label: MT-IBP+SVM-f, 2011 protocol
+    counterpart: mt-ilsvm-f-2011
     settings: {include_inputs: true}
