@@ -2,6 +2,8 @@ from .calibration import TaskCalibratedClassifier as TaskCalibratedClassifier
 from .calibration import TaskThresholdClassifier as TaskThresholdClassifier
 from .calibration import choose_thresholds as choose_thresholds
 from .estimators import ILSVMClassifier as ILSVMClassifier
+from .estimators import KernelILSVMClassifier as KernelILSVMClassifier
+from .estimators import KernelILSVMRegressor as KernelILSVMRegressor
 from .estimators import MTILSVMClassifier as MTILSVMClassifier
 from .estimators import MTILSVMRegressor as MTILSVMRegressor
 from .estimators import RBFMap as RBFMap

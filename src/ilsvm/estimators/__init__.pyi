@@ -6,3 +6,7 @@ from ._ilsvm import ILSVMClassifier as ILSVMClassifier
 from ._kernel_map import RBFMap as RBFMap
 from ._mt_classifier import MTILSVMClassifier as MTILSVMClassifier
 from ._mt_regressor import MTILSVMRegressor as MTILSVMRegressor
+from .kernel._base import KernelLatentSVM as KernelLatentSVM
+from .kernel._classifier import KernelILSVMClassifier as KernelILSVMClassifier
+from .kernel._regressor import KernelILSVMRegressor as KernelILSVMRegressor
+from .kernel._units import Units as Units

@@ -1,0 +1,1 @@
+"""The kernel estimators. Import them from `ilsvm`."""

@@ -1,0 +1,1 @@
+"""The kernel model, on arrays. Internal: the estimators are its public face."""
