@@ -14,7 +14,7 @@ from tqdm import tqdm
 import ilsvm
 from ilsvm.datasets import Dataset, Preprocessor, make_folds, read_dataset
 from ilsvm.storage import save_model
-from ilsvm.study.metrics import Entries, measure
+from ilsvm.study import tune
 from ilsvm.study.metrics.names import DEFAULT_SELECTION
 
 from ._messages import say
@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     # With disable=None the bar shows on a terminal only.
     with tqdm(total=len(folds) * len(grid) + 1, unit="fit", leave=False, disable=None) as bar:
-        scores = _cross_validate(dataset, columns, model, grid, folds, bar) if folds else [0.0]
+        scores = _cross_validate(model, dataset, grid, folds, bar) if folds else [0.0]
         best = int(np.argmax(np.nan_to_num(scores, nan=-np.inf)))  # the smallest C among equals
         _fit(model.set_params(C=grid[best]), columns.fit_transform(dataset.X[rows]), dataset, rows)
     if folds:
@@ -95,39 +95,18 @@ def _estimator(dataset: Dataset, settings: dict[str, Any], seed: int) -> Any:
     return model.set_params(**settings)
 
 
-def _task(dataset: Dataset, rows: np.ndarray) -> dict[str, np.ndarray]:
-    return {} if dataset.task is None else {"task": dataset.task[rows]}
-
-
 def _fit(model: Any, X: Any, dataset: Dataset, rows: np.ndarray) -> None:
     """`X` holds the transformed `rows`. Those with no known target shape the features only."""
     known = dataset.labeled[rows]
     unlabeled = {} if known.all() else {"X_unlabeled": X[~known]}
-    model.fit(X[known], dataset.y[rows[known]], **_task(dataset, rows[known]), **unlabeled)
+    task = {} if dataset.task is None else {"task": dataset.task[rows[known]]}
+    model.fit(X[known], dataset.y[rows[known]], **task, **unlabeled)
 
 
-def _cross_validate(
-    dataset: Dataset, columns: Preprocessor, model: Any, grid: list[float], folds: list, bar: Any
-) -> list[float]:
-    """The score of each C over all out-of-fold predictions."""
-    predicted: list[list[np.ndarray]] = [[] for _ in grid]
-    for train, held in folds:
-        transform = clone(columns).fit(dataset.X[train]).transform
-        X_train, X_held = transform(dataset.X[train]), transform(dataset.X[held])
-        # Cold starts, like the final fit: a warm path keeps the features of a smaller C.
-        trial = clone(model).set_params(warm_start=False)
-        if dataset.task is not None:
-            trial.set_params(handle_unknown_task="shared")  # groups can hold out a whole task
-        for own, C in zip(predicted, grid, strict=True):
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # only the final fit's warnings concern the user
-                _fit(trial.set_params(C=C), X_train, dataset, train)
-            own.append(trial.predict(X_held, **_task(dataset, held)))
-            bar.update()
-    y = dataset.y[np.concatenate([held for _, held in folds])]
-    if dataset.classes is not None:
-        y = np.searchsorted(dataset.classes, y)
-        predicted = [[np.searchsorted(dataset.classes, p) for p in own] for own in predicted]
-    metric = DEFAULT_SELECTION[dataset.kind]
-    pooled = (np.concatenate(parts).reshape(y.shape) for parts in predicted)
-    return [measure(metric, {}, Entries(dataset.kind, y, {"predictions": p})) for p in pooled]
+def _cross_validate(model: Any, dataset: Dataset, grid: list, folds: list, bar: Any) -> list[float]:
+    trial = clone(model)
+    if dataset.task is not None:
+        trial.set_params(handle_unknown_task="shared")  # groups can hold out a whole task
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # only the final fit's warnings concern the user
+        return tune(trial, dataset, {"C": grid}, folds=folds, on_fit=bar.update).scores
