@@ -47,7 +47,122 @@ methods:
     tasks: own
     thresholds: f1
     deterministic: true
-    kinds: {classes: {}, labels: {}}
+    kinds:
+      classes: {}
+      labels: {}
+      regression:
+        estimator: ilsvm.baselines.KernelSVMRegressor
+        grid:
+          gamma: [0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 9, 27]
+          C: [0.03, 0.1, 0.3, 1, 3, 10, 100, 1000, 10000]
+          loss: [squared, epsilon_insensitive]
+        search: [[scale], [gamma, C], [scale], [loss]]
+    # The kernel model moves thresholds for a label matrix only, and so do its rivals.
+    datasets: &plain-binary-tasks
+      verbagg: &plain {thresholds: false}
+      heart: *plain
+      contraception: *plain
+      sentiment: *plain
+
+  extra-trees:
+    label: Extra trees
+    family: peer
+    estimator: ilsvm.baselines.ExtraForestClassifier
+    settings: {min_samples_leaf: 2, breadth: 1}
+    while_tuning: {n_estimators: 100}
+    grid:
+      min_samples_leaf: [1, 2, 5, 12, 30]
+      breadth: [0.5, 1, 2, 4, 8]
+    search: frugal
+    tasks: own
+    thresholds: f1
+    kinds:
+      classes: {}
+      labels: {}
+      regression: {estimator: ilsvm.baselines.ExtraForestRegressor}
+    datasets: *plain-binary-tasks
+
+  # The boosters find their number of rounds by early stopping.
+  lightgbm:
+    label: LightGBM
+    family: peer
+    requires: [lightgbm]
+    estimator: ilsvm.baselines.LightGBMClassifier
+    settings: {learning_rate: 0.05, patience: 30}
+    while_tuning: &hasty {learning_rate: 0.15, patience: 10, refit: false}
+    grid:
+      extra_trees: [false, true]
+      num_leaves: [2, 4, 8, 16, 32, 64]
+      min_data_in_leaf: [3, 10, 30]
+      breadth: [1, 2, 4]
+      max_bin: [31, 255]
+    search: frugal
+    tasks: own
+    thresholds: f1
+    kinds:
+      classes: {}
+      labels: {}
+      regression: {estimator: ilsvm.baselines.LightGBMRegressor}
+    datasets: *plain-binary-tasks
+
+  catboost:
+    label: CatBoost
+    family: peer
+    requires: [catboost]
+    estimator: ilsvm.baselines.CatBoostClassifier
+    settings: {learning_rate: 0.06, patience: 50, breadth: 3, border_count: 64}
+    while_tuning: {learning_rate: 0.2, patience: 15, refit: false}
+    grid:
+      depth: [2, 3, 4, 6, 8]
+    search: frugal
+    tasks: own
+    thresholds: f1
+    kinds:
+      classes: {}
+      labels: {grid: {label_loss: [log, squared]}}
+      regression: {estimator: ilsvm.baselines.CatBoostRegressor}
+    datasets: *plain-binary-tasks
+
+  gpboost:
+    label: GPBoost
+    family: peer
+    requires: [gpboost]
+    estimator: ilsvm.baselines.GPBoostClassifier
+    settings: {learning_rate: 0.2, patience: 20}
+    while_tuning: {learning_rate: 0.4, patience: 10, refit: false}
+    grid:
+      num_leaves: [2, 4, 8, 16, 32]
+    tasks: own
+    needs: task-per-row
+    kinds:
+      classes: {}
+      labels: {}
+      regression:
+        estimator: ilsvm.baselines.GPBoostRegressor
+        settings: {learning_rate: 0.05, patience: 30}
+        while_tuning: *hasty
+
+  chains:
+    label: Chains
+    family: peer
+    tasks: own
+    needs: target-matrix
+    while_tuning: {n_chains: 2}
+    search: frugal
+    kinds:
+      labels:
+        estimator: ilsvm.baselines.ChainsClassifier
+        steps: {scale: standard}
+        grid:
+          scale: [standard, maxabs]
+          C: [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10]
+        search: [[scale, C]]
+        thresholds: f1
+      regression:
+        estimator: ilsvm.baselines.ChainsRegressor
+        grid:
+          min_samples_leaf: [1, 2, 5, 12, 30]
+          breadth: [1, 2, 4]
 
   gradient-boosting:
     label: Gradient boosting
@@ -94,6 +209,16 @@ methods:
       needs: tasks
       deterministic: true
       kinds: {regression: {}}
+    kinds:
+      regression: {}
+      labels: &logistic
+        estimator: ilsvm.baselines.MixedEffectsClassifier
+        steps: {scale: standard}
+        grid: {n_slopes: null}
+        needs: task-per-row
+      classes: *logistic
+    # Word indicators already share a scale.
+    datasets: {sentiment: {steps: {scale: none}}}
 
   # The paper's Table 1.
   efh-svm:

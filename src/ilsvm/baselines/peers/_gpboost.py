@@ -44,7 +44,7 @@ class _GPBoost(Booster):
         effects = gpboost.GPModel(
             group_data=rows.task, likelihood=likelihood, num_parallel_threads=1
         )
-        params = {
+        params: dict[str, Any] = {
             "num_leaves": self.num_leaves,
             "min_data_in_leaf": self.min_data_in_leaf,
             "learning_rate": self.learning_rate,

@@ -1,0 +1,250 @@
+# docs/baselines.md explains the frugal grids.
+studies:
+  suite: &suite
+    title: The suite
+    description: >-
+      28 public datasets, three splits of each, and three folds for tuning. Training rows are capped
+      at 2000, except on School. The rivals are tuned on frugal grids.
+    datasets: [
+      wikipedia, mfeat, scene15, vehicle, steel, yeast, scene, image, cal500, enb, wq, school, exam,
+      star, verbagg, heart,
+      pendigits, cora, wvs, slashdot, plant, jura, oes97, hsb82, radon, wine, contraception,
+      sentiment]
+    split: {repeats: 3, max_train: 2000}
+    folds: 3
+    select_by: {classes: accuracy, labels: average_precision, regression: r2}
+    rank_by:
+      classes: accuracy
+      labels: average_precision
+      targets: r2
+      task-regression: r2
+      task-classes: accuracy
+    pictures: []
+    methods: [ilsvm, rbf-svm, extra-trees, lightgbm, catboost, linear-svm]
+    per_dataset: &per_dataset
+      yeast: &matrix
+        methods: [mt-ilsvm, rbf-svm, extra-trees, lightgbm, catboost, chains, linear-svm]
+      scene: *matrix
+      image: *matrix
+      cal500: *matrix
+      slashdot: *matrix
+      plant: *matrix
+      enb: *matrix
+      wq: *matrix
+      jura: *matrix
+      oes97: *matrix
+      exam: &own-rows
+        methods:
+          [mt-ilsvm, rbf-svm, extra-trees, lightgbm, catboost, gpboost, mixed-effects, linear-svm]
+      school: {<<: *own-rows, split: {max_train: null}}
+      star: *own-rows
+      hsb82: *own-rows
+      radon: *own-rows
+      wine: *own-rows
+      verbagg: &binary-tasks {<<: *own-rows, select_by: roc_auc_micro, rank_by: roc_auc_micro}
+      heart: *binary-tasks
+      contraception: *binary-tasks
+      sentiment: *binary-tasks
+      wvs:
+        methods:
+          [ilsvm, rbf-svm, extra-trees, lightgbm, catboost, gpboost, mixed-effects, linear-svm]
+    variants:
+      ilsvm:
+        label: iLSVM, untuned
+        settings: {scaling: auto}
+        grid: &untuned {C: null, alpha: null}
+        tasks: one-hot
+        save: false
+      mt-ilsvm:
+        label: MT-iLSVM, untuned
+        grid: *untuned
+        path: null
+        save: false
+        thresholds: f1
+        datasets: &plain-binary-tasks
+          verbagg: &plain {thresholds: false}
+          heart: *plain
+          contraception: *plain
+          sentiment: *plain
+
+      linear-svm:
+        grid: {scale: [standard, none], C: [1.0e-4, 0.001, 0.01, 0.1, 1, 10]}
+        search: [[scale], [C]]
+        thresholds: f1
+        datasets:
+          <<: *plain-binary-tasks
+          wikipedia: &few-penalties {grid: {C: [0.001, 0.01, 0.1]}}
+          mfeat: *few-penalties
+          scene15: *few-penalties
+          scene: *few-penalties
+          yeast: &strong-penalties {grid: {C: [1.0e-4, 0.001, 0.01]}}
+          cal500: *strong-penalties
+          plant: *strong-penalties
+          slashdot: *strong-penalties
+          cora: *strong-penalties
+
+      rbf-svm:
+        kinds:
+          classes: &svc
+            settings: {gamma: 1, C: 4}
+            grid:
+              scale: [standard, none]
+              gamma: [0.1, 0.3, 1, 2, 4, 8]
+              C: [0.25, 1, 4, 16, 64, 256]
+            search: [[scale], [C], [gamma], [C]]
+          labels: *svc
+        datasets:
+          # An SVM for each of many labels.
+          yeast: &many-labels
+            settings: {gamma: 1, C: 1}
+            grid: {gamma: [0.3, 1, 3, 9], C: [0.3, 1, 3, 10]}
+            search: [[scale], [gamma], [C]]
+          cal500: *many-labels
+          slashdot: *many-labels
+          verbagg: &svc-tasks
+            settings: {gamma: 0.3, C: 1, sharing: 0.8}
+            grid:
+              gamma: [0.03, 0.1, 0.3, 1, 3]
+              C: [0.1, 0.3, 1, 3, 10]
+              sharing: &sharing [0.5, 0.8, 0.95, 1]
+            search: [[scale], [gamma], [sharing], [C]]
+          heart: *svc-tasks
+          contraception: *svc-tasks
+          sentiment: *svc-tasks
+          wvs: *svc-tasks
+          exam: &svr-tasks
+            settings: {gamma: 0.3, C: 1, sharing: 0.8}
+            grid: {gamma: [0.01, 0.03, 0.1, 0.3, 1, 3], C: [0.1, 0.3, 1, 3, 10], sharing: *sharing}
+            search: [[scale], [gamma], [sharing], [C], [gamma], [loss]]
+          star: *svr-tasks
+          hsb82: *svr-tasks
+          radon: *svr-tasks
+          wine: *svr-tasks
+          school:
+            steps: {scale: maxabs}
+            settings: {loss: squared}
+            grid: {gamma: [0.1, 0.3, 1], C: [0.3, 1, 3], sharing: [0.8, 0.95, 0.99]}
+            search: frugal
+
+      extra-trees:
+        while_tuning: {n_estimators: 40}
+        datasets:
+          mfeat: &wide-forest {grid: {breadth: [0.5, 1, 2]}}
+          scene: *wide-forest
+          plant: *wide-forest
+          cal500: *wide-forest
+          school: {grid: {min_samples_leaf: [5, 12, 30], breadth: [1, 2, 4]}}
+          slashdot: &sparse-forest
+            settings: {n_estimators: 200}
+            while_tuning: {n_estimators: 25}
+            grid: {min_samples_leaf: [1, 2, 5], breadth: [0.5, 1, 2]}
+          cora: *sparse-forest
+          sentiment: *sparse-forest
+
+      lightgbm:
+        datasets:
+          # A tree per round for each of many outputs, on many inputs.
+          wikipedia: &many-trees
+            settings: {learning_rate: 0.1, patience: 15, min_data_in_leaf: 10, breadth: 1.5, max_bin: 31}
+            while_tuning: {learning_rate: 0.25, patience: 8}
+            grid: {num_leaves: [4, 8, 16]}
+          mfeat: *many-trees
+          scene15: *many-trees
+          cal500: {<<: *many-trees, settings: {learning_rate: 0.03, patience: 10, min_data_in_leaf: 20, breadth: 1.5, max_bin: 31}, while_tuning: {learning_rate: 0.06, patience: 4}}
+          yeast: &some-trees
+            settings: {min_data_in_leaf: 10, breadth: 2, max_bin: 31}
+            grid: {num_leaves: [4, 8, 16, 32]}
+          scene: *some-trees
+          image: *some-trees
+          plant: *some-trees
+          pendigits: *some-trees
+          oes97:
+            settings: {breadth: 2, max_bin: 31}
+            grid: {num_leaves: [2, 4, 8]}
+          slashdot: &words
+            settings: {learning_rate: 0.1, patience: 20, min_data_in_leaf: 3, breadth: 2, max_bin: 31, extra_trees: false}
+            grid: {num_leaves: [4, 8, 16]}
+          cora: *words
+          steel: &no-bins {settings: {breadth: 2, max_bin: 63}}
+          vehicle: *no-bins
+          wq: *no-bins
+
+      catboost:
+        datasets:
+          wikipedia: &dear
+            settings: {depth: 5, learning_rate: 0.12, patience: 25, max_rounds: 500, breadth: 2, border_count: 32}
+            while_tuning: {learning_rate: 0.25, max_rounds: 200}
+          scene15: *dear
+          yeast: *dear
+          scene: *dear
+          image: *dear
+          plant: *dear
+          oes97: *dear
+          pendigits: {settings: {depth: 6, learning_rate: 0.15, patience: 25, max_rounds: 500, border_count: 32}}
+          mfeat: {settings: {depth: 4, learning_rate: 0.15, patience: 25, max_rounds: 500, breadth: 1, border_count: 32}}
+          cal500:
+            settings: {depth: 4, label_loss: squared, learning_rate: 0.04, patience: 15, breadth: 2, border_count: 32}
+            while_tuning: {learning_rate: 0.1, patience: 5}
+          slashdot: &dear-words
+            settings: {depth: 4, label_loss: squared, learning_rate: 0.2, patience: 25, max_rounds: 500, breadth: 1}
+            while_tuning: {learning_rate: 0.4, max_rounds: 200}
+          cora: *dear-words
+          sentiment: {settings: {depth: 6, label_loss: log, learning_rate: 0.15, patience: 30, max_rounds: 600, breadth: 8}}
+          steel: &shallow {grid: {depth: [3, 4, 6]}}
+          vehicle: *shallow
+          wq: *shallow
+          school: *shallow
+
+      chains:
+        settings: {n_chains: 5}
+        while_tuning: {n_chains: 1}
+        kinds:
+          labels: {steps: {scale: standard}, grid: {C: [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1]}}
+          regression: {grid: {min_samples_leaf: [1, 5, 12, 30], breadth: [2, 4]}}
+        datasets:
+          cal500: {settings: {n_chains: 3}, grid: {C: [0.001, 0.01]}}
+          slashdot: {steps: {scale: none}, grid: {C: [0.3, 1, 3, 10]}}
+
+      mixed-effects:
+        kinds: {regression: {grid: {n_slopes: [0, 1, 2]}}}
+        datasets: {school: {grid: {n_slopes: [1, 2]}}}
+
+  suite-design:
+    <<: *suite
+    title: The suite's design sets
+    description: >-
+      For comparing designs. Each method is scored by cross-validation on the training rows of the
+      suite's first split, so no test row is scored. The rivals' scores are a little optimistic,
+      as the same folds tuned them.
+    datasets: [
+      wikipedia, mfeat, scene15, vehicle, steel, yeast, scene, image, cal500, enb, wq, school, exam,
+      star, verbagg, heart]
+    splits: 1
+    score_on: cv
+
+  suite-full:
+    <<: *suite
+    title: The suite in full
+    description: >-
+      For a cluster: ten splits of each dataset, all training rows, five folds, and the methods' own
+      grids.
+    split: {repeats: 10}
+    folds: 5
+    jobs_per_method: 10
+    variants:
+      ilsvm: {tasks: one-hot, save: false}
+      mt-ilsvm: {thresholds: f1, save: false, datasets: *plain-binary-tasks}
+      linear-svm: {thresholds: f1, datasets: *plain-binary-tasks}
+      rbf-svm:
+        datasets:
+          verbagg: &tuned-sharing {grid: {sharing: *sharing}}
+          heart: *tuned-sharing
+          contraception: *tuned-sharing
+          sentiment: *tuned-sharing
+          wvs: *tuned-sharing
+          exam: *tuned-sharing
+          star: *tuned-sharing
+          hsb82: *tuned-sharing
+          radon: *tuned-sharing
+          wine: *tuned-sharing
+          school: *tuned-sharing
