@@ -1,6 +1,6 @@
 # The paper's claims and the rules that judge them; see docs/report.md. Each is judged twice: with
-# the methods as named, and with "-2011" appended to ours and "-no-intercept" to the rivals that
-# have such a form. Margins are in points: 0.01 of accuracy or F1, or 1% of explained variance.
+# the methods as named, and with those that `under_2011` and `no_intercept` in tables.yaml put in
+# their place. Margins are in points: 0.01 of accuracy or F1, or 1% of explained variance.
 #
 # rule: gain    The scores of `plus` minus those of `minus`, paired run by run. It holds when the 95%
 #               interval lies above `above` and the mean reaches `least`. `best_of` subtracts the

@@ -10,6 +10,20 @@ apart: [ablation]
 # The models that a variant is compared with when it extends no other method of its study.
 defaults: [ilsvm, mt-ilsvm]
 
+# The methods that stand under a published row beside the method of its own name: ours run by the
+# paper's protocol, and rivals without an intercept, as the printed ones appear to be.
+under_2011:
+  ilsvm: ilsvm-2011
+  ibp-svm: ibp-svm-2011
+  mt-ilsvm: mt-ilsvm-2011
+  mt-ibp-svm: mt-ibp-svm-2011
+  mt-ilsvm-f: mt-ilsvm-f-2011
+  mt-ibp-svm-f: mt-ibp-svm-f-2011
+no_intercept:
+  yaxue: yaxue-no-intercept
+  piyushrai-1: piyushrai-1-no-intercept
+  piyushrai-2: piyushrai-2-no-intercept
+
 # `label` heads a column, and `phrase` stands in a sentence.
 metrics:
   accuracy: {label: Accuracy, phrase: accuracy}

@@ -100,6 +100,14 @@ def _write(
     def definition(method, spec):
         grid = {"C": [0.1, 1, 10], "scale": ["standard", "none"]}
         base = {"settings": {}, "grid": grid, "search": "frugal", "unlabeled": "2011" in method}
+        decoupled = "ibp-svm" in method
+        base |= {
+            "joint": not decoupled,
+            "counterpart": method.replace("ibp-svm", "ilsvm") if decoupled else None,
+            "protocol": "2011" if "2011" in method else None,
+            "origin": "ours" if method.startswith("kernel-") else None,
+            "estimator": "sklearn.dummy.DummyClassifier" if method == "constant" else "any.Model",
+        }
         return json.dumps(base | spec.get("definition", {}))
 
     def overall(method, spec):

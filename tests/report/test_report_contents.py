@@ -7,11 +7,10 @@ import numpy as np
 import pytest
 
 from ilsvm.report._cubes import load_study
-from ilsvm.report._document import Bullets, Cell
 from ilsvm.report._score_tables import scores_csv
 from ilsvm.report._sections import build_sections
 from ilsvm.report.paper._claims import Case, Claim, Finding
-from ilsvm.report.render._formats import to_csv, to_latex, to_markdown, to_text
+from ilsvm.report.render import Bullets, Cell, to_csv, to_latex, to_markdown, to_text
 
 
 def noisy(score, noise=0.001, **more):
@@ -103,8 +102,10 @@ def test_each_row_is_marked_with_its_source(paper):
     assert [row["Source"] for row in rows] == ["published", "2011 protocol", "default"]
     assert [float(row["Micro F1"]) for row in rows] == pytest.approx([0.4742, 0.4, 0.62], abs=0.002)
     assert rows[2]["Active features"] == "20"
-    gaps = paper.rows("table2", Method="mt-ilsvm minus decoupled")
-    assert [float(row["Micro F1"]) for row in gaps] == pytest.approx([0.04, -0.05, 0.07], abs=0.002)
+    differences = paper.rows("table2", Method="mt-ilsvm minus decoupled")
+    assert [float(row["Micro F1"]) for row in differences] == pytest.approx(
+        [0.04, -0.05, 0.07], abs=0.002
+    )
     assert "tunes frugally" in to_markdown(paper.tables["table2"])
 
 
@@ -208,6 +209,7 @@ def test_an_ablation_pairs_each_variant_with_what_it_extends(write, tmp_path):
         "mt-ilsvm": [0.60, 0.70],
         "kernel": {"score": [0.65, 0.75], "family": "ours", "definition": {"extends": "mt-ilsvm"}},
         "plain": {"score": [0.63, 0.72], "family": "ours", "definition": {"extends": "kernel"}},
+        "mt-ibp-svm": {"skip": "only in a sweep"},
     }
     curves = {"mt-ilsvm": [0.5, 0.6], "mt-ibp-svm": [0.3, 0.6]}
     sweeps = {"budget": {"setting": "truncation", "points": [5, 50], "methods": curves}}
@@ -221,6 +223,25 @@ def test_an_ablation_pairs_each_variant_with_what_it_extends(write, tmp_path):
     row = found.rows("sweep-budget", Method="mt-ilsvm minus decoupled")[0]
     assert (float(row["5"]), float(row["50"])) == pytest.approx((0.2, 0))
     assert "table2" not in found.tables
+
+
+def test_a_method_is_what_it_declares_whatever_its_name(write, tmp_path):
+    def ours(score, **declared):
+        plain = {"joint": True, "protocol": None, "counterpart": None}
+        return {"score": score, "family": "ours", "definition": plain | declared}
+
+    methods = {
+        "together": ours(0.7),
+        "apart": ours(0.6, joint=False, counterpart="together"),
+        "old": ours(0.5, protocol="2011"),
+        "no-ibp-svm-2011": ours(0.4),
+        "linear-svm": 0.9,
+    }
+    found = Contents(write(tmp_path, "yeast", "labels", methods))
+    assert {row["Method"] for row in found.rows("differences")} == {"together", "no-ibp-svm-2011"}
+    assert found.row("table2", Source="2011")["Method"] == "old"
+    row = found.row("table2", Method="together minus decoupled")
+    assert float(row["Micro F1"]) == pytest.approx(0.1)
 
 
 def test_cross_validated_scores_never_stand_beside_published_ones(write, tmp_path):

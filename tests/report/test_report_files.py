@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from ilsvm.report import build_report
-from ilsvm.report.render._formats import csv_text, markdown_text
+from ilsvm.report.render import csv_text, markdown_text
 
 NAME = r'=<script>a</script> "&amp;" $\bad{$ 5%_#^~ | [x](y) *z*'
 MANY = {f"m{i}": 30 + i for i in range(9)}

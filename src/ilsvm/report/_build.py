@@ -5,12 +5,10 @@ from pathlib import Path
 from ilsvm._util.files import atomic, write_text
 
 from ._cubes import Study, load_study
-from ._document import Section
 from ._score_tables import main_tables, scores_csv
 from ._sections import build_sections, summary
-from .render._formats import to_csv, to_latex, to_markdown, to_text
-from .render._html import to_html
-from .render._style import render
+from .render import Report, Section, to_csv, to_html, to_latex, to_markdown, to_text
+from .render.figures import render
 
 
 def build_report(cubes: str | Path, output: str | Path) -> str:
@@ -39,5 +37,6 @@ def write_outputs(study: Study, sections: list[Section], output: Path) -> dict[s
                 (figures / f"{plot.name}.png").write_bytes(pngs[plot.name])
                 (figures / f"{plot.name}.pdf").write_bytes(pdf)
     write_text(output / "scores.csv", scores_csv(study))
-    write_text(output / "report.html", to_html(study, summary(study), sections, pngs))
+    report = Report(study.name, study.title, study.info["description"], summary(study), sections)
+    write_text(output / "report.html", to_html(report, pngs))
     return pngs

@@ -5,21 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ._config import PROTOCOL_SUFFIX, find_published, layout, metric_label, metric_phrase, one_point
+from ._cells import difference_cell, listed, merge_reasons, score_cell
+from ._config import metric_label, metric_phrase
 from ._cubes import COSTS, Cube, Study
-from ._document import (
-    Block,
-    Bullets,
-    Cell,
-    Row,
-    Table,
-    difference_cell,
-    listed,
-    merge_gaps,
-    score_cell,
-)
 from ._score_tables import KIND_TITLES, protocol_notes, row_style
 from ._stats import Difference, Runs, accuracy_margin, mean_ranks
+from .paper import below_published
+from .render import Block, Bullets, Cell, Row, Table
 
 # RMSE orders methods as pooled explained variance does, so comparing on both would count twice.
 _REPEATS = ("rmse",)
@@ -37,8 +29,11 @@ class Contest:
 
     @property
     def behind(self) -> bool:
-        gap = self.difference
-        return isinstance(gap, Difference) and gap.mean * self.cube.direction(self.metric) < 0
+        difference = self.difference
+        return (
+            isinstance(difference, Difference)
+            and difference.mean * self.cube.direction(self.metric) < 0
+        )
 
     def cell(self) -> Cell:
         return difference_cell(self.difference, self.metric, self.cube.direction(self.metric))
@@ -123,14 +118,14 @@ def variant_tables(study: Study) -> list[Table]:
                     continue
                 group = f"{cube.title}: against {cube.label(base)}"
                 cells = [score_cell(cube.runs(base, m), m) for m in [*metrics, *COSTS]]
-                rows.append(Row([Cell(cube.label(base)), *merge_gaps(cells)], group, "ours"))
+                rows.append(Row([Cell(cube.label(base)), *merge_reasons(cells)], group, "ours"))
                 for method in variants:
                     cells = [
                         difference_cell(cube.versus(method, base, m), m, cube.direction(m))
                         for m in metrics
                     ]
                     cells += [score_cell(cube.runs(method, m), m) for m in COSTS]
-                    rows.append(Row([Cell(cube.label(method)), *merge_gaps(cells)], group))
+                    rows.append(Row([Cell(cube.label(method)), *merge_reasons(cells)], group))
         if rows:
             notes = [
                 "The first row of a group holds its scores. Below it, signed numbers are the "
@@ -173,8 +168,8 @@ def rank_table(study: Study) -> Table | None:
             rows.append(Row(cells, group, row_style(first, methods[i])))
     notes = [
         "Rank 1 is the best mean on a dataset's tuning metric, and ties share a rank. Only methods "
-        "that finished on every dataset of a group are ranked. Ranks ignore the size of a gap, and "
-        "no test of significance is made."
+        "that finished on every dataset of a group are ranked. Ranks ignore the size of a "
+        "difference, and no test of significance is made."
     ]
     columns = ["Method", "Mean rank", "First places"]
     table = Table("ranks", "Mean ranks across datasets", columns, rows, notes, 1, "Datasets")
@@ -208,17 +203,17 @@ def losses(study: Study) -> list[Block]:
         subject = f"{cube.title}: {cube.label(contest.method)} trails"
         by_rival = lines.setdefault(subject, {})
         by_rival.setdefault(cube.label(contest.rival), []).append(
-            _gap(contest.metric, contest.difference)
+            _phrase(contest.metric, contest.difference)
         )
     against_rivals = [
-        f"{subject} {'; '.join(f'{rival} in {listed(gaps)}' for rival, gaps in by_rival.items())}."
-        for subject, by_rival in lines.items()
+        f"{subject} {'; '.join(f'{rival} in {listed(where)}' for rival, where in beaten.items())}."
+        for subject, beaten in lines.items()
     ]
     if against_rivals:
         blocks.append(Bullets(against_rivals))
     for lead, items in (
         ("Joint fits whose interval lies below the decoupled fit:", _behind_decoupled(study)),
-        ("Scores more than a point below the published ones:", _below_published(study)),
+        ("Scores more than a point below the published ones:", below_published(study)),
         (
             "Rivals that score as well or better in under half the time:",
             _slower(study),
@@ -229,7 +224,7 @@ def losses(study: Study) -> list[Block]:
     return blocks
 
 
-def _gap(metric: str, difference: Difference | Runs) -> str:
+def _phrase(metric: str, difference: Difference | Runs) -> str:
     mean = difference_cell(difference, metric).text.split()[0]
     return f"{metric_phrase(metric)} ({mean})"
 
@@ -237,32 +232,16 @@ def _gap(metric: str, difference: Difference | Runs) -> str:
 def _behind_decoupled(study: Study) -> Iterator[str]:
     for cube in study.measured:
         for joint, decoupled in cube.joint_pairs(cube.active):
-            gaps = []
+            phrases = []
             for metric in compared_metrics(cube):
-                gap = cube.versus(joint, decoupled, metric)
-                if isinstance(gap, Difference) and gap.sign() * cube.direction(metric) < 0:
-                    gaps.append(_gap(metric, gap))
-            if gaps:
-                yield f"{cube.title}: {cube.label(joint)} in {listed(gaps)}."
-
-
-def _below_published(study: Study) -> Iterator[str]:
-    datasets = dict.fromkeys(d for spec in layout()["tables"].values() for d in spec["datasets"])
-    for cube in study.paper_cubes(list(datasets)):
-        for method in (m for m in cube.active if cube.family(m) == "ours"):
-            gaps = []
-            for metric in cube.qualities:
-                name = method.removesuffix(PROTOCOL_SUFFIX)
-                printed, runs = (
-                    find_published(cube.paper_name, name, metric),
-                    cube.runs(method, metric),
-                )
-                if printed and runs.mean < float(printed.mean) - one_point(metric):
-                    measured = score_cell(runs, metric).text.split()[0]
-                    phrase = metric_phrase(metric)
-                    gaps.append(f"{phrase} ({measured} against {printed.mean})")
-            if gaps:
-                yield f"{cube.title}: {cube.label(method)} in {listed(gaps)}."
+                difference = cube.versus(joint, decoupled, metric)
+                if (
+                    isinstance(difference, Difference)
+                    and difference.sign() * cube.direction(metric) < 0
+                ):
+                    phrases.append(_phrase(metric, difference))
+            if phrases:
+                yield f"{cube.title}: {cube.label(joint)} in {listed(phrases)}."
 
 
 def _slower(study: Study) -> Iterator[str]:

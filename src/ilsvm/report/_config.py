@@ -1,67 +1,18 @@
-"""The paper's numbers, and the definitions of its tables and claims."""
+"""How a report is laid out, and how it names and prints each metric."""
 
-import csv
-from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import yaml
 
+from ilsvm._util.files import Json
 from ilsvm.study import WORKFLOW
 
-Json = dict[str, Any]
-
-PROTOCOL_SUFFIX = "-2011"
-NO_INTERCEPT_SUFFIX = "-no-intercept"
-_FOLDER = WORKFLOW.parents[1] / "config"
-
-
-@dataclass(frozen=True)
-class Published:
-    """One number of the paper. `mean` and `sd` keep their printed digits."""
-
-    table: int
-    dataset: str
-    method: str
-    label: str
-    metric: str
-    train_percent: int
-    mean: str
-    sd: str
+CONFIG = WORKFLOW.parents[1] / "config"
 
 
 @cache
 def layout() -> Json:
-    return yaml.safe_load((_FOLDER / "tables.yaml").read_text(encoding="utf-8"))
-
-
-@cache
-def claims() -> list[Json]:
-    return yaml.safe_load((_FOLDER / "claims.yaml").read_text(encoding="utf-8"))["claims"]
-
-
-@cache
-def published() -> list[Published]:
-    with open(_FOLDER / "published.csv", encoding="utf-8", newline="") as file:
-        return [
-            Published(
-                table=int(row["table"]),
-                dataset=row["dataset"],
-                method=row["method"],
-                label=row["method_as_printed"],
-                metric=row["metric"],
-                train_percent=int(row["train_percent"]),
-                mean=row["mean"],
-                sd=row["sd"],
-            )
-            for row in csv.DictReader(file)
-        ]
-
-
-def find_published(dataset: str, method: str, metric: str, percent: int = 100) -> Published | None:
-    key = (dataset, method, metric, percent)
-    matches = (p for p in published() if (p.dataset, p.method, p.metric, p.train_percent) == key)
-    return next(matches, None)
+    return yaml.safe_load((CONFIG / "tables.yaml").read_text(encoding="utf-8"))
 
 
 def metric_label(metric: str) -> str:

@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
+from ilsvm._util.files import Json
 from ilsvm.study import read_cube
 
-from ._config import PROTOCOL_SUFFIX, Json, layout
+from ._config import layout
 from ._stats import Difference, Runs, paired_difference
 
 NOT_APPLICABLE = "–"
@@ -78,7 +79,6 @@ class Cube:
         self.info: Json = json.loads(data.attrs["dataset"])
         self.study: Json = json.loads(data.attrs["study"])
         self.name: str = self.info["name"]
-        self.paper_name: str = layout()["same_data"].get(self.name, self.name)
         self.shown_name: str = self.info["label"] or self.name
         self.kind: str = self.info["kind"]
         self.supplied: bool = self.info["supplied"]
@@ -134,12 +134,13 @@ class Cube:
         return json.loads(self.text("definition", method) or "{}")
 
     def follows_2011(self, method: str) -> bool:
-        inference = self.definition(method).get("settings", {}).get("inference")
-        return inference == "2011" or method.endswith(PROTOCOL_SUFFIX)
+        return self.definition(method).get("protocol") == "2011"
 
     def is_decoupled(self, method: str) -> bool:
-        joint = self.definition(method).get("settings", {}).get("joint")
-        return joint is False or "ibp-svm" in method
+        return self.definition(method).get("joint") is False
+
+    def is_constant(self, method: str) -> bool:
+        return str(self.definition(method).get("estimator")).startswith("sklearn.dummy.")
 
     def base(self, method: str) -> str | None:
         """The method of this study that `method` is a variant of."""
@@ -153,7 +154,7 @@ class Cube:
         """Each decoupled method after the joint method that it mirrors."""
         pairs = []
         for method in filter(self.is_decoupled, methods):
-            joint = method.replace("ibp-svm", "ilsvm") if "ibp-svm" in method else self.base(method)
+            joint = self.definition(method).get("counterpart") or self.base(method)
             if joint and joint in methods and not self.is_decoupled(joint):
                 pairs.append((joint, method))
         return pairs
@@ -231,12 +232,6 @@ class Study:
         for cube in self.cubes:
             kinds.setdefault(cube.kind, []).append(cube)
         return kinds
-
-    def paper_cubes(self, datasets: Sequence[str]) -> list[Cube]:
-        """The cubes of these datasets whose scores can stand beside the paper's."""
-        if self.name in layout()["apart"] or self.info["score_on"] != "test":
-            return []
-        return [cube for name in datasets for cube in self.cubes if cube.paper_name == name]
 
 
 def load_study(folder: Path) -> Study:

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from ._cells import counted, number
 from ._config import metric_phrase
 from ._cubes import Cube, Study
-from ._document import Cell, Row, Table, counted, number
 from ._score_tables import row_style
+from .render import Cell, Row, Table
 
 
 def grid_edge(value: Any, grid: list[Any]) -> str:

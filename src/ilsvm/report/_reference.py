@@ -9,10 +9,9 @@ from ilsvm._util.files import atomic, write_text
 
 from ._build import write_outputs
 from ._cubes import Study, load_study
-from ._document import Block, Bullets, Plot, Section, Table
 from ._sections import build_sections, summary
-from .render._formats import markdown_text, to_markdown
-from .render._style import compact
+from .render import Block, Bullets, Plot, Section, Table, markdown_text, to_markdown
+from .render.figures import compact
 
 _MAIN = "paper"
 _INTRODUCTION = """\

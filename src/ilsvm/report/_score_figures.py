@@ -11,10 +11,10 @@ from matplotlib.ticker import MaxNLocator
 from ._comparisons import contenders, rivals
 from ._config import metric_label, metric_phrase, one_point
 from ._cubes import Cube, Study
-from ._document import SEEDS_MARK, Plot
 from ._score_tables import task_metric_label
 from ._stats import Difference
-from .render._style import COLOURS, GREY, MARKERS, legend_below, log_x, short, wrapped
+from .render import SEEDS_MARK, Plot
+from .render.figures import COLOURS, GREY, MARKERS, legend_below, log_x, short, wrapped
 
 _FAMILIES = {
     "ours": ("Ours, default", COLOURS[0], MARKERS[0]),
@@ -36,9 +36,9 @@ def difference_plots(study: Study, variants: bool) -> list[Plot]:
         metric, lines = cube.select_by, []
         for method in cube.active if variants else contenders(cube):
             other = cube.base(method) if variants else cube.best(rivals(cube, method), metric)
-            if other and isinstance(gap := cube.versus(method, other, metric), Difference):
+            if other and isinstance(delta := cube.versus(method, other, metric), Difference):
                 label = f"{short(cube.label(method), 44)} − {short(cube.label(other), 28)}"
-                lines.append((label + f" {SEEDS_MARK}" * (gap.basis == "seeds"), gap))
+                lines.append((label + f" {SEEDS_MARK}" * (delta.basis == "seeds"), delta))
         if lines:
             blocks.append((cube, lines))
     subject = (
@@ -46,7 +46,7 @@ def difference_plots(study: Study, variants: bool) -> list[Plot]:
         if variants
         else "Differences from the best rival"
     )
-    bases = {gap.basis for _, lines in blocks for _, gap in lines}
+    bases = {delta.basis for _, lines in blocks for _, delta in lines}
     caption = f"{subject}, on each dataset's tuning metric."
     if bases - {"one run"}:
         caption += " Lines are paired 95% intervals; those of filled points exclude zero."
@@ -69,10 +69,12 @@ def _draw_differences(blocks: list[tuple[Cube, Lines]]) -> Figure:
     grid = figure.subplots(len(blocks), squeeze=False, height_ratios=heights)
     for axes, (cube, lines) in zip(grid[:, 0], blocks, strict=True):
         direction = cube.direction(cube.select_by)
-        for y, (_, gap) in enumerate(lines):
-            colour = {1: COLOURS[0], -1: COLOURS[1], 0: GREY}[gap.sign() * direction]
-            axes.plot([gap.low, gap.high], [y, y], color=colour)
-            axes.plot(gap.mean, y, "o", ms=5, color=colour, mfc=colour if gap.sign() else "white")
+        for y, (_, delta) in enumerate(lines):
+            colour = {1: COLOURS[0], -1: COLOURS[1], 0: GREY}[delta.sign() * direction]
+            axes.plot([delta.low, delta.high], [y, y], color=colour)
+            axes.plot(
+                delta.mean, y, "o", ms=5, color=colour, mfc=colour if delta.sign() else "white"
+            )
         axes.axvline(0, color="black", linewidth=0.8)
         reach = max(map(abs, axes.get_xlim()))
         if direction > 0:
@@ -91,8 +93,9 @@ def time_plot(cube: Cube) -> Plot | None:
     needed = (cube.select_by, "fit_seconds")
     methods = [m for m in cube.active if all(cube.runs(m, metric).whole for metric in needed)]
     caption = f"{cube.title}: score against the CPU time of one final fit, tuning excluded."
-    if "constant" in methods and len(methods) > 2:
-        methods.remove("constant")
+    learners = [method for method in methods if not cube.is_constant(method)]
+    if 2 <= len(learners) < len(methods):
+        methods = learners
         caption += " The constant predictor is left out, to spread the others."
     if len(methods) < 2:
         return None

@@ -1,9 +1,9 @@
 """Tables of scores that any study has: by dataset, along sweeps, and by task."""
 
+from ._cells import difference_cell, listed, merge_reasons, score_cell
 from ._config import metric_label
 from ._cubes import COSTS, NOT_APPLICABLE, Cube, Study, Sweep
-from ._document import Cell, Row, Table, difference_cell, listed, merge_gaps, score_cell
-from .render._formats import csv_text
+from .render import Cell, Row, Table, csv_text
 
 KIND_TITLES = {
     "classes": "Multi-class classification",
@@ -33,7 +33,7 @@ def score_cells(cube: Cube, method: str, metrics: list[str]) -> list[Cell]:
         best = cube.best(cube.active, metric) if ranked else None
         is_best = best is not None and runs.mean == cube.runs(best, metric).mean
         cells.append(score_cell(runs, metric, is_best))
-    return merge_gaps(cells)
+    return merge_reasons(cells)
 
 
 def row_style(cube: Cube, method: str) -> str:
@@ -138,7 +138,7 @@ def _sweep_table(name: str, members: list[tuple[Cube, Sweep]]) -> Table:
             runs = {m: [sweep.runs(m, point, metric) for point in points] for m in methods}
             for method in methods:
                 cells = [score_cell(at, metric) for at in runs[method]]
-                rows.append(Row([Cell(cube.label(method)), *merge_gaps(cells)], group))
+                rows.append(Row([Cell(cube.label(method)), *merge_reasons(cells)], group))
             for joint, decoupled in cube.joint_pairs(methods) if metric not in COSTS else []:
                 cells = [
                     difference_cell(

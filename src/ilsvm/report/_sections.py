@@ -5,15 +5,14 @@ from itertools import starmap
 from pathlib import Path
 
 from . import _record
+from ._cells import counted
 from ._comparisons import losses, rank_table, rival_table, variant_tables
-from ._config import layout
 from ._cubes import Study
-from ._document import Block, Gallery, Section, counted
 from ._score_figures import difference_plots, task_plot, time_plot
 from ._score_tables import main_tables, sweep_tables, sweeps_by_name, task_metric, task_table
-from ._sweep_figures import paper_plots, sweep_plot
-from .paper._claims import evidence_table, judge_claims, verdict_table
-from .paper._tables import paper_tables
+from ._sweep_figures import sweep_plot
+from .paper import claim_blocks, paper_plots, paper_tables
+from .render import Block, Gallery, Section
 
 _PICTURES = {
     "objective": "The objective by iteration",
@@ -41,10 +40,6 @@ def build_sections(study: Study, pictures: Path | None = None) -> list[Section]:
     paper_leads = all(cube.title in covered for cube in study.cubes)
     for table in scores:
         table.folded = paper_leads
-    claims: list[Block] = []
-    if judged := judge_claims(study):
-        lead = f"The claims of {layout()['paper']}, judged from this study by fixed rules."
-        claims = [lead, verdict_table(judged), evidence_table(judged)]
     rivals = [*difference_plots(study, variants=False), rival_table(study)]
     variants: list[Block] = []
     if not paper_leads:
@@ -59,7 +54,7 @@ def build_sections(study: Study, pictures: Path | None = None) -> list[Section]:
     sections = [
         _section("failures", "Failed runs", [_record.failure_table(study)]),
         _section("scores", "Scores", [] if paper_leads else scores),
-        _section("claims", "The paper's claims", claims),
+        _section("claims", "The paper's claims", claim_blocks(study)),
         _section("paper", "Published and measured", [*beside_paper, *paper_plots(study)]),
         _section("losses", "Where we lose", losses(study)),
         _section("rivals", "Against the best rival", rivals),

@@ -15,11 +15,11 @@ LEVEL = 0.95
 class Runs:
     """One method's scores, splits × seeds, with NaN for the seeds that it does not use.
 
-    When `gap` is set it says why there is no whole result, and the scores must not be averaged.
+    When `reason` is set it says why there is no whole result, and the scores must not be averaged.
     """
 
     scores: np.ndarray
-    gap: str = ""
+    reason: str = ""
     broken: bool = False  # some runs failed or lack the score, as opposed to none being due
 
     @classmethod
@@ -28,7 +28,7 @@ class Runs:
 
     @property
     def whole(self) -> bool:
-        return not self.gap
+        return not self.reason
 
     @cached_property
     def count(self) -> int:

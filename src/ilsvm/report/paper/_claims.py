@@ -4,22 +4,19 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
+import yaml
 
-from .._config import (
-    NO_INTERCEPT_SUFFIX,
-    PROTOCOL_SUFFIX,
-    Json,
-    claims,
-    find_published,
-    metric_phrase,
-    one_point,
-)
+from ilsvm._util.files import Json
+
+from .._cells import difference_cell, number, reason_cell, signed_cell
+from .._config import CONFIG, layout, metric_phrase, one_point
 from .._cubes import Cube, Study
-from .._document import Cell, Row, Table, difference_cell, gap_cell, number, signed_cell
 from .._stats import Difference, Runs
+from ..render import Block, Cell, Row, Table
+from ._published import find_published, paper_cubes, under_2011
 
 HOLDS, FAILS, OPEN, UNTESTED = "holds", "fails", "inconclusive", "not tested"
-PROTOCOLS = {"2011 protocol": PROTOCOL_SUFFIX, "Default": ""}
+PROTOCOLS = {"2011 protocol": True, "Default": False}
 _TONES = {HOLDS: "good", FAILS: "bad", OPEN: "warn", UNTESTED: "muted"}
 
 
@@ -58,6 +55,12 @@ class Claim:
         return Cell(f"{word} ({counts})", tone=_TONES.get(word, "warn"))
 
 
+def claim_blocks(study: Study) -> list[Block]:
+    judged = judge_claims(study)
+    lead = f"The claims of {layout()['paper']}, judged from this study by fixed rules."
+    return [lead, verdict_table(judged), evidence_table(judged)] if judged else []
+
+
 def judge_gain(difference: Difference, above: float, least: float) -> str:
     if difference.low > above and difference.mean >= least:
         return HOLDS
@@ -67,15 +70,15 @@ def judge_gain(difference: Difference, above: float, least: float) -> str:
 def judge_claims(study: Study) -> list[Claim]:
     """The claims that this study has the methods and sweeps to test."""
     judged = []
-    for spec in claims():
+    for spec in yaml.safe_load((CONFIG / "claims.yaml").read_text(encoding="utf-8"))["claims"]:
         cases = [
             Case(
                 _case_title(cube, case, metric),
                 _printed(spec, cube, case, metric),
-                {p: _judge(spec, cube, case, metric, suffix) for p, suffix in PROTOCOLS.items()},
+                {p: _judge(spec, cube, case, metric, old) for p, old in PROTOCOLS.items()},
             )
             for case in spec["cases"]
-            for cube in study.paper_cubes(case["datasets"])
+            for cube in paper_cubes(study, case["datasets"])
             for metric in case["metrics"]
         ]
         findings = [finding for case in cases for finding in case.findings.values()]
@@ -93,7 +96,7 @@ def _printed(spec: Json, cube: Cube, case: Json, metric: str) -> Cell:
     """The same quantity from the paper's tables, where they hold it."""
 
     def mean(method: str, percent: int = 100) -> float:
-        entry = find_published(cube.paper_name, method, metric, percent)
+        entry = find_published(cube, method, metric, percent)
         return float(entry.mean) if entry else np.nan
 
     value = np.nan
@@ -105,13 +108,13 @@ def _printed(spec: Json, cube: Cube, case: Json, metric: str) -> Cell:
     return Cell() if np.isnan(value) else signed_cell(value, metric)
 
 
-def _judge(spec: Json, cube: Cube, case: Json, metric: str, suffix: str) -> Finding:
+def _judge(spec: Json, cube: Cube, case: Json, metric: str, old: bool) -> Finding:
     point = one_point(metric)
     rival = ""
     if spec["rule"] == "gain":
-        difference, rival = _gain(cube, case, metric, suffix)
+        difference, rival = _gain(cube, case, metric, old)
     else:
-        method = case["method"] + suffix
+        method = under_2011(case["method"]) if old else case["method"]
         sweep = cube.find_sweep(method, case)
         points = case.get("points", [])
         if sweep and not points:
@@ -119,7 +122,7 @@ def _judge(spec: Json, cube: Cube, case: Json, metric: str, suffix: str) -> Find
             ordered = sorted(zip(sweep.values, sweep.points, strict=True))
             points = [name for value, name in ordered if low <= value <= high]
         if sweep is None or len(points) < 2:
-            return Finding(UNTESTED, gap_cell(Runs.absent("not in this study")))
+            return Finding(UNTESTED, reason_cell(Runs.absent("not in this study")))
         runs = [sweep.runs(method, name, metric) for name in points]
         if spec["rule"] == "flat":
             return _judge_flat(runs, spec["within"] * point, metric)
@@ -127,7 +130,7 @@ def _judge(spec: Json, cube: Cube, case: Json, metric: str, suffix: str) -> Find
     evidence = difference_cell(difference, metric, direction=0)
     if isinstance(difference, Runs):
         if rival and cube.runs(rival, metric).broken:
-            evidence.text = f"{cube.label(rival)} {cube.runs(rival, metric).gap}"
+            evidence.text = f"{cube.label(rival)} {cube.runs(rival, metric).reason}"
         return Finding(UNTESTED, evidence)
     if rival:
         evidence.text += f" against {cube.label(rival)}"
@@ -135,17 +138,16 @@ def _judge(spec: Json, cube: Cube, case: Json, metric: str, suffix: str) -> Find
     return Finding(judge_gain(difference, spec["above"] * point, spec["least"] * point), evidence)
 
 
-def _gain(cube: Cube, case: Json, metric: str, suffix: str) -> tuple[Difference | Runs, str]:
+def _gain(cube: Cube, case: Json, metric: str, old: bool) -> tuple[Difference | Runs, str]:
     def runs(name: str) -> Runs:
-        ours = "ilsvm" in name or "ibp-svm" in name
-        return cube.runs(name + suffix * ours, metric)
+        return cube.runs((old and under_2011(name)) or name, metric)
 
     minus, rival = [runs(name) for name in case.get("minus", [])], ""
     if rivals := case.get("best_of"):
-        if suffix:
+        if old:
             # The 2011 protocol has no intercept, so it meets rivals without one where it can.
-            plain = {name: name + NO_INTERCEPT_SUFFIX for name in rivals}
-            rivals = [plain[name] if plain[name] in cube.active else name for name in rivals]
+            plain = layout()["no_intercept"]
+            rivals = [plain[name] if plain.get(name) in cube.active else name for name in rivals]
         # With a rival missing, the best of them is unknown.
         lacking = next((name for name in rivals if not runs(name).whole), None)
         rival = lacking or cube.best(rivals, metric) or ""
@@ -156,7 +158,7 @@ def _gain(cube: Cube, case: Json, metric: str, suffix: str) -> tuple[Difference 
 def _judge_flat(runs: list[Runs], within: float, metric: str) -> Finding:
     for at in runs:
         if not at.whole:
-            return Finding(UNTESTED, gap_cell(at))
+            return Finding(UNTESTED, reason_cell(at))
     span = float(np.ptp([at.mean for at in runs]))
     text = number(span, 2 if one_point(metric) == 1 else 4)
     return Finding(HOLDS if span < within else FAILS, Cell(f"spans {text}", {"": span}))

@@ -1,26 +1,20 @@
 """The paper's Tables 1 to 4: each published number beside what was measured here."""
 
-from .._config import (
-    NO_INTERCEPT_SUFFIX,
-    PROTOCOL_SUFFIX,
-    Json,
-    find_published,
-    layout,
-    metric_label,
-    published,
-)
+from ilsvm._util.files import Json
+
+from .._cells import difference_cell, merge_reasons, score_cell, signed_cell
+from .._config import layout, metric_label
 from .._cubes import COSTS, Cube, Study
-from .._document import (
-    Cell,
-    Row,
-    Table,
-    difference_cell,
-    merge_gaps,
-    published_cell,
-    score_cell,
-    signed_cell,
-)
 from .._score_tables import not_run, protocol_notes, row_style, score_cells
+from ..render import Cell, Row, Table
+from ._published import (
+    default_form,
+    find_published,
+    paper_cubes,
+    published,
+    published_cell,
+    under_2011,
+)
 
 _SOURCES = (
     "Rows marked published are printed in {paper}; all others were measured here. "
@@ -31,7 +25,7 @@ _SOURCES = (
 def paper_tables(study: Study) -> list[Table]:
     tables = []
     for number, spec in layout()["tables"].items():
-        cubes = study.paper_cubes(spec["datasets"])
+        cubes = paper_cubes(study, spec["datasets"])
         if spec.get("learning_curve"):
             columns, rows = _learning_curve(number, spec, cubes)
             group_column = "Dataset and metric"
@@ -65,7 +59,7 @@ def _label(cube: Cube, method: str, printed: str = "") -> Cell:
 
 def _versions(name: str, methods: list[str]) -> list[str]:
     """The measured rows that belong under a published one, the closest to it first."""
-    return [m for m in (name + PROTOCOL_SUFFIX, name + NO_INTERCEPT_SUFFIX, name) if m in methods]
+    return [m for m in (under_2011(name), layout()["no_intercept"].get(name), name) if m in methods]
 
 
 def _comparison(number: int, spec: Json, cube: Cube) -> list[Row]:
@@ -74,10 +68,10 @@ def _comparison(number: int, spec: Json, cube: Cube) -> list[Row]:
     others = sorted(cube.active, key=lambda method: cube.family(method) != "ours")
     names = _printed_methods(number)
     for method in others:
-        names.setdefault(method.removesuffix(PROTOCOL_SUFFIX), "")
+        names.setdefault(default_form(method), "")
     rows, waiting = [], list(cube.active)
     for name in names:
-        printed = [find_published(cube.paper_name, name, metric) for metric in spec["metrics"]]
+        printed = [find_published(cube, name, metric) for metric in spec["metrics"]]
         if any(printed):
             cells = [_label(cube, name, names[name]), Cell("published")]
             cells += [*map(published_cell, printed), *(Cell() for _ in COSTS)]
@@ -100,20 +94,20 @@ def _comparison(number: int, spec: Json, cube: Cube) -> list[Row]:
 def _joint_minus_decoupled(spec: Json, cube: Cube, names: dict[str, str]) -> list[Row]:
     rows, metrics = [], spec["metrics"]
     padding = [Cell() for _ in COSTS]
-    for joint, decoupled in cube.joint_pairs(list(names)):
+    pairs = {default_form(b): default_form(a) for a, b in cube.joint_pairs(cube.methods)}
+    for joint, decoupled in ((pairs[name], name) for name in names if pairs.get(name) in names):
         label = Cell(f"{_label(cube, joint, names[joint]).text} minus decoupled")
         cells = []
         for metric in metrics:
-            a, b = (find_published(cube.paper_name, name, metric) for name in (joint, decoupled))
+            a, b = (find_published(cube, name, metric) for name in (joint, decoupled))
             cells.append(signed_cell(float(a.mean) - float(b.mean), metric) if a and b else Cell())
         if any(cell.text for cell in cells):
             cells = [label, Cell("published"), *cells, *padding]
             rows.append(Row(cells, cube.title, "published", spec.get("published_note", "")))
-        for suffix in (PROTOCOL_SUFFIX, ""):
-            first, second = joint + suffix, decoupled + suffix
+        for first, second in ((under_2011(joint), under_2011(decoupled)), (joint, decoupled)):
             if first in cube.active and second in cube.active:
                 cells = [difference_cell(cube.versus(first, second, m), m) for m in metrics]
-                cells = [label, _source(cube, first), *merge_gaps(cells), *padding]
+                cells = [label, _source(cube, first), *merge_reasons(cells), *padding]
                 rows.append(Row(cells, cube.title, "difference"))
     return rows
 
@@ -134,7 +128,7 @@ def _learning_curve(number: int, spec: Json, cubes: list[Cube]) -> tuple[list[st
     for metric in spec["metrics"]:
         for cube, name, label, method, sweep in curves:
             group = f"{cube.title}: {metric_label(metric)}"
-            printed = [find_published(cube.paper_name, name, metric, p) for p in percents]
+            printed = [find_published(cube, name, metric, p) for p in percents]
             row = Row(
                 [Cell(label), Cell("published"), *map(published_cell, printed)], group, "published"
             )
@@ -145,6 +139,6 @@ def _learning_curve(number: int, spec: Json, cubes: list[Cube]) -> tuple[list[st
                 score_cell(sweep.runs(method, points.get(p, ""), metric), metric) for p in percents
             ]
             rows.append(
-                Row([Cell(label), _source(cube, method), *merge_gaps(cells)], group, "ours")
+                Row([Cell(label), _source(cube, method), *merge_reasons(cells)], group, "ours")
             )
     return [f"{percent}%" for percent in percents], rows

@@ -9,9 +9,8 @@ import jinja2
 from markupsafe import Markup, escape
 from PIL import Image
 
-from .._cubes import Study
-from .._document import Section
-from ._style import DPI
+from ._document import Report
+from .figures import DPI
 
 _MOST_ROWS = 300
 
@@ -34,7 +33,7 @@ def _quiet_spread(text: str) -> Markup:
     return escape(text)
 
 
-def to_html(study: Study, summary: str, sections: list[Section], pngs: dict[str, bytes]) -> str:
+def to_html(report: Report, pngs: dict[str, bytes]) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -48,5 +47,5 @@ def to_html(study: Study, summary: str, sections: list[Section], pngs: dict[str,
         "kind": lambda block: type(block).__name__,
     }
     return environment.get_template("report.html.j2").render(
-        study=study, summary=summary, sections=sections, pngs=pngs, most_rows=_MOST_ROWS
+        report=report, pngs=pngs, most_rows=_MOST_ROWS
     )

@@ -16,8 +16,7 @@ from matplotlib.ticker import FuncFormatter, NullFormatter
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
-from .._document import Plot
-from ._formats import one_line
+from ._document import Plot, one_line
 
 DPI = 150
 # Okabe and Ito's colours, which stay apart for colour-blind readers.

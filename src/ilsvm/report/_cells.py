@@ -1,0 +1,78 @@
+"""Numbers and words as a report prints them."""
+
+import numpy as np
+
+from ._config import metric_digits
+from ._stats import Difference, Runs
+from .render import SEEDS_MARK, Cell
+
+
+def number(value: float, digits: int, signed: bool = False) -> str:
+    if abs(value) >= 1e7:
+        text = f"{value:+.3g}"
+    elif round(value, digits) == 0:
+        return f"{0:.{digits}f}"
+    else:
+        text = f"{value:+.{digits}f}"
+    return (text if signed else text.removeprefix("+")).replace("-", "−")
+
+
+def _digits(metric: str, value: float) -> int:
+    """Errors and times come in any unit, so small ones get more decimals."""
+    if metric in ("rmse", "mae", "fit_seconds") and 0 < abs(value) < 0.1:
+        return min(1 - int(np.floor(np.log10(abs(value)))), 9)
+    return metric_digits(metric)
+
+
+def reason_cell(runs: Runs) -> Cell:
+    return Cell(runs.reason, tone="bad" if runs.broken else "muted")
+
+
+def score_cell(runs: Runs, metric: str, best: bool = False) -> Cell:
+    if not runs.whole:
+        return reason_cell(runs)
+    digits = _digits(metric, runs.mean)
+    cell = Cell(number(runs.mean, digits), {"": runs.mean}, bold=best)
+    if runs.count > 1:
+        cell.text += f" ± {number(runs.sd, digits)}"
+        cell.numbers["sd"] = runs.sd
+        cell.basis = "sd"
+    return cell
+
+
+def signed_cell(value: float, metric: str) -> Cell:
+    return Cell(number(value, metric_digits(metric), signed=True), {"": round(value, 10)})
+
+
+def difference_cell(difference: Difference | Runs, metric: str, direction: int = 1) -> Cell:
+    """Coloured when the interval excludes zero; `direction` says which side is the good one."""
+    if isinstance(difference, Runs):
+        return reason_cell(difference)
+    # A difference in percent is small, and needs one more decimal than the scores do.
+    digits = 2 if metric_digits(metric) == 1 else _digits(metric, difference.mean)
+    mean, low, high = (
+        number(value, digits, signed=True)
+        for value in (difference.mean, difference.low, difference.high)
+    )
+    cell = Cell(mean, {"": difference.mean}, basis=difference.basis)
+    if difference.basis != "one run":
+        cell.text += f" [{low}, {high}]" + SEEDS_MARK * (difference.basis == "seeds")
+        cell.numbers |= {"low": difference.low, "high": difference.high, "over": difference.basis}
+        cell.tone = {1: "good", -1: "bad", 0: ""}[difference.sign() * direction]
+    return cell
+
+
+def merge_reasons(cells: list[Cell]) -> list[Cell]:
+    """Say a reason once when it is all that a row has."""
+    first = cells[0]
+    if first.tone and not first.numbers and all(cell == first for cell in cells):
+        return [Cell(first.text, tone=first.tone, span=len(cells))]
+    return cells
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def listed(words: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
