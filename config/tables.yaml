@@ -24,19 +24,37 @@ no_intercept:
   piyushrai-1: piyushrai-1-no-intercept
   piyushrai-2: piyushrai-2-no-intercept
 
-# `label` heads a column, and `phrase` stands in a sentence.
+# A leaderboard also ranks the `compare_with` method among these alone, so that weak methods
+# cannot flatter it.
+strong_rivals: [rbf-svm, extra-trees, lightgbm, catboost]
+
+# `label` heads a column, and `phrase` stands in a sentence. A `minor` metric has a table apart and
+# enters no comparison, unless it tunes or ranks. `has_unit` marks one whose size depends on the data.
 metrics:
   accuracy: {label: Accuracy, phrase: accuracy}
   f1_micro: {label: Micro F1, phrase: micro F1}
   f1_macro: {label: Macro F1, phrase: macro F1}
   roc_auc: {label: ROC AUC}
+  roc_auc_micro: {label: Pooled AUC, phrase: pooled AUC, minor: true}
+  average_precision: {label: Average precision, phrase: average precision, minor: true}
+  average_precision_macro:
+    {label: Macro average precision, phrase: macro average precision, minor: true}
+  subset_accuracy: {label: Subset accuracy, phrase: subset accuracy, minor: true}
+  hamming_loss: {label: Hamming loss, minor: true}
+  ranking_loss: {label: Ranking loss, phrase: ranking loss, minor: true}
+  brier: {label: Brier score, minor: true}
+  log_loss: {label: Log loss, phrase: log loss, minor: true}
   explained_variance:
     {label: "Explained variance, pooled (%)", phrase: pooled explained variance, digits: 1}
   explained_variance_within:
     {label: "Explained variance, within tasks (%)", phrase: within-task explained variance, digits: 1}
-  rmse: {label: RMSE}
-  mae: {label: MAE}
-  fit_seconds: {label: Fit time (s), digits: 2}
+  r2: {label: R², minor: true}
+  rmse: {label: RMSE, has_unit: true}
+  mae: {label: MAE, has_unit: true}
+  interval_coverage: {label: Coverage of 90% intervals, phrase: coverage, minor: true}
+  interval_width: {label: Interval width, phrase: interval width, minor: true, has_unit: true}
+  fit_seconds: {label: Fit time (s), digits: 2, has_unit: true}
+  total_seconds: {label: Total time (s), phrase: total time, digits: 1, minor: true, has_unit: true}
   active_features: {label: Active features, digits: 0}
 
 tables:

@@ -15,7 +15,8 @@ METRICS = {
     "regression": ["explained_variance", "explained_variance_within", "mae"],
 }
 COSTS = ["fit_seconds", "active_features"]
-DIRECTIONS = {"mae": 0, "fit_seconds": 0, "active_features": -1}
+DIRECTIONS = dict.fromkeys(["mae", "rmse", "brier", "fit_seconds", "total_seconds"], 0)
+DIRECTIONS |= dict.fromkeys(["active_features", "interval_coverage", "interval_width"], -1)
 PEERS = ("constant", "linear-svm", "rbf-svm", "gradient-boosting", "pooled-ridge", "mixed-effects")
 RUN = ("method", "split", "seed")
 ENVIRONMENT = {
@@ -29,7 +30,7 @@ def _is_ours(name):
     return "ilsvm" in name or "ibp-svm" in name
 
 
-def _runs(name, method, shape, kind):
+def _runs(name, method, shape, kind, more):
     """Scores, status and messages. A method is a mean score, or a dict with `score` and more."""
     method = method if isinstance(method, dict) else {"score": method}
     level = np.broadcast_to(method.get("score", np.nan), shape).astype(float)
@@ -39,7 +40,8 @@ def _runs(name, method, shape, kind):
     others = [level - 10, 12 - level / 10] if kind == "regression" else [level + 0.1, level - 0.1]
     features = 20.0 if _is_ours(name) else np.nan
     costs = [np.full(shape, method.get("seconds", 1.0)), np.full(shape, features)]
-    score = np.stack([level, *others[-(len(METRICS[kind]) - 1) :], *costs], axis=-1)
+    added = [np.full(shape, method.get(metric, np.nan)) for metric in more]
+    score = np.stack([level, *others[-(len(METRICS[kind]) - 1) :], *costs, *added], axis=-1)
     status, message = text_array(shape, "ok"), text_array(shape)
     if method.get("deterministic"):
         status[..., 1:] = "unused"
@@ -51,8 +53,8 @@ def _runs(name, method, shape, kind):
     return score, status, message
 
 
-def _stack(methods, shape, kind):
-    return map(np.stack, zip(*(_runs(*m, shape, kind) for m in methods.items()), strict=True))
+def _stack(methods, shape, kind, more=()):
+    return map(np.stack, zip(*(_runs(*m, shape, kind, more) for m in methods.items()), strict=True))
 
 
 def _sweep(name, spec, splits, kind, coords):
@@ -80,13 +82,24 @@ def _sweep(name, spec, splits, kind, coords):
 
 
 def _write(
-    folder, name, kind, methods, *, splits=1, seeds=1, tasks=(), sweeps=None, study=None, **about
+    folder,
+    name,
+    kind,
+    methods,
+    *,
+    splits=1,
+    seeds=1,
+    tasks=(),
+    sweeps=None,
+    study=None,
+    more=(),
+    **about,
 ):
     if not about.get("supplied", True):
         methods = {method: {"skip": "data not supplied"} for method in methods}
     methods = {m: v if isinstance(v, dict) else {"score": v} for m, v in methods.items()}
-    metrics = METRICS[kind] + COSTS
-    score, status, message = _stack(methods, (splits, seeds), kind)
+    metrics = [*METRICS[kind], *COSTS, *more]
+    score, status, message = _stack(methods, (splits, seeds), kind, more)
     spread = np.random.default_rng(0).normal(1, 0.2, (len(tasks), 1))
 
     def each(value, *shape):
@@ -178,5 +191,8 @@ def _write(
 
 @pytest.fixture(scope="session")
 def write():
-    """write(folder, dataset, kind, {method: score or details}, ...) adds a cube to the folder."""
+    """write(folder, dataset, kind, {method: score or details}, ...) adds a cube to the folder.
+
+    `more` names further metrics, whose scores are among a method's details.
+    """
     return _write

@@ -244,6 +244,51 @@ def test_a_method_is_what_it_declares_whatever_its_name(write, tmp_path):
     assert float(row["Micro F1"]) == pytest.approx(0.1)
 
 
+def test_a_model_of_this_project_is_not_passed_off_as_the_papers(write, tmp_path):
+    found = Contents(write(tmp_path, "yeast", "labels", {"mt-ilsvm": 0.6, "kernel-ilsvm": 0.7}))
+    row = found.row("table2", Method="kernel-ilsvm")
+    assert (row["Source"], row["Micro F1"]) == ("this project", "0.7")
+    assert found.row("scores-labels", Method="kernel")["Note"] == "this project's model"
+    for write_table in (to_markdown, to_latex, to_text):
+        assert "not of the paper" in write_table(found.tables["scores-labels"])
+    assert "mt-ilsvm‡" not in to_text(found.tables["scores-labels"])
+
+
+def test_compare_with_steers_the_comparisons(write, tmp_path):
+    methods = {"mt-ilsvm": 0.7, "linear-svm": 0.6, "rbf-svm": 0.65}
+    write(tmp_path, "d", "labels", methods, study={"compare_with": "linear-svm"})
+    found = Contents(tmp_path)
+    row = found.row("differences", Metric="Micro")
+    assert (row["Method"], row["Best rival"]) == ("linear-svm", "mt-ilsvm")
+    assert float(found.row("against", Method="rbf-svm")["Difference"]) == pytest.approx(0.05)
+    assert found.losses()[0].startswith("linear-svm trails the best rival in 3 of 3")
+
+
+def test_flattened_and_raising_metrics_and_doubts_are_named(write, tmp_path):
+    study = {"metric_notes": {"flat": "over entries"}, "metric_errors": {"bad": "ValueError: 1-d"}}
+    methods = {
+        "mt-ilsvm": {"score": 0.6, "flat": 0.8, "brier": 0.1},
+        "rbf-svm": {"score": 0.7, "flat": 0.9},
+    }
+    write(
+        tmp_path,
+        "d",
+        "labels",
+        methods,
+        more=["flat", "bad", "brier"],
+        study=study,
+        doubts=["'id' counts"],
+    )
+    found = Contents(tmp_path)
+    row = found.row("scores-labels", Method="mt-ilsvm")
+    assert (row["flat (over entries)"], row["bad (raised an error)"]) == ("0.8", "")
+    assert found.row("differences", Metric="flat (over entries)")
+    assert found.row("more-scores-labels", Method="mt-ilsvm")["Brier score"] == "0.1"
+    assert found.row("metric-errors", Metric="bad")["First error"] == "ValueError: 1-d"
+    assert found.row("doubts", Dataset="D")["Doubt"] == "'id' counts"
+    assert [name for name, s in found.sections.items() if s.alert] == ["metric-errors", "doubts"]
+
+
 def test_cross_validated_scores_never_stand_beside_published_ones(write, tmp_path):
     write(
         tmp_path, "yeast", "labels", {"mt-ilsvm": 0.6, "mt-ibp-svm": 0.5}, study={"score_on": "cv"}

@@ -1,6 +1,7 @@
 """The files of a report, for a study whose every name is awkward."""
 
 import csv
+import os
 import re
 import shutil
 import subprocess
@@ -10,7 +11,9 @@ import pytest
 from PIL import Image
 
 from ilsvm.report import build_report
+from ilsvm.report._config import layout, metric_label
 from ilsvm.report.render import csv_text, markdown_text
+from ilsvm.report.render._latex import latex_text
 
 NAME = r'=<script>a</script> "&amp;" $\bad{$ 5%_#^~ | [x](y) *z*'
 MANY = {f"m{i}": 30 + i for i in range(9)}
@@ -38,6 +41,7 @@ def report(write, tmp_path_factory):
             "noise": 1,
             "label": NAME,
             "warning": NAME,
+            "definition": {"origin": "ours"},
             "chosen": {NAME: NAME},
         },
         "mine": {"score": 35, "noise": 1, "label": "_" + NAME, "family": "user"},
@@ -51,9 +55,10 @@ def report(write, tmp_path_factory):
         "regression",
         methods,
         splits=2,
-        tasks=[NAME, "(b)", "*c"],
+        tasks=[NAME, "(b)", "*c", *map(str, range(60))],
         sweeps={"s": {"points": [NAME, "b"], "label": NAME, "methods": curves}},
-        study={"name": "mine", "title": NAME, "description": NAME},
+        study={"name": "mine", "title": NAME, "description": NAME, "metric_errors": {"mae": NAME}},
+        doubts=[NAME],
         label=NAME,
         credit=NAME,
         synthetic=True,
@@ -69,11 +74,13 @@ def report(write, tmp_path_factory):
 def test_every_table_and_figure_comes_in_every_format(report):
     folder, printed = report
     for name, suffixes in (("tables", {".csv", ".md", ".tex"}), ("figures", {".pdf", ".png"})):
-        files = list((folder / name).iterdir())
+        files = list((folder / name).glob("*.*"))
         assert {f.suffix for f in files} == suffixes
         assert len(files) == len(suffixes) * len({f.stem for f in files})
     drawn = {path.stem for path in (folder / "figures").iterdir()}
     assert drawn == {"differences", "sweep-s", "tasks-clinics", "time-clinics"}
+    floats = {path.name for path in folder.glob("tables/floats/*")}
+    assert floats == {path.name for path in folder.glob("tables/*.tex")}
     assert not (folder / "tables" / "stale.csv").exists()
     assert f"{NAME} (synthetic)" in printed
     assert "failed: 1 of 2 runs" in printed
@@ -127,14 +134,27 @@ def test_latex_escapes(report):
     assert "\n{[}1{]} (a) &" in text
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
-def test_latex_compiles(report, tmp_path):
-    tables = "".join(p.read_text(encoding="utf-8") for p in (report[0] / "tables").glob("*.tex"))
-    preamble = r"\documentclass{article}\usepackage{array,booktabs,longtable}\begin{document}"
-    (tmp_path / "all.tex").write_text(f"{preamble}\n{tables}\\end{{document}}", encoding="utf-8")
+@pytest.mark.skipif(
+    not shutil.which("pdflatex") and os.environ.get("CI") != "true",
+    reason="pdflatex is not installed",
+)
+@pytest.mark.parametrize(
+    ("folder", "packages"),
+    [("tables", "array,booktabs,longtable"), ("tables/floats", "array,booktabs")],
+)
+def test_latex_compiles(report, tmp_path, folder, packages):
+    paths = sorted((report[0] / folder).glob("*.tex"))
+    parts = [rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}"]
+    parts += [path.read_text(encoding="utf-8") for path in paths]
+    parts.append(latex_text(" ".join(map(metric_label, layout()["metrics"]))) + r"\end{document}")
+    (tmp_path / "all.tex").write_text("\n".join(parts), encoding="utf-8")
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "all.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=120)
     assert done.returncode == 0, done.stdout[-1500:]
+    assert b"Float too large" not in done.stdout
+    labels = re.findall(r"\\newlabel\{tab:(.*?)\}", (tmp_path / "all.aux").read_text("latin-1"))
+    assert len(labels) == len(set(labels))
+    assert set(labels) > {path.stem for path in paths}
 
 
 @pytest.mark.parametrize("method", [{"score": 1, "error": "lost"}, {"skip": "no"}])

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from ilsvm.report import build_reference
-from ilsvm.report._reference import load_reports, page_figures, page_text, stamp
+from ilsvm.report._reference import load_reports, page_figures, pages, stamp
 
 COMMITTED = Path(__file__).parents[2] / "docs" / "results"
 
@@ -14,8 +14,8 @@ COMMITTED = Path(__file__).parents[2] / "docs" / "results"
 def stale_parts(reference):
     """The page and figures that do not show the cubes as they are now."""
     reports = load_reports(reference)
-    page = reference.with_suffix(".md")
-    stale = [page.name] * (page.read_text(encoding="utf-8") != page_text(reference, reports))
+    texts = pages(reference, reports)
+    stale = [path.name for path, text in texts.items() if path.read_text(encoding="utf-8") != text]
     for study, sections in reports:
         for path in page_figures(study, sections):
             with Image.open(path) as picture:
@@ -44,13 +44,22 @@ def test_the_page_is_redrawn_to_the_same_bytes_and_staleness_is_seen(write, tmp_
     first = redraw()
     with matplotlib.rc_context({"font.size": 20}):
         assert redraw() == first
-    page = (tmp_path / "docs" / "results.md").read_text(encoding="utf-8")
-    for words in ("Table 2.", "### Where we lose", "## Ablation", "−0.105"):
-        assert words in page
-    linked = {tmp_path / "docs" / link for link in re.findall(r"!\[.*\]\((.*)\)", page)}
+    written = {path: path.read_text(encoding="utf-8") for path in tmp_path.glob("docs/**/*.md")}
+    for name, words in (
+        ("paper", "Table 2."),
+        ("paper", "## Where we lose"),
+        ("ablation", "−0.105"),
+    ):
+        assert words in written[reference / f"{name}.md"]
+    assert "(results/paper.md#where-we-lose)" in written[reference.with_suffix(".md")]
+    linked = {
+        path.parent / link
+        for path, text in written.items()
+        for link in re.findall(r"!\[.*\]\((.*)\)", text)
+    }
     assert linked == set(reference.glob("*/*.png"))
     assert {path.name for path in linked} == {"figure2.png", "variants.png"}
     assert stale_parts(reference) == []
 
     write(reference / "ablation", "yeast", "labels", methods | {"mt-ilsvm": 0.7}, **ablation)
-    assert stale_parts(reference) == ["results.md", "variants.png"]
+    assert stale_parts(reference) == ["ablation.md", "variants.png"]

@@ -1,5 +1,6 @@
 """Write a study's outputs."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from ilsvm._util.files import atomic, write_text
@@ -7,8 +8,25 @@ from ilsvm._util.files import atomic, write_text
 from ._cubes import Study, load_study
 from ._score_tables import main_tables, scores_csv
 from ._sections import build_sections, summary
-from .render import Report, Section, to_csv, to_html, to_latex, to_markdown, to_text
+from .render import (
+    Report,
+    Section,
+    Table,
+    to_csv,
+    to_html,
+    to_latex,
+    to_latex_floats,
+    to_markdown,
+    to_text,
+)
 from .render.figures import render
+
+_FORMATS: dict[str, Callable[[Table], str]] = {
+    "{}.csv": to_csv,
+    "{}.md": to_markdown,
+    "{}.tex": to_latex,
+    "floats/{}.tex": to_latex_floats,
+}
 
 
 def build_report(cubes: str | Path, output: str | Path) -> str:
@@ -18,20 +36,26 @@ def build_report(cubes: str | Path, output: str | Path) -> str:
     of fitted models found in `output`/pictures join the page. Returns the main tables as text.
     """
     study = load_study(Path(cubes))
-    write_outputs(study, build_sections(study, Path(output) / "pictures"), Path(output))
-    return "\n".join(map(to_text, main_tables(study)))
+    sections = build_sections(study, Path(output) / "pictures")
+    write_outputs(study, sections, Path(output))
+    tables = {table.name: table for section in sections for table in section.tables()}
+    main = [tables[name] for name in ("leaderboard", "lead") if name in tables] or main_tables(
+        study
+    )
+    cautions = [table for section in sections if section.alert for table in section.tables()]
+    return "\n".join(to_text(table) for table in main + cautions if table.name != "failures")
 
 
 def write_outputs(study: Study, sections: list[Section], output: Path) -> dict[str, bytes]:
     """Returns each figure's PNG by name."""
     pngs = {}
     with atomic(output / "tables") as tables, atomic(output / "figures") as figures:
-        tables.mkdir()
+        (tables / "floats").mkdir(parents=True)
         figures.mkdir()
         for section in sections:
             for table in section.tables():
-                for suffix, write in (("csv", to_csv), ("md", to_markdown), ("tex", to_latex)):
-                    (tables / f"{table.name}.{suffix}").write_text(write(table), encoding="utf-8")
+                for pattern, write in _FORMATS.items():
+                    (tables / pattern.format(table.name)).write_text(write(table), encoding="utf-8")
             for plot in section.plots():
                 pngs[plot.name], pdf = render(plot)
                 (figures / f"{plot.name}.png").write_bytes(pngs[plot.name])

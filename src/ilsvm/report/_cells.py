@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from ._config import metric_digits
+from ._config import has_unit, metric_digits
+from ._cubes import Cube
 from ._stats import Difference, Runs
-from .render import SEEDS_MARK, Cell
+from .render import NEW_MARK, SEEDS_MARK, Cell
 
 
 def number(value: float, digits: int, signed: bool = False) -> str:
@@ -19,7 +20,7 @@ def number(value: float, digits: int, signed: bool = False) -> str:
 
 def _digits(metric: str, value: float) -> int:
     """Errors and times come in any unit, so small ones get more decimals."""
-    if metric in ("rmse", "mae", "fit_seconds") and 0 < abs(value) < 0.1:
+    if has_unit(metric) and 0 < abs(value) < 0.1:
         return min(1 - int(np.floor(np.log10(abs(value)))), 9)
     return metric_digits(metric)
 
@@ -38,6 +39,18 @@ def score_cell(runs: Runs, metric: str, best: bool = False) -> Cell:
         cell.numbers["sd"] = runs.sd
         cell.basis = "sd"
     return cell
+
+
+def mean_cell(runs: Runs, metric: str, best: bool = False) -> Cell:
+    """A score without its spread, for wide tables."""
+    if not runs.whole:
+        return reason_cell(runs)
+    return Cell(number(runs.mean, _digits(metric, runs.mean)), {"": runs.mean}, bold=best)
+
+
+def method_cell(cube: Cube, method: str, label: str = "") -> Cell:
+    label = label or cube.label(method)
+    return Cell(label + NEW_MARK, {"": label}, basis="new") if cube.is_new(method) else Cell(label)
 
 
 def signed_cell(value: float, metric: str) -> Cell:

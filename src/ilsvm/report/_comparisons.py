@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ._cells import difference_cell, listed, merge_reasons, score_cell
-from ._config import metric_label, metric_phrase
-from ._cubes import COSTS, Cube, Study
+from ._cells import difference_cell, listed, merge_reasons, method_cell, score_cell
+from ._config import metric_phrase
+from ._cubes import COSTS, Cube, Study, heading
 from ._score_tables import KIND_TITLES, protocol_notes, row_style
 from ._stats import Difference, Runs, accuracy_margin, mean_ranks
 from .paper import below_published
@@ -40,21 +40,34 @@ class Contest:
 
 
 def compared_metrics(cube: Cube) -> list[str]:
-    return [m for m in cube.qualities if m not in _REPEATS or m == cube.select_by]
+    """A leaderboard has many datasets, so it compares on one metric of each."""
+    if cube.study.get("rank_by"):
+        return [cube.main_metric]
+    metrics = [metric for metric in cube.major_metrics if metric in cube.qualities]
+    return [metric for metric in metrics if metric not in _REPEATS or metric == cube.select_by]
 
 
 def contenders(cube: Cube) -> list[str]:
-    """Our joint models with default inference, and the user's own methods."""
+    """The study's `compare_with`; or our joint models with default inference, and the user's."""
+    if cube.compare_with:
+        return [cube.compare_with]
     ours = [m for m in cube.active if cube.family(m) == "ours"]
     main = [m for m in ours if not cube.is_decoupled(m) and not cube.follows_2011(m)]
     return (main or ours) + [m for m in cube.active if cube.family(m) == "user"]
 
 
 def rivals(cube: Cube, method: str) -> list[str]:
-    """Ours meet every method that is not ours; a user's method meets all others."""
+    """Whom a contender must beat. docs/report.md gives the three cases."""
+    if method == cube.compare_with:
+        return [m for m in cube.active if not cube.is_variant(m, method)]
     if cube.family(method) == "ours":
         return [m for m in cube.active if cube.family(m) != "ours"]
     return [m for m in cube.active if m != method]
+
+
+def _answers_for(cube: Cube, method: str) -> bool:
+    """Whether the report lists this contender's losses."""
+    return method == cube.compare_with or cube.family(method) == "ours"
 
 
 def contests(cube: Cube) -> Iterator[Contest]:
@@ -69,7 +82,11 @@ def rival_table(study: Study) -> Table | None:
     for cube in study.measured:
         for contest in contests(cube):
             method, metric, rival = contest.method, contest.metric, contest.rival
-            cells = [Cell(cube.label(method)), Cell(metric_label(metric)), Cell(cube.label(rival))]
+            cells = [
+                method_cell(cube, method),
+                Cell(heading(metric, cube)),
+                method_cell(cube, rival),
+            ]
             cells += [score_cell(cube.runs(name, metric), metric) for name in (method, rival)]
             rows.append(Row([*cells, contest.cell()], cube.title))
         if lacking := [cube.label(m) for m in cube.active if cube.runs(m, cube.select_by).broken]:
@@ -86,6 +103,28 @@ def rival_table(study: Study) -> Table | None:
     columns = ["Method", "Metric", "Best rival", "Score", "Rival's score", "Difference"]
     title = "Paired differences from the best rival"
     return Table("differences", title, columns, rows, notes + _sampling_notes(study), 3)
+
+
+def against_table(study: Study) -> Table | None:
+    """Every other method minus the study's `compare_with`."""
+    rows, label = [], ""
+    for cube in study.measured:
+        if not (chosen := cube.compare_with):
+            continue
+        metric, label = cube.main_metric, cube.label(chosen)
+        for method in cube.active:
+            cells = [
+                method_cell(cube, method),
+                score_cell(cube.runs(method, metric), metric),
+                Cell(),
+            ]
+            if method != chosen:
+                difference = cube.versus(method, chosen, metric)
+                cells[-1] = difference_cell(difference, metric, cube.direction(metric))
+            group = f"{cube.title}: {heading(metric, cube)}"
+            rows.append(Row(cells, group, row_style(cube, method)))
+    columns, title = ["Method", "Score", "Difference"], f"Each method minus {label}"
+    return Table("against", title, columns, rows, [], 1, "Dataset and metric") if rows else None
 
 
 def _sampling_notes(study: Study) -> list[str]:
@@ -118,21 +157,21 @@ def variant_tables(study: Study) -> list[Table]:
                     continue
                 group = f"{cube.title}: against {cube.label(base)}"
                 cells = [score_cell(cube.runs(base, m), m) for m in [*metrics, *COSTS]]
-                rows.append(Row([Cell(cube.label(base)), *merge_reasons(cells)], group, "ours"))
+                rows.append(Row([method_cell(cube, base), *merge_reasons(cells)], group, "ours"))
                 for method in variants:
                     cells = [
                         difference_cell(cube.versus(method, base, m), m, cube.direction(m))
                         for m in metrics
                     ]
                     cells += [score_cell(cube.runs(method, m), m) for m in COSTS]
-                    rows.append(Row([Cell(cube.label(method)), *merge_reasons(cells)], group))
+                    rows.append(Row([method_cell(cube, method), *merge_reasons(cells)], group))
         if rows:
             notes = [
                 "The first row of a group holds its scores. Below it, signed numbers are the "
                 "variant minus that row; features and times are the variant's own.",
                 *protocol_notes(study, cubes),
             ]
-            columns = ["Method", *map(metric_label, [*metrics, *COSTS])]
+            columns = ["Method", *(heading(m, *cubes) for m in [*metrics, *COSTS])]
             title = f"Variants: {KIND_TITLES[kind].lower()}"
             tables.append(Table(f"variants-{kind}", title, columns, rows, notes, 1, "Comparison"))
     return tables
@@ -163,7 +202,7 @@ def rank_table(study: Study) -> Table | None:
         wins = (scores == scores.max(axis=1, keepdims=True)).sum(axis=0)
         ranks = mean_ranks(scores)
         for i in np.argsort(ranks, kind="stable"):
-            cells = [Cell(first.label(methods[i])), Cell(f"{ranks[i]:.2f}", {"": ranks[i]})]
+            cells = [method_cell(first, methods[i]), Cell(f"{ranks[i]:.2f}", {"": ranks[i]})]
             cells.append(Cell(str(wins[i]), {"": wins[i]}))
             rows.append(Row(cells, group, row_style(first, methods[i])))
     notes = [
@@ -182,15 +221,19 @@ def losses(study: Study) -> list[Block]:
         contest
         for cube in study.measured
         for contest in contests(cube)
-        if cube.family(contest.method) == "ours" and isinstance(contest.difference, Difference)
+        if _answers_for(cube, contest.method) and isinstance(contest.difference, Difference)
     ]
     behind = [contest for contest in met if contest.behind]
     blocks: list[Block] = []
     if met:
         cells = [contest.cell() for contest in behind]
+        subject, each = "Our models trail", "model, dataset and metric"
+        if all(contest.method == contest.cube.compare_with for contest in met):
+            subject = f"{met[0].cube.label(met[0].method)} trails"
+            each = "dataset" if study.has_leaderboard else "dataset and metric"
         text = (
-            f"Our models trail the best rival in {len(behind)} of {len(met)} comparisons, one for "
-            "each model, dataset and metric."
+            f"{subject} the best rival in {len(behind)} of {len(met)} comparisons, one for "
+            f"each {each}."
         )
         if clear := sum(cell.tone == "bad" for cell in cells):
             text += f" The interval excludes zero in {clear} of them."
@@ -226,7 +269,7 @@ def losses(study: Study) -> list[Block]:
 
 def _phrase(metric: str, difference: Difference | Runs) -> str:
     mean = difference_cell(difference, metric).text.split()[0]
-    return f"{metric_phrase(metric)} ({mean})"
+    return f"{metric_phrase(metric)} ({mean if mean.strip('0.') else 'a near tie'})"
 
 
 def _behind_decoupled(study: Study) -> Iterator[str]:
@@ -245,10 +288,11 @@ def _behind_decoupled(study: Study) -> Iterator[str]:
 
 
 def _slower(study: Study) -> Iterator[str]:
-    for cube in study.measured:
+    # A leaderboard sets rank against time instead, with tuning counted.
+    for cube in [] if study.has_leaderboard else study.measured:
         metric, sign = cube.select_by, cube.direction(cube.select_by)
         seconds = {m: cube.runs(m, "fit_seconds").mean for m in cube.active}
-        for method in (m for m in contenders(cube) if cube.family(m) == "ours"):
+        for method in (m for m in contenders(cube) if _answers_for(cube, m)):
             quicker = [
                 rival
                 for rival in rivals(cube, method)

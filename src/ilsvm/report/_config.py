@@ -27,6 +27,14 @@ def metric_digits(metric: str) -> int:
     return layout()["metrics"].get(metric, {}).get("digits", 3)
 
 
+def is_minor(metric: str) -> bool:
+    return layout()["metrics"].get(metric, {}).get("minor", False)
+
+
+def has_unit(metric: str) -> bool:
+    return layout()["metrics"].get(metric, {}).get("has_unit", False)
+
+
 def one_point(metric: str) -> float:
     """A hundredth of the metric's natural range."""
     return 1.0 if metric.startswith("explained_variance") else 0.01

@@ -12,7 +12,7 @@ import xarray as xr
 from ilsvm._util.files import Json
 from ilsvm.study import read_cube
 
-from ._config import layout
+from ._config import is_minor, layout, metric_label
 from ._stats import Difference, Runs, paired_difference
 
 NOT_APPLICABLE = "–"
@@ -82,24 +82,50 @@ class Cube:
         self.shown_name: str = self.info["label"] or self.name
         self.kind: str = self.info["kind"]
         self.supplied: bool = self.info["supplied"]
+        self.metric_errors: dict[str, str] = self.study.get("metric_errors", {})
         self.methods = _names(data, "method")
         self.metrics = _names(data, "metric")
         self.tasks = _names(data, "task")
         self._arrays = {name: values.values for name, values in self.data.variables.items()}
+        texts = self._arrays["definition"]
+        self._definitions = {
+            m: json.loads(str(text) or "{}") for m, text in zip(self.methods, texts, strict=True)
+        }
         self._runs: dict[tuple[str, str, int | None], Runs] = {}
 
     @property
     def title(self) -> str:
         """The dataset's label, which always admits to a stand-in or to generated data."""
         label = self.shown_name
-        for key, tag in (("stand_in", "stand-in"), ("synthetic", "synthetic")):
-            if self.info[key]:
-                label += f" ({tag})"
-        return label
+        # On a leaderboard, a dataset stands for itself.
+        label += " (stand-in)" * bool(self.info["stand_in"] and not self.study.get("rank_by"))
+        return label + " (synthetic)" * bool(self.info["synthetic"])
 
     @property
     def select_by(self) -> str:
         return self.study["select_by"]
+
+    @property
+    def job(self) -> str:
+        return self.info.get("job") or self.kind
+
+    @cached_property
+    def main_metric(self) -> str:
+        """The metric that ranks methods here, or else the one that tuned them."""
+        rank_by = self.study.get("rank_by") or {}
+        wanted = (rank_by.get(self.job), rank_by.get(self.kind))
+        return next((metric for metric in wanted if metric in self.metrics), self.select_by)
+
+    @cached_property
+    def major_metrics(self) -> list[str]:
+        chosen = (self.select_by, self.main_metric)
+        return [metric for metric in self.metrics if metric in chosen or not is_minor(metric)]
+
+    @cached_property
+    def compare_with(self) -> str | None:
+        """The method that the study compares all others with, if it ran here."""
+        method = self.study.get("compare_with")
+        return method if method in self.active else None
 
     @cached_property
     def active(self) -> list[str]:
@@ -109,7 +135,8 @@ class Cube:
     @cached_property
     def qualities(self) -> list[str]:
         """The metrics that say how well a method predicts."""
-        return [m for m in self.metrics if m not in COSTS and self.direction(m)]
+        costs = (*COSTS, "total_seconds")
+        return [m for m in self.metrics if m not in costs and self.direction(m)]
 
     def direction(self, metric: str) -> int:
         """+1 when higher is better, −1 when lower is, 0 when neither."""
@@ -131,13 +158,28 @@ class Cube:
         return self.text("family", method)
 
     def definition(self, method: str) -> Json:
-        return json.loads(self.text("definition", method) or "{}")
+        return self._definitions.get(method, {})
 
     def follows_2011(self, method: str) -> bool:
         return self.definition(method).get("protocol") == "2011"
 
     def is_decoupled(self, method: str) -> bool:
         return self.definition(method).get("joint") is False
+
+    def is_new(self, method: str) -> bool:
+        """Whether it is a model of this project that the paper does not have."""
+        return self.definition(method).get("origin") == "ours"
+
+    def is_variant(self, method: str, of: str) -> bool:
+        """Whether `method` is `of`, its decoupled twin, or extends one of them."""
+        seen = set()
+        while method and method not in seen:
+            seen.add(method)
+            definition = self.definition(method)
+            if of in (method, definition.get("counterpart")):
+                return True
+            method = definition.get("extends", "")
+        return False
 
     def is_constant(self, method: str) -> bool:
         return str(self.definition(method).get("estimator")).startswith("sklearn.dummy.")
@@ -210,6 +252,13 @@ class Cube:
         return None
 
 
+def heading(metric: str, *cubes: Cube) -> str:
+    """The metric's label, which admits to a matrix that was flattened for it, or to an error."""
+    notes = [cube.study.get("metric_notes", {}).get(metric) for cube in cubes]
+    notes += ["raised an error" for cube in cubes if metric in cube.metric_errors]
+    return metric_label(metric) + "".join(f" ({note})" for note in dict.fromkeys(notes) if note)
+
+
 @dataclass
 class Study:
     info: Json
@@ -226,6 +275,10 @@ class Study:
     @property
     def measured(self) -> list[Cube]:
         return [cube for cube in self.cubes if cube.supplied and cube.active]
+
+    @property
+    def has_leaderboard(self) -> bool:
+        return any(cube.study.get("rank_by") for cube in self.measured)
 
     def by_kind(self) -> dict[str, list[Cube]]:
         kinds: dict[str, list[Cube]] = {}

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._cells import counted, number
+from ._cells import counted, method_cell, number
 from ._config import metric_phrase
 from ._cubes import Cube, Study
 from ._score_tables import row_style
@@ -58,7 +58,7 @@ def settings_table(study: Study) -> Table | None:
                 settings += f" (as chosen for {cube.label(source)})"
             solvers = sorted({str(solver) for solver in cube.array("solver", method).flat} - {""})
             seconds = float(np.nansum(cube.array("tune_seconds", method)))
-            cells = [Cell(cube.label(method)), Cell(settings), Cell(edges, tone="warn")]
+            cells = [method_cell(cube, method), Cell(settings), Cell(edges, tone="warn")]
             cells += [Cell(", ".join(solvers)), Cell(number(seconds, 1), {"": seconds})]
             group = (
                 f"{cube.title}, by {metric_phrase(cube.select_by)} on {cube.study['folds']} folds"
@@ -88,9 +88,35 @@ def _messages(cube: Cube, wanted: str) -> Iterator[Row]:
 
 def failure_table(study: Study) -> Table | None:
     rows = [row for cube in study.cubes for row in _messages(cube, "failed")]
-    notes = ["A method with a failed run has no mean on that dataset, and enters no comparison."]
+    outcome = "is placed last there" if study.has_leaderboard else "enters no comparison"
+    notes = [f"A method with a failed run has no mean on that dataset, and {outcome}."]
     return (
         Table("failures", "Failed runs", ["Method", "Error", "Runs"], rows, notes, 3)
+        if rows
+        else None
+    )
+
+
+def metric_error_table(study: Study) -> Table | None:
+    rows = [
+        Row([Cell(cube.title), Cell(metric), Cell(error)])
+        for cube in study.measured
+        for metric, error in cube.metric_errors.items()
+    ]
+    notes = ["The runs on which a metric raised have no score for it. Their other scores stand."]
+    columns = ["Dataset", "Metric", "First error"]
+    return Table("metric-errors", "Metrics that raised", columns, rows, notes, 3) if rows else None
+
+
+def doubt_table(study: Study) -> Table | None:
+    """What the readers had to guess about the columns of each file."""
+    rows = [
+        Row([Cell(cube.title), Cell(doubt)])
+        for cube in study.cubes
+        for doubt in cube.info.get("doubts") or ()
+    ]
+    return (
+        Table("doubts", "Doubts about the data", ["Dataset", "Doubt"], rows, [], 2)
         if rows
         else None
     )

@@ -9,16 +9,17 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from ._comparisons import contenders, rivals
-from ._config import metric_label, metric_phrase, one_point
-from ._cubes import Cube, Study
+from ._config import metric_phrase, one_point
+from ._cubes import Cube, Study, heading
 from ._score_tables import task_metric_label
 from ._stats import Difference
 from .render import SEEDS_MARK, Plot
 from .render.figures import COLOURS, GREY, MARKERS, legend_below, log_x, short, wrapped
 
 _FAMILIES = {
-    "ours": ("Ours, default", COLOURS[0], MARKERS[0]),
-    "2011": ("Ours, 2011 protocol", COLOURS[1], MARKERS[1]),
+    "new": ("This project's models", COLOURS[0], MARKERS[0]),
+    "ours": ("The paper's models", COLOURS[1], MARKERS[1]),
+    "2011": ("The paper's protocol", COLOURS[4], MARKERS[5]),
     "paper": ("The paper's baselines", COLOURS[2], MARKERS[2]),
     "peer": ("Today's peers", COLOURS[6], MARKERS[3]),
     "user": ("Your methods", COLOURS[3], MARKERS[4]),
@@ -30,10 +31,10 @@ Lines = list[tuple[str, Difference]]
 
 
 def difference_plots(study: Study, variants: bool) -> list[Plot]:
-    """On the tuning metric: each contender minus its best rival, or each variant minus its base."""
+    """On the main metric: each contender minus its best rival, or each variant minus its base."""
     blocks: list[tuple[Cube, Lines]] = []
     for cube in study.measured:
-        metric, lines = cube.select_by, []
+        metric, lines = cube.main_metric, []
         for method in cube.active if variants else contenders(cube):
             other = cube.base(method) if variants else cube.best(rivals(cube, method), metric)
             if other and isinstance(delta := cube.versus(method, other, metric), Difference):
@@ -47,7 +48,7 @@ def difference_plots(study: Study, variants: bool) -> list[Plot]:
         else "Differences from the best rival"
     )
     bases = {delta.basis for _, lines in blocks for _, delta in lines}
-    caption = f"{subject}, on each dataset's tuning metric."
+    caption = f"{subject}, on each dataset's main metric."
     if bases - {"one run"}:
         caption += " Lines are paired 95% intervals; those of filled points exclude zero."
     if "seeds" in bases:
@@ -68,7 +69,7 @@ def _draw_differences(blocks: list[tuple[Cube, Lines]]) -> Figure:
     figure = Figure((width, sum(heights) + 0.62 * len(blocks)), layout="constrained")
     grid = figure.subplots(len(blocks), squeeze=False, height_ratios=heights)
     for axes, (cube, lines) in zip(grid[:, 0], blocks, strict=True):
-        direction = cube.direction(cube.select_by)
+        direction = cube.direction(cube.main_metric)
         for y, (_, delta) in enumerate(lines):
             colour = {1: COLOURS[0], -1: COLOURS[1], 0: GREY}[delta.sign() * direction]
             axes.plot([delta.low, delta.high], [y, y], color=colour)
@@ -79,13 +80,13 @@ def _draw_differences(blocks: list[tuple[Cube, Lines]]) -> Figure:
         reach = max(map(abs, axes.get_xlim()))
         if direction > 0:
             # A trifle must not fill the axis. Errors have no natural scale to hold them to.
-            reach = max(reach, 2 * one_point(cube.select_by))
+            reach = max(reach, 2 * one_point(cube.main_metric))
         axes.set(xlim=(-reach, reach), ylim=(len(lines) - 0.4, -0.6))
         axes.xaxis.set_major_locator(MaxNLocator(6, symmetric=True))
         axes.set_yticks(range(len(lines)), [label for label, _ in lines])
         axes.tick_params(axis="y", length=0)
         axes.spines["left"].set_visible(False)
-        axes.set_title(f"{short(cube.title, 28)}: {short(metric_phrase(cube.select_by), 32)}")
+        axes.set_title(f"{short(cube.title, 28)}: {short(metric_phrase(cube.main_metric), 32)}")
     return figure
 
 
@@ -104,36 +105,37 @@ def time_plot(cube: Cube) -> Plot | None:
 
 def _draw_time(cube: Cube, methods: list[str]) -> Figure:
     metric = cube.select_by
-    figure = Figure((5.6, max(3.0, 0.17 * len(methods) + 1.2)), layout="constrained")
-    axes = figure.add_subplot()
-    methods = sorted(methods, key=lambda method: cube.runs(method, metric).mean)
-    scores = [cube.runs(method, metric).mean for method in methods]
-    seconds = [max(cube.runs(method, "fit_seconds").mean, 1e-3) for method in methods]
-    log_x(axes)
-    axes.set_xlim(
-        10 ** np.floor(np.log10(min(seconds)) - 0.05), 10 ** np.ceil(np.log10(max(seconds)) + 0.05)
-    )
-    legend = {}
-    for index, (method, x, y) in enumerate(zip(methods, seconds, scores, strict=True)):
-        family = "2011" if cube.follows_2011(method) else cube.family(method)
-        name, colour, marker = _FAMILIES.get(family, _FAMILIES["user"])
-        (legend[name],) = axes.plot(x, y, marker, color=colour, ms=5.5)
-        _name_at_margin(
-            axes, short(cube.label(method), 34), y, x, (index + 0.5) / len(methods), colour
-        )
-    names = [name for name, *_ in _FAMILIES.values() if name in legend]
-    axes.grid(axis="y", visible=False)
-    axes.set(xlabel="Fit time (s)", ylabel=wrapped(metric_label(metric)))
+    points = [
+        (cube, m, cube.runs(m, "fit_seconds").mean, cube.runs(m, metric).mean) for m in methods
+    ]
+    figure, axes = draw_against_time(sorted(points, key=lambda point: point[-1]))
+    axes.set(xlabel="Fit time (s)", ylabel=wrapped(heading(metric, cube)))
     axes.set_title(short(cube.title))
-    figure.legend(
-        [legend[name] for name in names],
-        names,
-        loc="outside lower center",
-        ncols=4,
-        columnspacing=1,
-        handletextpad=0.1,
-    )
     return figure
+
+
+def family_look(cube: Cube, method: str) -> tuple[str, str, str]:
+    """The name, colour and marker of the method's family."""
+    family = "2011" if cube.follows_2011(method) else cube.family(method)
+    return _FAMILIES.get("new" if cube.is_new(method) else family, _FAMILIES["user"])
+
+
+def draw_against_time(points: list[tuple[Cube, str, float, float]]) -> tuple[Figure, Axes]:
+    """Each point is a cube, a method, its seconds and its height, from the bottom up."""
+    figure = Figure((5.6, max(3.0, 0.17 * len(points) + 1.2)), layout="constrained")
+    axes = figure.add_subplot()
+    powers = np.log10([max(seconds, 1e-3) for _, _, seconds, _ in points])
+    log_x(axes)
+    axes.set_xlim(10 ** np.floor(min(powers) - 0.05), 10 ** np.ceil(max(powers) + 0.05))
+    legend = {}
+    for index, ((cube, method, _, y), x) in enumerate(zip(points, 10**powers, strict=True)):
+        name, colour, marker = family_look(cube, method)
+        (legend[name],) = axes.plot(x, y, marker, color=colour, ms=5.5)
+        height = (index + 0.5) / len(points)
+        _name_at_margin(axes, short(cube.label(method), 34), y, x, height, colour)
+    axes.grid(axis="y", visible=False)
+    legend_below(figure, {name: legend[name] for name, *_ in _FAMILIES.values() if name in legend})
+    return figure, axes
 
 
 def _name_at_margin(axes: Axes, text: str, y: float, x: float, height: float, colour: str) -> None:

@@ -1,8 +1,8 @@
 """Tables of scores that any study has: by dataset, along sweeps, and by task."""
 
-from ._cells import difference_cell, listed, merge_reasons, score_cell
+from ._cells import difference_cell, listed, merge_reasons, method_cell, score_cell
 from ._config import metric_label
-from ._cubes import COSTS, NOT_APPLICABLE, Cube, Study, Sweep
+from ._cubes import COSTS, NOT_APPLICABLE, Cube, Study, Sweep, heading
 from .render import Cell, Row, Table, csv_text
 
 KIND_TITLES = {
@@ -43,8 +43,8 @@ def row_style(cube: Cube, method: str) -> str:
 def protocol_notes(study: Study, cubes: list[Cube]) -> list[str]:
     """What a reader must know before trusting these datasets' scores."""
     notes = []
-    if stand_ins := [cube.shown_name for cube in cubes if cube.info["stand_in"]]:
-        notes.append(f"Stand-ins ({listed(stand_ins)}) say nothing about the paper's numbers.")
+    if any(cube.info["stand_in"] for cube in cubes) and not study.has_leaderboard:
+        notes.append("Stand-ins say nothing about the paper's numbers.")
     if any(cube.info["synthetic"] for cube in cubes):
         notes.append("Synthetic data are generated, and say nothing about real data.")
     if study.info["score_on"] == "cv":
@@ -74,19 +74,45 @@ def main_tables(study: Study) -> list[Table]:
     """Every method on every dataset, one table for each kind of job."""
     tables = []
     for kind, cubes in study.by_kind().items():
-        metrics = list(dict.fromkeys(m for cube in cubes for m in cube.metrics if m not in COSTS))
-        metrics += COSTS
-        rows = []
-        for cube in cubes:
-            for method in cube.active:
-                cells = [Cell(cube.label(method)), *score_cells(cube, method, metrics)]
-                rows.append(Row(cells, cube.title, row_style(cube, method)))
-            if not cube.active:
-                rows.append(Row([Cell("All methods"), not_run(cube, len(metrics))], cube.title))
-        columns = ["Method", *map(metric_label, metrics)]
-        notes = protocol_notes(study, cubes)
-        tables.append(Table(f"scores-{kind}", KIND_TITLES[kind], columns, rows, notes))
+        metrics = [*_major_metrics(cubes), *COSTS]
+        tables.append(_score_table(study, f"scores-{kind}", KIND_TITLES[kind], cubes, metrics))
     return tables
+
+
+def minor_tables(study: Study) -> list[Table]:
+    """The metrics that the main tables leave out, where any method has them."""
+    tables = []
+    for kind, cubes in study.by_kind().items():
+        shown = {*_major_metrics(cubes), *COSTS}
+        scored = (
+            metric
+            for cube in cubes
+            for metric in cube.metrics
+            if metric not in shown and any(cube.runs(m, metric).count for m in cube.active)
+        )
+        if metrics := sorted(dict.fromkeys(scored), key="total_seconds".__eq__):
+            title = f"{KIND_TITLES[kind]}: more metrics"
+            tables.append(_score_table(study, f"more-scores-{kind}", title, cubes, metrics))
+            tables[-1].folded = True
+    return tables
+
+
+def _major_metrics(cubes: list[Cube]) -> list[str]:
+    return list(dict.fromkeys(m for cube in cubes for m in cube.major_metrics if m not in COSTS))
+
+
+def _score_table(
+    study: Study, name: str, title: str, cubes: list[Cube], metrics: list[str]
+) -> Table:
+    rows = []
+    for cube in cubes:
+        for method in cube.active:
+            cells = [method_cell(cube, method), *score_cells(cube, method, metrics)]
+            rows.append(Row(cells, cube.title, row_style(cube, method)))
+        if not cube.active:
+            rows.append(Row([Cell("All methods"), not_run(cube, len(metrics))], cube.title))
+    columns = ["Method", *(heading(metric, *cubes) for metric in metrics)]
+    return Table(name, title, columns, rows, protocol_notes(study, cubes))
 
 
 def not_run(cube: Cube, span: int) -> Cell:
@@ -134,11 +160,11 @@ def _sweep_table(name: str, members: list[tuple[Cube, Sweep]]) -> Table:
         methods = list(filter(sweep.ran, sweep.methods))
         costs = {"train_fraction": ["fit_seconds"], "truncation": ["active_features"]}
         for metric in sweep_metrics(cube, sweep) + costs.get(sweep.setting or "", []):
-            group = f"{cube.title}: {metric_label(metric)}"
+            group = f"{cube.title}: {heading(metric, cube)}"
             runs = {m: [sweep.runs(m, point, metric) for point in points] for m in methods}
             for method in methods:
                 cells = [score_cell(at, metric) for at in runs[method]]
-                rows.append(Row([Cell(cube.label(method)), *merge_reasons(cells)], group))
+                rows.append(Row([method_cell(cube, method), *merge_reasons(cells)], group))
             for joint, decoupled in cube.joint_pairs(methods) if metric not in COSTS else []:
                 cells = [
                     difference_cell(

@@ -85,6 +85,31 @@ def mean_ranks(scores: np.ndarray) -> np.ndarray:
     return stats.rankdata(-scores, axis=1).mean(axis=0)
 
 
+@dataclass(frozen=True)
+class RankTests:
+    """Friedman's statistic and p-value, then methods × methods p-values before and after Holm."""
+
+    statistic: float
+    p: float
+    pairwise: np.ndarray
+    corrected: np.ndarray
+
+
+def rank_tests(scores: np.ndarray) -> RankTests:
+    """For datasets × methods, with three methods or more. Pairs get Wilcoxon's signed-rank test."""
+    from statsmodels.stats.multitest import multipletests
+
+    pairs = np.triu_indices(scores.shape[1], 1)
+    # Rounded, so that equal differences tie. Neither test is defined when all scores do.
+    differences = (scores[:, pairs[0]] - scores[:, pairs[1]]).round(10).T
+    statistic, p = stats.friedmanchisquare(*scores.T) if differences.any() else (0, 1)
+    raw = [stats.wilcoxon(pair).pvalue if pair.any() else 1 for pair in differences]
+    matrices = np.ones((2, scores.shape[1], scores.shape[1]))
+    for matrix, values in zip(matrices, (raw, multipletests(raw, method="holm")[1]), strict=True):
+        matrix[pairs] = matrix.T[pairs] = values
+    return RankTests(float(statistic), float(p), *matrices)
+
+
 def accuracy_margin(accuracy: float, rows: int) -> float:
     """Half the width of the normal interval for an accuracy on so many independent rows."""
     return float(stats.norm.ppf((1 + LEVEL) / 2) * np.sqrt(accuracy * (1 - accuracy) / rows))

@@ -9,8 +9,7 @@ from matplotlib.lines import Line2D
 
 from ilsvm._util.files import Json
 
-from ._config import metric_label
-from ._cubes import Cube, Sweep
+from ._cubes import Cube, Sweep, heading
 from ._score_tables import sweep_label, sweep_metrics, sweep_notes
 from .render import Plot
 from .render.figures import COLOURS, MARKERS, legend_below, log_x, panels, short, wrapped
@@ -101,6 +100,6 @@ def _draw_sweep(members: list[tuple[Cube, Sweep]]) -> Figure:
         if metric == "fit_seconds":
             axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
         axes.set_title(short(cube.title, 34))
-        axes.set_ylabel(wrapped(metric_label(metric), 30))
+        axes.set_ylabel(wrapped(heading(metric, cube), 30))
     legend_below(figure, legend)
     return figure

@@ -65,7 +65,8 @@ def paper_name(cube: Cube) -> str:
 
 def paper_cubes(study: Study, datasets: Sequence[str]) -> list[Cube]:
     """The cubes of these datasets whose scores can stand beside the paper's."""
-    if study.name in layout()["apart"] or study.info["score_on"] != "test":
+    # A leaderboard resplits its datasets, or caps their rows.
+    if study.has_leaderboard or study.name in layout()["apart"] or study.info["score_on"] != "test":
         return []
     return [cube for name in datasets for cube in study.cubes if paper_name(cube) == name]
 

@@ -2,7 +2,7 @@
 
 from ilsvm._util.files import Json
 
-from .._cells import difference_cell, merge_reasons, score_cell, signed_cell
+from .._cells import difference_cell, merge_reasons, method_cell, score_cell, signed_cell
 from .._config import layout, metric_label
 from .._cubes import COSTS, Cube, Study
 from .._score_tables import not_run, protocol_notes, row_style, score_cells
@@ -48,13 +48,15 @@ def _printed_methods(number: int) -> dict[str, str]:
 def _source(cube: Cube, method: str) -> Cell:
     if cube.family(method) != "ours":
         return Cell("measured")
+    if cube.is_new(method):
+        return Cell("this project")
     return Cell("2011 protocol" if cube.follows_2011(method) else "default")
 
 
 def _label(cube: Cube, method: str, printed: str = "") -> Cell:
     """The protocol is left to the Source column."""
     label = cube.text("label", method) or printed or method
-    return Cell(label.removesuffix(", 2011 protocol"))
+    return method_cell(cube, method, label.removesuffix(", 2011 protocol"))
 
 
 def _versions(name: str, methods: list[str]) -> list[str]:

@@ -43,7 +43,7 @@ def to_csv(table: Table) -> str:
     ]
     for row, cells in zip(table.rows, grid, strict=True):
         line: list[str | float] = [row.group]
-        notes = [row.note]
+        notes = [row.note, *("this project's model" for cell in cells if cell.basis == "new")]
         for index, (cell, keys) in enumerate(zip(cells, parts, strict=True)):
             numbers = cell.numbers
             if not numbers and index >= table.text_columns and cell.tone in ("bad", "muted"):

@@ -1,20 +1,22 @@
 """What a report is made of. All text here is plain; each format escapes it on the way out."""
 
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
-SEEDS_MARK = "†"
-_NOTES = {
+SEEDS_MARK, NEW_MARK = "†", "‡"
+NOTES = {
     "sd": "Measured scores are means ± the standard deviation over runs (splits and seeds).",
     "best": "Bold marks the best measured mean on each dataset.",
     "splits": "Brackets hold a paired 95% interval over splits, widened for their overlap.",
     "seeds": f"{SEEDS_MARK} A paired 95% interval over seeds on one split. It covers the "
     "randomness of fitting, not the choice of rows: other rows could reverse a small difference.",
     "one run": "A measured difference without brackets rests on one run, and has no interval.",
+    "new": f"{NEW_MARK} A model of this project, not of the paper.",
 }
 
 
@@ -54,6 +56,7 @@ class Table:
     text_columns: int = 1
     group_column: str = "Dataset"
     folded: bool = False
+    marks: Collection[str] = ()  # as a cell's `basis`, for marks in the headings
 
     def groups(self) -> dict[str, list[Row]]:
         groups: dict[str, list[Row]] = {}
@@ -65,7 +68,8 @@ class Table:
         """The table's own notes, then the meaning of each mark that it uses."""
         cells = [cell for row in self.rows for cell in row.cells]
         used = {cell.basis for cell in cells} | {"best" for cell in cells if cell.bold}
-        return self.notes + [note for key, note in _NOTES.items() if key in used]
+        used.update(self.marks)
+        return self.notes + [note for key, note in NOTES.items() if key in used]
 
 
 @dataclass
@@ -97,6 +101,13 @@ class Section:
     name: str
     title: str
     blocks: list[Block]
+    alert: str = ""  # a warning for the top of the page, which links to this section
+
+    @classmethod
+    def of(
+        cls, name: str, title: str, blocks: Iterable[Block | None], alert: str = ""
+    ) -> "Section":
+        return cls(name, title, [block for block in blocks if block is not None], alert)
 
     def tables(self) -> Iterator[Table]:
         return (block for block in self.blocks if isinstance(block, Table))
@@ -112,6 +123,12 @@ class Report:
     description: str
     summary: str
     sections: list[Section]
+
+
+def shared_notes(tables: Iterable[Table]) -> list[str]:
+    """The footnotes that several of these tables have, which a page need print only once."""
+    tally = Counter(note for table in tables for note in table.footnotes())
+    return [note for note, count in tally.items() if count > 1]
 
 
 def one_line(text: str) -> str:

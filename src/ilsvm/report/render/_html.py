@@ -9,7 +9,7 @@ import jinja2
 from markupsafe import Markup, escape
 from PIL import Image
 
-from ._document import Report
+from ._document import Report, shared_notes
 from .figures import DPI
 
 _MOST_ROWS = 300
@@ -44,6 +44,7 @@ def to_html(report: Report, pngs: dict[str, bytes]) -> str:
     environment.filters |= {
         "image": _image,
         "quiet_spread": _quiet_spread,
+        "shared_notes": shared_notes,
         "kind": lambda block: type(block).__name__,
     }
     return environment.get_template("report.html.j2").render(

@@ -1,7 +1,7 @@
 """Markdown, in which users' names stay text."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from ._document import Cell, Row, Table, one_line
 
@@ -17,7 +17,7 @@ def _escape_list_marker(match: re.Match[str]) -> str:
     return f"\\{match[1]}" if match[1] else f"{match[2]}\\{match[3]}"
 
 
-def to_markdown(table: Table) -> str:
+def to_markdown(table: Table, without_notes: Container[str] = ()) -> str:
     def line(texts: Iterable[str]) -> str:
         return "| " + " | ".join(texts) + " |"
 
@@ -32,6 +32,6 @@ def to_markdown(table: Table) -> str:
         if group:
             lines.append(line([f"**{markdown_text(group)}**"] + [""] * (width - 1)))
         lines += [line(show(cell, row) for cell in row.spread()) for row in rows]
-    if notes := table.footnotes():
+    if notes := [note for note in table.footnotes() if note not in without_notes]:
         lines += ["", *map(markdown_text, notes)]
     return "\n".join(lines) + "\n"

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 
-from ._document import Table, one_line
+from ._document import NOTES, Table, one_line
 
 
 def to_text(table: Table) -> str:
@@ -25,4 +25,6 @@ def to_text(table: Table) -> str:
     for group, rows in table.groups().items():
         lines += [f"[{one_line(group)}]"] if group else []
         lines += [line([one_line(cell.text) for cell in row.spread()]) for row in rows]
+    if any(cell.basis == "new" for row in table.rows for cell in row.cells):
+        lines.append(NOTES["new"])
     return "\n".join(lines) + "\n"

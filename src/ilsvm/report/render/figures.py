@@ -101,7 +101,7 @@ def render(plot: Plot) -> tuple[bytes, bytes]:
 def compact(png: bytes, stamp: str) -> bytes:
     """A palette PNG, a third of the size, that records which cubes it shows."""
     picture = Image.open(io.BytesIO(png)).quantize(
-        128, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE
+        256, Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE
     )
     info = PngInfo()
     info.add_text("Cubes", stamp)
