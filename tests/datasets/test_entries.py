@@ -1,12 +1,16 @@
 """Entries with a user's loader, a file per task, repeated rows, or tasks left out."""
 
+import numpy as np
 import pytest
+from numpy.testing import assert_array_equal
+from scipy import sparse
 
 from ilsvm.datasets import (
     DataError,
     count_splits,
     input_files,
     load_prepared,
+    make_split,
     prepare_dataset,
     save_prepared,
 )
@@ -75,3 +79,48 @@ def test_repeated_rows_form_groups(write):
     path = write("a.csv", "u,v,y\n1.5,,0.1\n0,2,0.2\n1.5,,0.3\n2,0,0.4\n-0.0,2,0.5\n1.5,0,0.6\n")
     data = prepare_dataset({"train": str(path), "group_repeats": True})
     assert data.group.tolist() == [0, 1, 0, 2, 1, 3]
+
+
+def test_files_per_task_are_read_as_one_table(write):
+    texts = {
+        "north": "x,colour,y\n1.5,red,ill\n2.5,blue,well\n",
+        "south": "y,colour,x\nill,green,3.5\nill,red,\n",
+        "later": "x,colour,y\n4.5,green,well\n5.5,blue,well\n",
+    }
+    paths = {name: str(write(f"{name}.csv", text)) for name, text in texts.items()}
+    entry = {"test": {"south": paths.pop("later")}, "train": paths, "target": "y"}
+    data = prepare_dataset(entry)
+    assert len(input_files(entry)) == len(data.checksums) == 3
+    assert (data.kind, data.label_values) == ("labels", {"y": ["ill", "well"]})
+    assert data.categories == {"colour": ["blue", "green", "red"]}
+    assert_array_equal(data.X.T, [[1.5, 2.5, 3.5, np.nan, 4.5, 5.5], [2, 0, 1, 2, 1, 0]])
+    assert data.y.tolist() == [0, 1, 0, 0, 1, 1]
+    assert data.task.tolist() == ["north"] * 2 + ["south"] * 4
+    assert make_split(data).test.tolist() == [4, 5]
+
+    write("south.csv", "y,x\nill,3.5\nwell,1\n")
+    with pytest.raises(DataError, match=r"south\.csv.*colour"):
+        prepare_dataset(entry)
+
+    write("south.csv", "y,colour,x\nill,red,3.5\nwell,red,inf\n")
+    with pytest.raises(DataError, match=r"line 3 of .*south\.csv, column 'x'"):
+        prepare_dataset(entry)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "one", "other"),
+    [
+        ("csv", "u;v;y\n1,5;0;0,25\n0;2;0,5\n", "u;v;y\n3;0;4\n5;0;6\n"),
+        ("svm", "0.25 1:1.5\n0.5 2:2\n", "4 1:3\n6 1:5\n"),
+        ("arff", "{0 1.5, 2 0.25}\n{1 2, 2 0.5}\n", "{0 3, 2 4}\n{0 5, 2 6}\n"),
+    ],
+)
+def test_the_target_of_files_per_task_is_still_their_last_column(write, suffix, one, other):
+    header = "@attribute u real\n@attribute v real\n@attribute y real\n@data\n" * (suffix == "arff")
+    train = {
+        t: str(write(f"{t}.{suffix}", header + text)) for t, text in {"a": one, "b": other}.items()
+    }
+    data = prepare_dataset({"train": train, "task": "site"})
+    assert_array_equal(sparse.csr_array(data.X).toarray(), [[1.5, 0], [0, 2], [3, 0], [5, 0]])
+    assert data.y.tolist() == [0.25, 0.5, 4, 6]
+    assert (data.kind, data.task_name, data.task.tolist()) == ("regression", "site", list("aabb"))

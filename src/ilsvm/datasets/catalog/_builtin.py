@@ -11,13 +11,10 @@ from ilsvm._util.digests import sha256
 
 from .._dataset import Dataset, Split
 from .._errors import DataError
+from .._table import numbered
 from . import _suite
 
 _RIVER_YEAST_SHA256 = "2969cb4bab877a27adcbe17871fa0b378a1e54b98816cd6106b542ee450a1c09"
-
-
-def _numbered(prefix: str, count: int) -> list[str]:
-    return [f"{prefix}{number}" for number in range(1, count + 1)]
 
 
 def _first_rows_train(n_train: int, n_rows: int) -> list[Split]:
@@ -47,7 +44,7 @@ def _views(views: dict[str, np.ndarray], y: np.ndarray, splits: list[Split]) -> 
         X=np.ascontiguousarray(np.hstack(list(views.values())), dtype=float),
         y=y,
         kind="classes",
-        feature_names=[n for view, X in views.items() for n in _numbered(view, X.shape[1])],
+        feature_names=[n for view, X in views.items() for n in numbered(view, X.shape[1])],
         target_names=["class"],
         splits=splits,
     )
@@ -67,14 +64,14 @@ def _school(folder: Path) -> Dataset:
         y=data["y"].ravel().astype(float),
         kind="regression",
         feature_names=[
-            *_numbered("year", 3),
+            *numbered("year", 3),
             "percent_free_meals",
             "percent_vr_band1",
-            *_numbered("gender", 2),
-            *_numbered("vr_band", 3),
-            *_numbered("ethnic_group", 11),
-            *_numbered("school_gender", 3),
-            *_numbered("denomination", 3),
+            *numbered("gender", 2),
+            *numbered("vr_band", 3),
+            *numbered("ethnic_group", 11),
+            *numbered("school_gender", 3),
+            *numbered("denomination", 3),
         ],
         target_names=["score"],
         task=np.searchsorted(starts, np.arange(len(X)), side="right"),
@@ -124,8 +121,8 @@ def _yeast_from_river(folder: Path) -> Dataset:
         X=table[:, :103].copy(),
         y=table[:, 103:].copy(),
         kind="labels",
-        feature_names=_numbered("Att", 103),
-        target_names=_numbered("Class", 14),
+        feature_names=numbered("Att", 103),
+        target_names=numbered("Class", 14),
         splits=_first_rows_train(1500, len(table)),
         checksums={path.name: _RIVER_YEAST_SHA256},
     )
@@ -152,7 +149,7 @@ def _synthetic_tasks(folder: Path) -> Dataset:
         X=X,
         y=signal + 0.5 * signal.std() * rng.normal(size=len(task)),
         kind="regression",
-        feature_names=_numbered("x", n_features),
+        feature_names=numbered("x", n_features),
         target_names=["y"],
         task=task + 1,
         task_name="task",

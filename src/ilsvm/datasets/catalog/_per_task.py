@@ -1,32 +1,88 @@
-"""One file per task, joined into one dataset."""
+"""One file per task, joined into one table before its columns get their roles and types."""
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
-from .._dataset import Dataset, Split
-from .._errors import DataError
-from .._read import read_dataset
+from .._dataset import Dataset
+from .._errors import DataError, quote, some
+from .._table import Options, Table, as_list
+from ..formats._dispatch import read_tables
+
+_LAYOUT = ("format", "sheet", "header", "delimiter", "decimal", "encoding")
 
 
-def read_task_files(train: Mapping[str, Path], test: Mapping[str, Path], **options: Any) -> Dataset:
-    """Read each task's file with the same `options`. Test rows follow all training rows."""
-    files = [*train.items(), *test.items()]
-    parts = [read_dataset(path, **options) for _, path in files]
-    first = parts[0]
-    for (_, path), part in zip(files, parts, strict=True):
-        for field in ("feature_names", "target_names", "kind", "categories", "label_values"):
-            if getattr(part, field) != getattr(first, field):
-                raise DataError(f"{path} and {files[0][1]} differ in their {field}.")
-    sizes = [len(part.y) for part in parts]
+def read_task_files(
+    train: Mapping[str, Path], test: Mapping[str, Path], task: str = "task", **options: Any
+) -> Dataset:
+    """`task` names the column that is added. `options` are the others of `read_dataset`."""
+    layout = {key: options.pop(key) for key in _LAYOUT if key in options}
+    roles = ("target", "group", "ignore", "categorical", "numeric")
+    hints = Options(
+        **layout,
+        limits=options.get("limits"),
+        kind=options.get("kind"),
+        target=as_list(options.get("target")),
+        names=[name for role in roles for name in as_list(options.get(role))],
+    )
+    paths = [*train.values(), *test.values()]
+    tables = read_tables(paths, hints)
+    if len(tables) > len(paths):
+        raise DataError(f"One of {some(paths)} holds both training and test rows. Divide it.")
+    dataset = Dataset.from_frame(
+        _join(dict(zip(train, tables, strict=False)), str(task)),
+        test=_join(dict(zip(test, tables[len(train) :], strict=True)), str(task)) if test else None,
+        **options,
+    )
+    dataset.options.update(layout)
+    return dataset
+
+
+def _join(by_task: Mapping[str, Table], task: str) -> Table:
+    tables = list(by_task.values())
+    first, added = tables[0], len(tables[0].names)
+    if first.lookup(task) is not None:
+        raise DataError(
+            f"{first.source} has a column {quote(task)}, but each file is a task. "
+            "Set `task` to another name, and `ignore` that column."
+        )
+    if len(decimals := {table.decimal for table in tables} - {None}) > 1:
+        raise DataError(f"{some(t.source for t in tables)} differ in their decimal marks.")
+    frame = pd.concat([_aligned(table, first) for table in tables], ignore_index=True)
+    nominal = first.frame.select_dtypes("category").columns
+    frame = frame.astype(dict.fromkeys(nominal, "category"))
+    frame[added] = np.repeat(list(by_task), [len(table.frame) for table in tables])
+    frame.index = [f"{row} of {table.source}" for table in tables for row in table.frame.index]
+    stack = partial(sparse.vstack, format="csr") if sparse.issparse(first.matrix) else np.vstack
     return replace(
         first,
-        X=np.vstack([part.X for part in parts]),
-        y=np.concatenate([part.y for part in parts]),
-        task=np.repeat([task for task, _ in files], sizes),
-        task_name="task",
-        splits=[Split(*np.split(np.arange(sum(sizes)), [sum(sizes[: len(train)])]))] * bool(test),
+        source="The tasks' files",
+        names=[*first.names, task],
+        frame=frame,
+        matrix=None if first.matrix is None else stack([table.matrix for table in tables]),
+        decimal=next(iter(decimals), None),
+        task=added,
+        blank={*first.blank, added},  # so that -1 is still the files' last column
+        notes=[note for table in tables for note in table.notes],
+        doubts=[doubt for table in tables for doubt in table.doubts],
     )
+
+
+def _aligned(table: Table, first: Table) -> pd.DataFrame:
+    """The frame of `table`, with each column at its position in `first`."""
+    for one, other in ((table, first), (first, table)):
+        named = (name for j, name in enumerate(other.names) if j not in other.blank)
+        if lacking := [name for name in named if one.lookup(name) is None]:
+            raise DataError(f"{one.source} lacks the column(s) {some(lacking)} of {other.source}.")
+    if first.matrix is None and table.matrix is None:
+        positions = {j: first.lookup(table.names[j]) for j in table.others(table.blank)}
+        return table.frame[list(positions)].rename(columns=positions)
+    if (table.names, type(table.matrix)) != (first.names, type(first.matrix)):
+        raise DataError(f"{table.source} needs the format and column order of {first.source}.")
+    return table.frame
