@@ -112,9 +112,8 @@ class Cube:
     @cached_property
     def main_metric(self) -> str:
         """The metric that ranks methods here, or else the one that tuned them."""
-        rank_by = self.study.get("rank_by") or {}
-        wanted = (rank_by.get(self.job), rank_by.get(self.kind))
-        return next((metric for metric in wanted if metric in self.metrics), self.select_by)
+        metric = (self.study.get("rank_by") or {}).get(self.job, "")
+        return metric if metric in self.metrics else self.select_by
 
     @cached_property
     def major_metrics(self) -> list[str]:
@@ -256,7 +255,8 @@ def heading(metric: str, *cubes: Cube) -> str:
     """The metric's label, which admits to a matrix that was flattened for it, or to an error."""
     notes = [cube.study.get("metric_notes", {}).get(metric) for cube in cubes]
     notes += ["raised an error" for cube in cubes if metric in cube.metric_errors]
-    return metric_label(metric) + "".join(f" ({note})" for note in dict.fromkeys(notes) if note)
+    note = ", ".join(filter(None, dict.fromkeys(notes)))
+    return metric_label(metric) + f" ({note})" * bool(note)
 
 
 @dataclass

@@ -131,7 +131,7 @@ def pages(reference: Path, reports: Reports) -> dict[Path, str]:
         contents = [f"[{markdown_text(s.title)}]({link}.md#{_anchor(s.title)})" for s in rest]
         front += [
             f"## {title}\n",
-            markdown_text(" ".join([about, *(section.alert for section in rest)])) + "\n",
+            markdown_text(" ".join([about, *(s.alert for s in rest if s.name != "doubts")])) + "\n",
             *(_markdown(block, link, "Leaderboard") for block in headlines),
             f"More from the study [`{name}`]({link}.md): {' · '.join(contents)}\n",
         ]

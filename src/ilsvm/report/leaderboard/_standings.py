@@ -118,7 +118,7 @@ class Leaderboard:
         results = [result for cube in study.measured if (result := _result(cube))]
         self.overall = Standings("All datasets", results)
         self.suites = self._groups(_SUITES, [r.cube.info.get("suite") for r in results])
-        # Tasks of three or more classes go with classes: the binary specialists cannot run there.
+        # Tasks of three or more classes go with classes: methods for binary tasks cannot run there.
         jobs = ["classes" if r.cube.kind == "classes" else r.cube.job for r in results]
         self.jobs = self._groups(_JOBS, jobs)
         self.chosen = next(

@@ -38,13 +38,14 @@ def standings_table(
     for group in groups:
         for method in group.methods:
             cube, distances = group.cubes[method], group.distances(method)
+            seconds = group.seconds(method)
             cells = [
                 method_cell(cube, method),
                 figure_cell(len(distances)),
                 figure_cell(group.ranks.get(method, np.nan), 2),
                 figure_cell((distances == 0).sum()),
                 figure_cell(distances.mean(), 3),
-                figure_cell(group.seconds(method), 1),
+                figure_cell(seconds, 3 if seconds < 1 else 1),
             ]
             rows.append(Row(cells, group.title * (name != "leaderboard"), row_style(cube, method)))
     columns = [
