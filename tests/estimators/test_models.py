@@ -1,5 +1,8 @@
 """What holds for all three estimators."""
 
+import tracemalloc
+import warnings
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -7,7 +10,13 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from ilsvm import ILSVMClassifier, MTILSVMClassifier, MTILSVMRegressor, TruncationWarning
+from ilsvm import (
+    ILSVMClassifier,
+    MTILSVMClassifier,
+    MTILSVMRegressor,
+    TruncationWarning,
+    load_model,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::ilsvm.TruncationWarning")
 MODELS = [ILSVMClassifier, MTILSVMClassifier, MTILSVMRegressor]
@@ -132,6 +141,22 @@ def test_weights_act_as_repeated_rows(case):
     assert np.linalg.norm(weighted - repeated) < 0.3 * np.linalg.norm(ignored - repeated)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("kind", [MTILSVMClassifier, MTILSVMRegressor])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_multi_task_models_take_weights_as_repeats_exactly(kind, seed):
+    rng = np.random.default_rng(seed)
+    X, y, counts = rng.random((15, 30)), np.arange(15) % 2, rng.integers(0, 5, 15)
+    form = sparse.csr_array if seed % 2 else np.asarray
+    task = np.arange(15) // 8 if seed >= 2 else None
+    repeats = rng.permutation(np.arange(15).repeat(counts))
+    weighted = kind(random_state=0).fit(form(X), y, task=task, sample_weight=counts)
+    repeated = kind(random_state=0).fit(
+        form(X[repeats]), y[repeats], task=None if task is None else task[repeats]
+    )
+    np.testing.assert_array_equal(weighted.coef_, repeated.coef_)
+
+
 def test_unlabelled_rows_can_be_given_either_way(case):
     model, X, y = case
     hidden = y.astype(float)
@@ -151,9 +176,44 @@ def test_a_warm_start_resumes_from_the_last_fit(case):
 def test_the_truncation_matters_only_when_it_warns(case):
     model, X, y = case
     with pytest.warns(TruncationWarning, match="All 2 latent features"):
-        clone(model).set_params(truncation=2).fit(X, y)
-    low, high = (outputs(clone(model).set_params(truncation=t).fit(X, y), X) for t in (100, 300))
-    np.testing.assert_array_equal(low, high)
+        assert clone(model).set_params(truncation=2).fit(X, y).n_active_features_ <= 2
+    expected = outputs(model.fit(X, y), X)
+    count = len(model.components_)
+    assert count < 25
+    for truncation in (count + 1, 1000):
+        with warnings.catch_warnings(action="error"):
+            found = outputs(model.set_params(truncation=truncation).fit(X, y), X)
+        np.testing.assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_empty_columns_change_nothing(case, form):
+    model, X, y = case
+    wide = np.zeros((len(X), 3 * X.shape[1]))
+    wide[:, 1::3] = X
+    narrow = clone(model).fit(form(X), y)
+    model.fit(form(wide), y)
+    new = np.where(wide == 0, 5.0, wide)  # what the fit never saw has no effect
+    np.testing.assert_allclose(outputs(model, form(new)), outputs(narrow, form(X)), atol=1e-3)
+    assert model.components_.shape[1] == len(model.scale_) == wide.shape[1]
+    np.testing.assert_allclose(model.components_[:, 1::3], narrow.components_, atol=1e-3)
+    assert not model.components_[:, ::3].any()
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("settings", [{}, {"inference": "2011", "truncation": 15, "C": 0.1}])
+def test_two_million_empty_columns_cost_little(case, settings, tmp_path):
+    model, X, y = case
+    X = sparse.csr_array(X)
+    X = sparse.csr_array((X.data, X.indices + 1_899_988, X.indptr), shape=(160, 1_900_000))
+    tracemalloc.start()
+    try:
+        model.set_params(**settings).fit(X, y).save(tmp_path / "a.nc")
+        assert load_model(tmp_path / "a.nc").score(X, y) > 0.7
+        assert tracemalloc.get_traced_memory()[1] < 60e6
+    finally:
+        tracemalloc.stop()
+    assert (tmp_path / "a.nc").stat().st_size < 1e6
 
 
 def test_an_unfinished_fit_warns(case):

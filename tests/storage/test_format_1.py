@@ -18,3 +18,8 @@ def test_a_kept_file_predicts_what_it_did(name):
     model, X = load_model(FOLDER / f"{name}.nc"), np.array(expected["X"])
     got = model.predict(X, task=expected["task"]) if name == "tasks" else model.decision_function(X)
     assert_allclose(got, expected[name], rtol=1e-6, atol=1e-9)
+
+
+def test_a_file_without_intervals_says_so():
+    with pytest.raises(ValueError, match=r"no intervals\. Fit it again"):
+        load_model(FOLDER / "tasks.nc").predict_interval(np.zeros((1, 3)), task=["north"])

@@ -10,7 +10,7 @@ import pytest
 PINS = {
     "classes": {"ilsvm": 0.62910070},
     "labels": {"mt-ilsvm": 0.32590788, "mt-ilsvm-2011": 0.55945905},
-    "sites": {"mt-ilsvm": 1.10530527},
+    "sites": {"mt-ilsvm": 1.03560090},
 }
 TOLERANCE = 1e-5  # OpenBLAS's kernels for other processors move these scores by up to 1e-8
 REMEDY = (

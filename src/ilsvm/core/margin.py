@@ -1,7 +1,9 @@
 """The large-margin terms: c · (½‖μ‖² + C Σ loss), minimised over μ for a given ψ."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -66,6 +68,12 @@ class Margin(ABC):
         """As `propose`, for a fit that has already taken up its first proposals."""
         return self.propose(fit, limit)
 
+    def reweighted(self, weight: float) -> Self:
+        """The same term with another c."""
+        other = copy(self)
+        other._settings = replace(self._settings, weight=weight)
+        return other
+
     def fit(self, psi: Array, previous: MarginFit | None, tol: float) -> MarginFit:
         scale, c = self._settings.latent_scale, self._settings.weight
         # Only ψψᵀ matters to the SVM, so dead and dependent columns can leave the arithmetic.
@@ -119,11 +127,15 @@ class TaskLayout:
     task: Array | None  # each row's task, sorted; None when every task has every row
     shared_variance: float
     threads: int
+    shared_intercept: float | None = None  # `shared_variance` for the constant, the last feature
 
     def design(self, F: Matrix) -> Design:
+        shared: Array | float = self.shared_variance
+        if self.shared_intercept is not None:
+            shared = np.r_[np.full(F.shape[1] - 1, shared), self.shared_intercept]
         if self.task is None:
-            return SharedRows(F, self.n_tasks, self.shared_variance, self.threads)
-        return OwnRows(F, self.task, self.n_tasks, self.shared_variance, self.threads)
+            return SharedRows(F, self.n_tasks, shared, self.threads)
+        return OwnRows(F, self.task, self.n_tasks, shared, self.threads)
 
 
 class ProjectionMargin(Margin):

@@ -27,8 +27,9 @@ def refine(
     tasks, rows = design.locate(part.entries)
     F, fixed = design.F[rows], pull.ravel()
     lift = in_task_columns(F, tasks, n_tasks)
-    if root := np.sqrt(design.shared_variance):
-        lift = sparse.hstack([lift, root * sparse.csr_array(F)], format="csr")
+    root = np.sqrt(design.shared_variance)
+    if design.coupled:
+        lift = sparse.hstack([lift, sparse.csr_array(F * root)], format="csr")
         fixed = np.r_[fixed, root * pull.sum(axis=0)]
     used = np.flatnonzero(np.bincount(lift.indices, minlength=len(fixed)))
     B, identity = (part.expand.T @ lift[:, used]).T, sparse.eye_array(len(used))
@@ -48,7 +49,7 @@ def refine(
         verbose=False,
     )
     weights = iterate.weights
-    if root:
+    if design.coupled:
         mean = design.shared_mean(weights)
         weights = np.vstack([weights - mean, mean / root])
     lifted = weights.ravel()
@@ -64,7 +65,7 @@ def refine(
     lifted = fixed.copy()
     lifted[used] = answer.x[len(part.start) :]
     weights = lifted.reshape(-1, K)
-    if root:
+    if design.coupled:
         weights = weights[:-1] + root * weights[-1]
     return problem.best_of(iterate, problem.certify(multipliers, iterate.width, weights))
 

@@ -29,17 +29,19 @@ class Design(ABC):
 
     With `shared_variance` ρ > 0 each task's weights are μ₀ + v, penalised by ½‖μ₀‖²/ρ + ½Σ‖v‖².
     Minimising over μ₀ leaves a Gaussian prior with covariance I + ρ11ᵀ across tasks.
+    ρ is one number, or one for each feature.
     """
 
     _cg_cost: int  # a conjugate-gradient solve costs as much as factorising this many features
 
     def __init__(
-        self, F: Matrix, n_tasks: int, shared_variance: float = 0.0, threads: int = 1
+        self, F: Matrix, n_tasks: int, shared_variance: Array | float = 0.0, threads: int = 1
     ) -> None:
         if sparse.issparse(F):  # scipy would sort it later, under the views that share its data
             F.sum_duplicates()
         self.F, self.shared_variance, self._threads = F, shared_variance, threads
         self.shape = (n_tasks, F.shape[1])
+        self.coupled = bool(np.any(shared_variance))
         self._shrink = shared_variance / (1 + shared_variance * n_tasks)
 
     @abstractmethod
@@ -75,10 +77,10 @@ class Design(ABC):
         return self._shrink * weights.sum(axis=0)
 
     def precision(self, weights: Array) -> Array:
-        return weights - self.shared_mean(weights) if self._shrink else weights
+        return weights - self.shared_mean(weights) if self.coupled else weights
 
     def covariance(self, pull: Array) -> Array:
-        return pull + self.shared_variance * pull.sum(axis=0) if self._shrink else pull
+        return pull + self.shared_variance * pull.sum(axis=0) if self.coupled else pull
 
     def newton_direction(self, curvature: Curvature, gradient: Array, wanted: Array) -> Array:
         """Solve (prior precision + loss Hessian) d = −gradient for the `wanted` tasks."""
@@ -111,7 +113,7 @@ class Design(ABC):
         blocks.reshape(len(tasks), -1)[:, :: K + 1] *= 1 + 1e-14
         blocks += np.eye(K)
         direction = np.zeros(self.shape)
-        if not self._shrink:
+        if not self.coupled:
             direction[tasks] = -np.linalg.solve(blocks, gradient[tasks, :, None])[..., 0]
             return direction
         inverses = np.linalg.inv(blocks)  # the shared mean is a rank-K term: Woodbury
@@ -216,7 +218,12 @@ class OwnRows(Design):
     _cg_cost = 400
 
     def __init__(
-        self, F: Matrix, task: Array, n_tasks: int, shared_variance: float = 0.0, threads: int = 1
+        self,
+        F: Matrix,
+        task: Array,
+        n_tasks: int,
+        shared_variance: Array | float = 0.0,
+        threads: int = 1,
     ) -> None:
         super().__init__(F, n_tasks, shared_variance, threads)
         self._task = task
@@ -241,12 +248,53 @@ class OwnRows(Design):
         starts = np.searchsorted(self._task, np.arange(self.shape[0] + 1)).tolist()
         return [(self.F[start:end], diagonal[start:end]) for start, end in pairwise(starts)]
 
+    def newton_direction(self, curvature: Curvature, gradient: Array, wanted: Array) -> Array:
+        (n_tasks, K), n_rows = self.shape, len(self._task)
+        if sparse.issparse(self.F) or K > _MAX_DIRECT_FEATURES or 4 * n_rows > n_tasks * K:
+            return super().newton_direction(curvature, gradient, wanted)
+        return self._solve_by_rows(curvature.diagonal, gradient * wanted[:, None])
+
+    @cached_property
+    def _by_size(self) -> list[tuple[Array, Array]]:
+        """Tasks with equally many rows, and those rows as tasks × size."""
+        sizes = np.bincount(self._task, minlength=self.shape[0])
+        starts = np.cumsum(sizes) - sizes
+        groups = [np.flatnonzero(sizes == size) for size in np.unique(sizes[sizes > 0])]
+        return [(tasks, starts[tasks, None] + np.arange(sizes[tasks[0]])) for tasks in groups]
+
+    def _solve_by_rows(self, diagonal: Array, gradient: Array) -> Array:
+        """For tasks with far fewer rows R than features: (I + RᵀR)⁻¹ = I − GᵀG, G as short as R."""
+        K, factors = self.shape[1], []
+        for tasks, rows in self._by_size:
+            R = self.F[rows] * np.sqrt(diagonal[rows, None])
+            R = np.linalg.qr(R).R if rows.shape[1] > K else R
+            squares, axes = np.linalg.eigh(R @ R.mT)
+            factors.append((tasks, (axes.mT / np.sqrt(1 + squares.clip(0))[..., None]) @ R))
+
+        def explained(pull: Array) -> Array:
+            part = np.zeros(self.shape)
+            for tasks, G in factors:
+                part[tasks] = (G.mT @ (G @ pull[tasks, :, None]))[..., 0]
+            return part
+
+        apart = gradient - explained(gradient)
+        if not self.coupled:
+            return -apart
+        G = np.vstack([G.reshape(-1, K) for _, G in factors])
+        mean = np.linalg.solve(np.eye(K) / self.shared_variance + G.T @ G, apart.sum(axis=0))
+        return explained(np.broadcast_to(mean, self.shape)) - mean - apart
+
     def _hessian(self, curvature: Curvature) -> tuple[Callable, Callable]:
         diagonal = 1.0 + ((self._blocks**2).T @ curvature.diagonal).reshape(self.shape)
-        return (
-            lambda weights: self.adjoint(curvature.diagonal * self.scores(weights)),
-            lambda pull: pull / diagonal,
-        )
+        rho = self.shared_variance
+        gain = rho / (1 + rho * (1 - 1 / diagonal).sum(axis=0))
+
+        def precondition(pull: Array) -> Array:
+            """Exact for a diagonal Hessian, shared mean included."""
+            apart = pull / diagonal
+            return apart + gain * apart.sum(axis=0) / diagonal if self.coupled else apart
+
+        return lambda weights: self.adjoint(curvature.diagonal * self.scores(weights)), precondition
 
 
 def in_task_columns(F: Matrix, task: Array, n_tasks: int) -> sparse.csr_array:

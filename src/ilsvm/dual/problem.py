@@ -39,7 +39,7 @@ class Iterate:
 class Problem:
     def __init__(self, design: Design, loss: Loss) -> None:
         self.design, self.loss = design, loss
-        self._coupled = loss.couples_outputs or design.shared_variance > 0
+        self._coupled = loss.couples_outputs or design.coupled
 
     def total(self, values: Array) -> Array:
         return self._pool(self.design.total(values))

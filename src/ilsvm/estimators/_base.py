@@ -7,6 +7,7 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
 from functools import cache
+from types import SimpleNamespace
 from typing import Any, Self
 
 import numpy as np
@@ -28,13 +29,14 @@ from ilsvm.core.schedules import AdaptiveSchedule, PaperSchedule
 from ilsvm.dual.solve import SOLVERS
 
 from ._checks import check_inputs, check_settings, check_weights
+from ._compact import PerColumn, used_columns
 from ._presets import PRESETS, ModelPreset, Preset
 
 Fitted = dict[str, Any]  # fitted attributes by name
 
 
 class TruncationWarning(UserWarning):
-    """Every feature that `truncation` allows is in use, so the data did not set their number."""
+    """The fit needed all the features that `truncation` allows, so that limit shaped it."""
 
 
 class Saveable:
@@ -53,13 +55,14 @@ class LatentSVM(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
         *("C_", "likelihood_weight_", "margin_weight_", "noise_variance_", "prior_variance_"),
         *("centre_", "scale_", "components_", "latent_coef_", "intercept_", "estimators_"),
         *("objective_history_", "n_iter_", "converged_", "duality_gap_"),
-        *("feature_usage_", "n_active_features_"),
+        *("feature_usage_", "n_active_features_", "used_columns_", "cost_factors_"),
     )
     _plain_loss = "hinge"
     _solvers: tuple[str, ...] = SOLVERS
     _make_moves = True
     estimators_: list[Self]
-    components_: Array
+    used_columns_: Array | None = None
+    components_, centre_, scale_ = PerColumn(), PerColumn(), PerColumn(fill=1.0)
 
     @property
     def _preset(self) -> Preset:
@@ -67,7 +70,27 @@ class LatentSVM(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
 
     @property
     def _n_features_out(self) -> int:
-        return len(self.components_)
+        return len(self._narrow.components_)
+
+    @property
+    def _narrow(self) -> SimpleNamespace:
+        """The attributes as they are held: for `used_columns_` alone."""
+        return SimpleNamespace(**vars(self))
+
+    def _used(self, X: Matrix) -> Matrix:
+        return X if self.used_columns_ is None else X[:, self.used_columns_]
+
+    def _inputs(self, X: Matrix) -> Inputs:
+        return Inputs(self._used(X), self._narrow.centre_, self._narrow.scale_)
+
+    def _with_my_columns(self, earlier: list[Self]) -> list[SimpleNamespace]:
+        """The earlier fits that this one can start from."""
+        return [
+            member._narrow
+            for member in earlier
+            if member._narrow.scale_.shape == self._narrow.scale_.shape
+            and np.array_equal(member.used_columns_, self.used_columns_)  # type: ignore[arg-type]
+        ]
 
     def _setting(self, name: str, auto: Any) -> Any:
         value = getattr(self, name)
@@ -111,7 +134,9 @@ class LatentSVM(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
             raise ValueError(f"In X_unlabeled: {error}") from error
 
     def _fit_scaling(self, X: Matrix, weights: Array, centred: bool) -> tuple[Inputs, float]:
-        """Set `centre_` and `scale_`. Return the scaled inputs and their columns' mean variance."""
+        """Choose the columns and their units. Return the scaled inputs and their mean variance."""
+        self.used_columns_ = used_columns(X, self._preset.most_empty_columns)
+        X = self._used(X)
         size = abs(X).max(axis=0)
         size = size.toarray().ravel() if sparse.issparse(size) else size
         size = np.where(size > 0, size, 1.0)  # so that fourth powers cannot overflow
@@ -127,8 +152,9 @@ class LatentSVM(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
         if self.scaling_ != "none" and varies.any():
             scale = scale * np.sqrt(np.mean(second * (size / scale) ** 2))
             scale = np.where(varies, scale, size)
-        self.centre_, self.scale_ = mean * size * centred, scale
-        return Inputs(X, self.centre_, scale), float(np.mean(second * (size / scale) ** 2)) or 1.0
+        centre = mean * size * centred
+        self.centre_, self.scale_ = centre, scale
+        return Inputs(X, centre, scale), float(np.mean(second * (size / scale) ** 2)) or 1.0
 
     def _variances(self, variance: float, preset: ModelPreset) -> Variances:
         """`variance` is the inputs'."""
@@ -149,13 +175,14 @@ class LatentSVM(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
         final_gap: float,
         describe: Callable[[State], Fitted],
         earlier: list[Array],
+        tight_weight: float | None = None,
     ) -> None:
-        """Fill `estimators_`, and take the best one's fitted attributes as this model's own."""
+        """Fill `estimators_`, and take the best one's fitted attributes as this model's own.
+
+        `tight_weight` replaces c if the truncation binds.
+        """
         n_members = self.n_estimators_ = self._setting("n_estimators", preset.n_estimators)
         max_iter = self.max_iter_
-        schedule: Schedule = PaperSchedule(self.truncation, self.tol_)
-        if self._preset.descends:
-            schedule = AdaptiveSchedule(self.truncation, self.tol_, self._make_moves)
         seeds = check_random_state(self.random_state).randint(
             2**31 - 1, size=(n_members, self.n_init)
         )
@@ -163,17 +190,34 @@ class LatentSVM(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
             (int(seed), earlier[member] if attempt == 0 and member < len(earlier) else None)
             for (member, attempt), seed in np.ndenumerate(seeds)
         ]
-        common = (objective, schedule, self.joint, max_iter, final_gap, describe, self.verbose)
-        fits = Parallel(n_jobs=self.n_jobs if len(starts) > 1 else 1)(
-            delayed(_fit_one)(*common, *start) for start in starts
-        )
 
-        def final(fitted: Fitted) -> float:
-            return fitted["objective_history_"][-1]
+        def search(objective: Objective, room: int) -> tuple[list[Fitted], bool]:
+            """Each member's best start, and whether one of them fills the room."""
+            schedule: Schedule = PaperSchedule(room, self.tol_)
+            if self._preset.descends:
+                schedule = AdaptiveSchedule(room, self.tol_, self._make_moves)
+            common = (objective, schedule, self.joint, max_iter, final_gap, describe, self.verbose)
+            fits = Parallel(n_jobs=self.n_jobs if len(starts) > 1 else 1)(
+                delayed(_fit_one)(*common, *start) for start in starts
+            )
+            firsts = range(0, len(fits), self.n_init)
+            kept = [min(fits[i : i + self.n_init], key=_final_value) for i in firsts]
+            return kept, any(fitted["n_active_features_"] == room for fitted in kept)
 
-        kept = [min(fits[i : i + self.n_init], key=final) for i in range(0, len(fits), self.n_init)]
+        # The room shapes the start and the moves. So that a truncation that is not reached changes
+        # nothing, it comes in only once a search without it has outgrown it.
+        room = preset.first_room or self.truncation
+        kept, limited = search(objective, room)
+        while limited and room < self.truncation:
+            kept, limited = search(objective, room := 3 * room)
+        if max(len(fitted["feature_usage_"]) for fitted in kept) > self.truncation:
+            if tight_weight and objective.margin:
+                self.margin_weight_ = tight_weight
+                objective = replace(objective, margin=objective.margin.reweighted(tight_weight))
+            kept, limited = search(objective, self.truncation)[0], True
+
         self.estimators_ = []
-        self.__dict__.update(min(kept, key=final))
+        self.__dict__.update(min(kept, key=_final_value))
         members = [copy(self) for _ in kept]
         for member, fitted in zip(members, kept, strict=True):
             member.__dict__.update(fitted, n_estimators=1, n_estimators_=1)
@@ -185,10 +229,10 @@ class LatentSVM(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
             if gap > final_gap:
                 cause = f"its SVMs stopped at a duality gap of {gap:.2g}; scale X or lower C"
             warnings.warn(f"The fit has not converged: {cause}.", ConvergenceWarning, stacklevel=4)
-        if any(fitted["n_active_features_"] == self.truncation for fitted in kept):
+        if limited:
             warnings.warn(
-                f"All {self.truncation} latent features are in use, so truncation limits their "
-                "number. Raise it to let the data decide.",
+                f"All {self.truncation} latent features that truncation allows were needed, so it "
+                "limits the fit. Raise it to let the data decide.",
                 TruncationWarning,
                 stacklevel=4,
             )
@@ -207,6 +251,10 @@ class LatentSVM(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+def _final_value(fitted: Fitted) -> float:
+    return fitted["objective_history_"][-1]
 
 
 @cache

@@ -41,6 +41,7 @@ _RULES: dict[str, list[Rule]] = {
     "scaling": [words("auto", "columns", "overall", "none")],
     "epsilon": [_NOT_NEGATIVE],
     "class_weight": [words(None, "balanced"), ("a dict", lambda v: isinstance(v, Mapping))],
+    "drop_outliers": [_AUTO, _FLAG],
     "shared_mean": [_AUTO, _FLAG],
     "likelihood_weight": [_AUTO, _POSITIVE],
     "margin_weight": [_AUTO, _POSITIVE],

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from ilsvm._util.arrays import Array, Matrix
 from ilsvm.core.codes import ExampleCodes, infer_codes
-from ilsvm.core.evidence import evidence_cost
+from ilsvm.core.evidence import RARE, evidence_cost, held_out_factors
 from ilsvm.core.families import Encoded, Family, Free, encode
 from ilsvm.core.inputs import Inputs, stack_rows
 from ilsvm.core.margin import CodeMargin, MarginSettings
@@ -23,6 +23,8 @@ from ilsvm.dual.solve import FEW_WEIGHTS, MULTICLASS_SOLVERS
 from ._base import Fitted, LatentSVM, one_blas_thread
 from ._checks import target_array
 from ._classes import accuracy, class_costs, encode_classes
+from ._compact import PerColumn
+from ._docstrings import with_shared_docs
 
 # Duality gaps while searching and at the end. Tighter ones change few predictions.
 _GAPS = (1e-2, 1e-4)
@@ -30,6 +32,7 @@ _COORDINATE_GAPS = (1e-2, 1e-3)
 _LOOSE_GAPS = (1e-1, 1e-2)  # for the other solvers, once there are many weights
 
 
+@with_shared_docs
 class ILSVMClassifier(ClassifierMixin, LatentSVM):
     """Infinite latent SVM: a Crammer–Singer classifier on binary codes of unbounded length.
 
@@ -37,24 +40,50 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
 
     Parameters
     ----------
-    C : float
-        The cost of margin violations, in a unit that adapts to the data; `C_` is the cost used.
-    alpha : float
-        The Indian buffet process's concentration. Larger values expect more features.
-    truncation : int
-        The most latent features that may be used.
-    joint : bool
-        False learns the features first and the SVMs after: the decoupled method.
-    include_inputs : bool
-        Whether the SVMs see the inputs beside the latent features.
-    inference : "adaptive" or "2011"
-        "2011" is the paper's start, posterior family and loop, and makes every "auto" its value.
-    cost : array of shape (n_classes, n_classes)
+    {model parameters}
+    truncation : int, default=300
+        The most latent features that may be used. It changes nothing unless the fit needs them all.
+    include_inputs : bool, default=True
+        Whether the SVM sees the inputs beside the codes.
+    loss : {"auto", "squared_hinge", "hinge"}, default="auto"
+        "auto" is the squared hinge.
+    cost : array of shape (n_classes, n_classes), optional
         The margin asked for, as cost[true, predicted] in the order of `classes_`; 0/1 by default.
-    n_estimators : int or "auto"
-        The number of fits whose scores are averaged.
+    class_weight : dict or "balanced", optional
+        Scales C by class. "balanced" gives each class the same total.
+    n_estimators : int or "auto", default="auto"
+        The number of fits whose scores are averaged. "auto" is 3.
+    solver : {"auto", "coordinate", "osqp", "newton", "osqp-full"}, default="auto"
+        How the SVM is solved. "auto" is "osqp" up to about 200 weights, and then "coordinate".
+    {inference parameters}
 
-    docs/estimators.md describes the other parameters and the fitted attributes.
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+        The class labels, sorted.
+    latent_coef_, input_coef_, intercept_ : arrays with a row for each class
+        The SVM's weights on the codes and on the scaled inputs, and its intercepts.
+    encoder_coef_, encoder_intercept_ : arrays of shape (n_latent, n_features) and (n_latent,)
+        A row's code is the sigmoid of this linear function of its scaled inputs. With
+        `inference="2011"` there is no encoder, and `encoder_coef_` is empty.
+    components_, offset_ : arrays of shape (n_latent, n_features) and (n_features,)
+        What each latent feature adds to the scaled inputs, and their mean with all features off.
+    component_spread_, prior_log_odds_ : arrays of shape (n_latent,)
+        Each component's posterior variance, and the prior's log odds of its being on.
+    cost_factors_ : array of shape (n_classes,)
+        What C was multiplied by for the linear part. It is above 1 only if a class is rare.
+    {attributes}
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from ilsvm import ILSVMClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = ILSVMClassifier(random_state=0).fit(X[::2], y[::2])
+    >>> model.score(X[1::2], y[1::2]) > 0.9
+    True
+    >>> model.predict(X[[1, 51]])
+    array([0, 1])
     """
 
     _stored = (
@@ -63,6 +92,7 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
     )
     _solvers = MULTICLASS_SOLVERS
     _encode_codes = True
+    offset_, encoder_coef_, input_coef_ = PerColumn(), PerColumn(), PerColumn()
 
     def __init__(
         self,
@@ -160,8 +190,8 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
             )
         starts = [
             np.vstack([member.encoder_coef_.T, member.encoder_intercept_])
-            for member in earlier
-            if member.encoder_coef_.shape[1] == X.shape[1]
+            for member in self._with_my_columns(earlier)
+            if member.encoder_coef_.size
         ]
         describe = partial(_describe, margin, isinstance(objective.family, Encoded))
         self._fit_members(self._preset.ilsvm, objective, gap, describe, starts)
@@ -189,25 +219,28 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
     def transform(self, X: Any) -> Array:
         """Each row's code: the probability of each latent feature, from that row's inputs alone."""
         check_is_fitted(self)
-        return self._codes(Inputs(self._features_of(X), self.centre_, self.scale_))
+        return self._codes(self._inputs(self._features_of(X)))
 
     def _codes(self, inputs: Inputs) -> Array:
-        if self.encoder_coef_.size:
-            return encode(inputs, self.encoder_coef_.T, self.encoder_intercept_)
+        own = self._narrow
+        if own.encoder_coef_.size:
+            return encode(inputs, own.encoder_coef_.T, self.encoder_intercept_)
         precision = self.likelihood_weight_ / self.noise_variance_
         return infer_codes(
             inputs,
-            self.components_,
-            self.offset_,
+            own.components_,
+            own.offset_,
             self.component_spread_,
             self.prior_log_odds_,
             precision,
         )
 
     def _class_scores(self, X: Matrix) -> Array:
-        inputs, members = Inputs(X, self.centre_, self.scale_), self.estimators_ or [self]
+        inputs, members = self._inputs(X), self.estimators_ or [self]
         scores = [
-            m._codes(inputs) @ m.latent_coef_.T + inputs.times(m.input_coef_.T) + m.intercept_
+            m._codes(inputs) @ m.latent_coef_.T
+            + inputs.times(m._narrow.input_coef_.T)
+            + m.intercept_
             for m in members
         ]
         return np.mean(scores, axis=0)
@@ -216,11 +249,13 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
         self, X: Matrix, weights: Array, y: Array, costs: Array
     ) -> tuple[Objective, CodeMargin, float]:
         """The first len(y) rows of X are the labelled ones."""
-        preset, n_classes, width = self._preset.ilsvm, len(self.classes_), X.shape[1]
+        preset, n_classes = self._preset.ilsvm, len(self.classes_)
         inputs, variance = self._fit_scaling(X, weights, centred=preset.fit_offset)
-        labelled = (
-            inputs if len(y) == len(weights) else Inputs(X[: len(y)], self.centre_, self.scale_)
-        )
+        labelled = inputs if len(y) == len(weights) else self._inputs(X[: len(y)])
+        width, cost = inputs.shape[1], cost_matrix(self.cost, n_classes)
+        gap, final_gap = self._choose_solver(n_classes, width)
+        make_loss = partial(CrammerSingerLoss, y, cost=cost)
+        self.cost_factors_ = np.ones(n_classes)
         counted = min(width, preset.counted_columns or width)
         beta = self._setting("likelihood_weight", counted / width)
         unit, cost_unit, weight = 1.0, 1.0, 1.0
@@ -232,6 +267,11 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
             evidence = evidence_cost(design, marks, np.broadcast_to(costs, marks.shape))
             cost_unit = max(evidence, preset.least_cost)
             weight = preset.margin_per_column * counted / cost_unit
+            sizes = np.bincount(y, costs)
+            if (least := sizes[sizes > 0].min()) < RARE * (least + sizes.max()):
+                self.cost_factors_, _ = held_out_factors(
+                    design, make_loss, cost_unit * costs, y, self.solver_
+                )
         self.likelihood_weight_, self.C_ = beta, self.C * cost_unit
         self.margin_weight_ = self._setting("margin_weight", weight)
 
@@ -240,16 +280,17 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
             # The encoder is part of the predictor, so in a joint fit c weighs its penalty too.
             strength = self.margin_weight_ if self.joint else preset.decoupled_per_column * counted
             family = Encoded(inputs, weights, preset.encoder_decay * strength * width * variance)
-        gap, final_gap = self._choose_solver(n_classes, width)
+        # The factor is for the inputs. Codes that shared it would learn a rare class by heart.
+        factor = self.cost_factors_[0]
+        stretch = factor**0.5 if self.include_inputs else 1.0
         settings = MarginSettings(
             self.margin_weight_,
             self.solver_,
             latent_scale=preset.code_scale,
-            input_scale=unit * self.include_inputs,
-            constant=preset.constant * self.fit_intercept_,
+            input_scale=stretch * unit * self.include_inputs,
+            constant=stretch * preset.constant * self.fit_intercept_,
         )
-        cost = cost_matrix(self.cost, n_classes)
-        loss = CrammerSingerLoss(y, self.C_ * costs, cost, squared=self.loss_ != "hinge")
+        loss = make_loss(self.C_ * costs * factor / stretch**2, squared=self.loss_ != "hinge")
         margin = CodeMargin(labelled, loss, settings, y, n_classes, len(weights))
         variances = self._variances(variance, preset)
         latent = ExampleCodes(inputs, beta * weights, variances, preset.fit_offset)

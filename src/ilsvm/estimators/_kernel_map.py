@@ -17,10 +17,30 @@ class RBFMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    gamma : float
+    gamma : float, default=1.0
         The kernel is exp(−gamma · ‖x − x'‖² / total variance of X).
-    n_components : int
+    n_components : int, default=1000
         The most training rows to use as landmarks.
+    random_state : int, RandomState or None, default=None
+        Chooses the landmarks.
+
+    Attributes
+    ----------
+    nystroem_ : Nystroem
+        The fitted map. It holds the landmarks.
+    n_features_in_, feature_names_in_ : int, array of str
+        The number of X's columns and, if it was a DataFrame, their names.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_circles
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from ilsvm import MTILSVMClassifier, RBFMap
+    >>> X, y = make_circles(noise=0.1, factor=0.3, random_state=0)
+    >>> classifier = MTILSVMClassifier(scaling="overall", random_state=0)
+    >>> model = make_pipeline(RBFMap(n_components=20, random_state=0), classifier).fit(X, y)
+    >>> model.score(X, y) > 0.9
+    True
     """
 
     _stored = ("nystroem_",)

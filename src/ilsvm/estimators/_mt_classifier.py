@@ -1,6 +1,8 @@
 """MT-iLSVM for binary tasks."""
 
 import warnings
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,12 +10,17 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 
 from ilsvm._util.arrays import Array
+from ilsvm.core.evidence import RARE, held_out_factors
 from ilsvm.dual.box import BoxLoss
 
 from ._classes import accuracy, class_costs, encode_classes
-from ._multitask import MultiTaskLatentSVM, Targets
+from ._docstrings import with_shared_docs
+from ._multitask import MultiTaskLatentSVM, Training, WeightPrior
+
+_CLOSER = 100.0  # divides the tasks' own variances, in a second prior for a rare label
 
 
+@with_shared_docs
 class MTILSVMClassifier(ClassifierMixin, MultiTaskLatentSVM):
     """Multi-task infinite latent SVM: binary tasks that share a learned projection of the inputs.
 
@@ -22,27 +29,40 @@ class MTILSVMClassifier(ClassifierMixin, MultiTaskLatentSVM):
 
     Parameters
     ----------
-    C : float
-        The cost of margin violations, in a unit that adapts to the data; `C_` is the cost used.
-    alpha : float
-        The Indian buffet process's concentration. Larger values expect more features.
-    truncation : int
-        The most latent features that may be used.
-    joint : bool
-        False learns the features first and the SVMs after: the decoupled method.
-    include_inputs : bool
-        Whether the SVMs see the inputs beside the latent features.
-    inference : "adaptive" or "2011"
-        "2011" is the paper's start, posterior family and loop, and makes every "auto" its value.
-    class_weight : None, "balanced" or dict
+    {model parameters}
+    loss : {"auto", "squared_hinge", "hinge"}, default="auto"
+        "auto" is the squared hinge.
+    class_weight : dict or "balanced", optional
         Scales C by label value. "balanced" evens out the two values within each task.
-    task_column : int or str
-        The column of X that names each row's task, in place of the `task` keyword.
+    {task parameters}
+    {inference parameters}
 
-    docs/estimators.md describes the other parameters and the fitted attributes.
+    Attributes
+    ----------
+    classes_ : array
+        The two label values or, for a label matrix, its columns' positions, as in scikit-learn.
+    label_values_ : array of shape (2,)
+        The values for no and yes.
+    cost_factors_ : array of shape (n_tasks,)
+        What each task's C was multiplied by. It is above 1 only for a rare label.
+    {task attributes}
+    {attributes}
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from ilsvm import MTILSVMClassifier
+    >>> X = np.random.default_rng(0).normal(size=(300, 6))
+    >>> Y = np.c_[X[:, 0] + X[:, 1] > 0, X[:, 0] - X[:, 2] > 0].astype(int)
+    >>> model = MTILSVMClassifier(random_state=0).fit(X[:200], Y[:200])
+    >>> model.predict(X[200:]).shape
+    (100, 2)
+    >>> model.score(X[200:], Y[200:]) > 0.9
+    True
     """
 
     _stored = ("classes_", "label_values_")
+    _unknown = -1.0
 
     def __init__(
         self,
@@ -116,7 +136,7 @@ class MTILSVMClassifier(ClassifierMixin, MultiTaskLatentSVM):
         """The share of the known labels that are predicted right, each label counting once."""
         return accuracy(y, self.predict(X, task), sample_weight, self.label_values_)
 
-    def _encode(self, y: Array, weights: Array, task: Array | None) -> Targets:
+    def _numbers(self, y: Array) -> Array:
         values, codes = encode_classes(y)
         if len(values) > 2:
             raise ValueError(
@@ -131,21 +151,66 @@ class MTILSVMClassifier(ClassifierMixin, MultiTaskLatentSVM):
         self.label_values_ = values
         # scikit-learn's tools expect a multi-label model's classes to be its columns.
         self.classes_ = self.tasks_ if y.shape[1] > 1 else values
+        return np.where(codes < 0, np.nan, 2.0 * codes - 1)
+
+    def _costs(self, y: Array, weights: Array, task: Array | None) -> Array:
+        codes = np.where(np.isnan(y), -1, y > 0)
         groups = np.broadcast_to(np.arange(y.shape[1]) if task is None else task[:, None], y.shape)
-        costs = class_costs(self.class_weight, values, codes, weights[:, None], groups)
-        return Targets(np.where(codes == 1, 1.0, -1.0), costs, np.zeros(1), np.ones(1))
+        return class_costs(self.class_weight, self.label_values_, codes, weights[:, None], groups)
 
-    def _loss(self, values: Array, costs: Array, scale: Array) -> BoxLoss:
-        return BoxLoss(values, costs, squared=self.loss_ != "hinge", labels=values)
+    def _adapt(self, data: Training) -> tuple[Training, WeightPrior]:
+        if not self._preset.adapts_units:
+            return data, self._plain_prior(data)
+        if (task := data.layout.task) is None:
+            least = self._preset.multitask.least_label_cost or 0.0
+            prior = self._plain_prior(data, least * (not self.shared_mean_))
+        else:
+            found = self._evidence(data, data.costs, task).fit(data.values)
+            prior = self._task_prior(data, found)
+        factors, error = self._factors(data, prior)
+        # A rare label's few positives make the tasks look less alike than they are.
+        if task is not None and self.shared_mean_ and factors[0] > 1:
+            slopes, intercepts = found.task_slopes / _CLOSER, found.task_intercepts / _CLOSER
+            closer = self._task_prior(
+                data, replace(found, task_slopes=slopes, task_intercepts=intercepts)
+            )
+            others, its_error = self._factors(data, closer)
+            if its_error < error:
+                prior, factors = closer, others
+        return replace(data, units=replace(data.units, precision=factors)), prior
 
-    def _review(self, targets: Targets, task: Array | None, scores: Array) -> None:
-        positive, negative = (
-            self._task_totals(targets.costs * (targets.values == sign), task) > 0
-            for sign in (1, -1)
+    def _factors(self, data: Training, prior: WeightPrior) -> tuple[Array, float]:
+        """What multiplies each task's C, 1 unless its label is rare, and the held-out loss."""
+        sides = np.array([data.total(data.costs * (data.values == sign)) for sign in (1, -1)])
+        together = self.shared_mean_ or data.layout.task is not None
+        if together:
+            sides = np.sort(sides, axis=0).sum(axis=1, keepdims=True)
+        rare = (sides.min(axis=0) > 0) & (sides.min(axis=0) < RARE * sides.sum(axis=0))
+        factors, layout, chosen = np.ones(len(self.tasks_)), prior.layout, slice(None)
+        if not rare.any():
+            return factors, np.nan
+        if not together:
+            layout, chosen = replace(layout, n_tasks=int(rare.sum())), rare
+        labels = data.values[chosen]
+        # The inputs are as short as a ridge model sees them, and the intercept keeps its variance.
+        F = data.inputs.with_constant(data.unit / self._cost_share**0.5, prior.constant)
+        factors[chosen], error = held_out_factors(
+            layout.design(F),
+            partial(BoxLoss, labels, labels=labels),
+            prior.cost * data.costs[chosen],
+            (labels > 0).astype(int),
+            "newton",
         )
+        return factors, error
+
+    def _loss(self, data: Training, costs: Array) -> BoxLoss:
+        return BoxLoss(data.values, costs, squared=self.loss_ != "hinge", labels=data.values)
+
+    def _review(self, data: Training, scores: Array) -> None:
+        positive, negative = (data.total(data.costs * (data.values == s)) > 0 for s in (1, -1))
         constant = positive != negative
         # A task with few rows of its own may well see one value, and the shared mean serves it.
-        if task is not None and self.shared_mean_ and positive.any() and negative.any():
+        if self.own_rows_ and self.shared_mean_ and positive.any() and negative.any():
             constant[:] = False
         if constant.any():
             warnings.warn(
@@ -155,9 +220,9 @@ class MTILSVMClassifier(ClassifierMixin, MultiTaskLatentSVM):
             )
             models: list[MultiTaskLatentSVM] = [self, *self.estimators_]
             for model in models:
-                model.coef_[constant] = 0.0
+                model._narrow.coef_[constant] = 0.0
                 model.intercept_[constant] = np.where(positive[constant], 1.0, -1.0)
-        if not constant.all() and ((scores > 0) == (scores[0] > 0)).all():
+        if not constant.all() and ((scores > 0) == (scores[..., :1] > 0)).all():
             self._warn_constant()
 
     def __sklearn_tags__(self) -> Any:

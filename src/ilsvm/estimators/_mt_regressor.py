@@ -1,19 +1,27 @@
 """MT-iLSVM for real-valued tasks."""
 
+import warnings
+from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import stdtrit
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 
 from ilsvm._util.arrays import Array
+from ilsvm.core.evidence import TaskEvidence
 from ilsvm.dual.box import BoxLoss
 
 from ._checks import check_weights, is_unknown, target_like
-from ._multitask import MultiTaskLatentSVM, Targets
+from ._docstrings import with_shared_docs
+from ._multitask import MultiTaskLatentSVM, Training, WeightPrior
+from ._targets import Units, choose_units, column_units, task_units, wild_values
 
 
+@with_shared_docs
 class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
     """Multi-task infinite latent SVM: regressions that share a learned projection of the inputs.
 
@@ -22,27 +30,48 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
 
     Parameters
     ----------
-    C : float
-        The cost of margin violations, in a unit that adapts to the data; `C_` is the cost used.
-    alpha : float
-        The Indian buffet process's concentration. Larger values expect more features.
-    truncation : int
-        The most latent features that may be used.
-    joint : bool
-        False learns the features first and the SVMs after: the decoupled method.
-    include_inputs : bool
-        Whether the SVMs see the inputs beside the latent features.
-    inference : "adaptive" or "2011"
-        "2011" is the paper's start, posterior family and loop, and makes every "auto" its value.
-    epsilon : float
+    {model parameters}
+    loss : {"auto", "squared_epsilon_insensitive", "epsilon_insensitive"}, default="auto"
+        "auto" is the squared loss.
+    epsilon : float, default=0.0
         Errors up to this size, in the units of y, cost nothing.
-    task_column : int or str
-        The column of X that names each row's task, in place of the `task` keyword.
+    drop_outliers : bool or "auto", default="auto"
+        Leave out, with a warning, the few targets that lie over ten times as far out as the rest
+        of their task, such as a 9999 for "missing". "auto" is True, or False for "2011".
+    {task parameters}
+    {inference parameters}
 
-    docs/estimators.md describes the other parameters and the fitted attributes.
+    Attributes
+    ----------
+    outliers_ : array of shape (n_outliers, 2)
+        The row, and the position in `tasks_`, of each target that was left out.
+    cost_factors_ : array of shape (n_tasks,)
+        What each task's C was multiplied by. It is 1 unless the tasks' noise differs widely.
+    error_variances_, error_freedom_ : arrays
+        For `predict_interval`: each task's error variance at the mean input, with its growth for
+        each unit of squared distance from there, and the degrees of freedom.
+    {task attributes}
+    {attributes}
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from ilsvm import MTILSVMRegressor
+    >>> rng = np.random.default_rng(0)
+    >>> X, site = rng.normal(size=(200, 3)), np.arange(200) % 10
+    >>> y = 2 * X[:, 0] + site / 3 + rng.normal(0, 0.3, 200)
+    >>> model = MTILSVMRegressor(handle_unknown_task="shared", random_state=0).fit(X, y, task=site)
+    >>> model.score(X, y, task=site) > 0.9
+    True
+    >>> low, high = model.predict_interval(np.zeros((2, 3)), task=[4, 99])
+    >>> (high - low).round()  # site 99 is new
+    array([1., 3.])
     """
 
+    _stored = ("outliers_", "error_variances_", "error_freedom_")
     _plain_loss = "epsilon_insensitive"
+    _unknown = 0.0
+    error_variances_: Array
 
     def __init__(
         self,
@@ -56,6 +85,7 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
         scaling: str = "auto",
         loss: str = "auto",
         epsilon: float = 0.0,
+        drop_outliers: bool | str = "auto",
         shared_mean: bool | str = "auto",
         task_column: int | str | None = None,
         handle_unknown_task: str = "error",
@@ -83,6 +113,7 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
         self.scaling = scaling
         self.loss = loss
         self.epsilon = epsilon
+        self.drop_outliers = drop_outliers
         self.shared_mean = shared_mean
         self.task_column = task_column
         self.handle_unknown_task = handle_unknown_task
@@ -105,6 +136,41 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
         """Predictions in the shape that y had."""
         return self._scores(X, task)
 
+    def predict_interval(
+        self, X: Any, task: ArrayLike | None = None, coverage: float = 0.9
+    ) -> tuple[Array, Array]:
+        """The ends of an interval around each prediction, meant to hold the new target.
+
+        It allows for Gaussian noise and for what is not known of the weights. So it is wider for a
+        task with few rows, for a new task, and for inputs far from the training mean.
+
+        Parameters
+        ----------
+        X : dense or sparse matrix of shape (n_samples, n_features)
+        task : array of shape (n_samples,), optional
+            Each row's task, if the model was fitted with tasks.
+        coverage : float, default=0.9
+            The share of new targets that should lie inside.
+
+        Returns
+        -------
+        low, high : arrays in the shape of `predict`'s
+        """
+        if not (isinstance(coverage, Real) and 0 < float(coverage) < 1):
+            raise ValueError(f"coverage must be a number between 0 and 1, got {coverage!r}.")
+        X, codes = self._new_rows(X, task)
+        if not hasattr(self, "error_variances_"):
+            raise ValueError(
+                "This model was saved by a release of ilsvm that had no intervals. Fit it again."
+            )
+        tasks = np.arange(len(self.tasks_))[None] if codes is None else codes[:, None]
+        constant, growth = self.error_variances_.T
+        lengths = self._inputs(X).squared_norms.clip(0)[:, None]
+        half = np.sqrt(constant[tasks] + growth[tasks] * lengths)
+        half *= stdtrit(self.error_freedom_, (1 + coverage) / 2)
+        centre = self._linear_scores(X, codes)
+        return self._shaped(centre - half), self._shaped(centre + half)
+
     def score(
         self, X: Any, y: Any, sample_weight: ArrayLike | None = None, task: ArrayLike | None = None
     ) -> float:
@@ -120,28 +186,99 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
         ]
         return float(np.mean(scores))
 
-    def _encode(self, y: Array, weights: Array, task: Array | None) -> Targets:
-        y = _as_numbers(y)
-        costs, y = weights[:, None] * ~np.isnan(y), np.nan_to_num(y)
-        centre, scale = np.zeros(y.shape[1]), np.ones(y.shape[1])
-        if self._preset.adapts_units and (seen := costs.any(axis=0)).any():
-            share = costs / np.where(seen, costs.sum(axis=0), 1.0)
-            centre = (share * y).sum(axis=0) * self.fit_intercept_
-            spread = np.sqrt((share * (y - centre) ** 2).sum(axis=0))
-            # A target with one known value, or none, borrows the others' units.
-            varies = spread > 1e-13 * np.abs(centre)
-            scale = np.where(varies, spread, spread[varies].mean() if varies.any() else 1.0)
-            centre[~seen] = centre[seen].mean()
-        return Targets((y - centre) / scale * (costs > 0), costs, centre, scale)
+    def _numbers(self, y: Array) -> Array:
+        return _as_numbers(y)
 
-    def _loss(self, values: Array, costs: Array, scale: Array) -> BoxLoss:
-        squared = self.loss_ != self._plain_loss
-        return BoxLoss(values, costs, squared=squared, epsilon=self.epsilon / scale)
+    def _adapt(self, data: Training) -> tuple[Training, WeightPrior]:
+        """Also set `error_variances_`, from the model whose evidence chose the prior."""
+        data = self._without_outliers(data)
+        adapts, task, y = self._preset.adapts_units, data.layout.task, data.values
+        if task is None:
+            units = column_units(y, data.costs, self.fit_intercept_) if adapts else data.units
+            data = _in_units(data, units)
+            self._errors_of_columns(data)
+            return data, self._plain_prior(data)
+        evidence = self._evidence(data, data.costs, task)
+        choices = task_units(y, data.costs, task, len(self.tasks_), self.fit_intercept_)
+        units, variances = choose_units(
+            evidence, y, data.costs, task, choices if adapts else iter([data.units])
+        )
+        data = _in_units(data, units)
+        noise = np.c_[1 / units.precision, np.zeros(len(self.tasks_))]
+        doubts = evidence.doubts(variances, data.total(data.costs) * units.precision)
+        squares = variances.noise * units.scale[:, None] ** 2
+        # A new task could have any of the others' units.
+        new = np.mean(squares * (noise + doubts[-1]), axis=0) + np.r_[units.centre.var(), 0.0]
+        self.error_variances_ = np.vstack([squares * (noise + doubts[:-1]), new])
+        self.error_freedom_ = np.maximum([data.costs.sum() - 2], 1.0)
+        return data, self._task_prior(data, variances) if adapts else self._plain_prior(data)
 
-    def _review(self, targets: Targets, task: Array | None, scores: Array) -> None:
-        spread = targets.values.std(axis=0) * targets.scale
-        if (spread > 1e-9 * targets.scale).any() and (scores.std(axis=0) <= 1e-3 * spread).all():
+    def _errors_of_columns(self, data: Training) -> None:
+        counts, rows = data.total(data.costs), []
+        evidence: TaskEvidence | None = None
+        for index, (y, costs) in enumerate(zip(data.values, data.costs, strict=True)):
+            if counts[index] < 3:  # too few to tell noise from signal: all of its unit is error
+                rows.append([1.0, 0.0])
+                continue
+            if not (evidence and counts[index - 1] >= 3 and (costs == data.costs[index - 1]).all()):
+                evidence = self._evidence(data, costs, None)
+            variances = evidence.fit(y)
+            doubts = evidence.doubts(variances, counts[index : index + 1])[0]
+            rows.append(variances.noise * (np.r_[1.0, 0.0] + doubts))
+        self.error_variances_ = np.array(rows) * data.units.scale[:, None] ** 2
+        self.error_freedom_ = np.maximum(counts - 2, 1.0)
+
+    def _without_outliers(self, data: Training) -> Training:
+        self.outliers_ = np.empty((0, 2), dtype=int)
+        if not self._setting("drop_outliers", self._preset.drop_outliers):
+            return data
+        lengths = np.sqrt(data.inputs.squared_norms.clip(0))
+        task, reach, row = (
+            np.broadcast_to(a, data.values.shape).ravel()
+            for a in (
+                data.spread(np.arange(len(self.tasks_))),
+                lengths / (np.median(lengths) or 1.0),
+                np.arange(len(lengths)),
+            )
+        )
+        y = data.values.ravel()
+        wild = wild_values(y, data.costs.ravel() > 0, task, reach, pooled=self.own_rows_)
+        if not wild.any():
+            return data
+        self.outliers_ = np.c_[data.origin[row[wild]], task[wild]]
+        names = self.tasks_.tolist()
+        listed = [
+            f"{value:g} in row {row} (task {names[task]!r})"
+            for value, (row, task) in zip(y[wild][:5], self.outliers_, strict=False)
+        ]
+        warnings.warn(
+            "Targets that lie over ten times as far out as the rest of their task were left out: "
+            f"{', '.join(listed)}{f' and {wild.sum() - 5} more' * bool(wild.sum() > 5)}. Mark a "
+            "missing target with NaN, or set drop_outliers=False if these are real.",
+            stacklevel=4,
+        )
+        return replace(data, costs=data.costs * ~wild.reshape(data.costs.shape))
+
+    def _loss(self, data: Training, costs: Array) -> BoxLoss:
+        epsilon = self.epsilon / data.spread(data.units.scale)
+        return BoxLoss(data.values, costs, squared=self.loss_ != self._plain_loss, epsilon=epsilon)
+
+    def _review(self, data: Training, scores: Array) -> None:
+        scale = data.spread(data.units.scale)
+        y = data.spread(data.units.centre) + scale * data.values
+        # The intervals come from a model of their own. Widen them if this one fits worse.
+        noise = data.spread(self.error_variances_[: len(self.tasks_), 0]).clip(1e-300)
+        errors = np.sum(data.costs * (y - scores) ** 2 / noise, axis=-1)
+        excess = np.maximum(errors / np.maximum(data.costs.sum(axis=-1), 1e-300), 1.0)
+        self.error_variances_ *= np.reshape(excess, (-1, 1))
+        varies = data.values.std(axis=-1) > 1e-9
+        if varies.any() and (scores.std(axis=-1) <= 1e-3 * y.std(axis=-1)).all():
             self._warn_constant()
+
+
+def _in_units(data: Training, units: Units) -> Training:
+    values = (data.values - data.spread(units.centre)) / data.spread(units.scale)
+    return replace(data, values=values * (data.costs > 0), units=units)
 
 
 def _as_numbers(y: Array) -> Array:

@@ -2,18 +2,17 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
-from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from ilsvm._util.arrays import Array, Matrix
-from ilsvm.core.evidence import evidence_cost
+from ilsvm.core.evidence import TaskEvidence, TaskVariances, evidence_cost
 from ilsvm.core.families import Free
 from ilsvm.core.inputs import Inputs, stack_rows
 from ilsvm.core.margin import MarginSettings, ProjectionMargin, TaskLayout
@@ -24,17 +23,48 @@ from ilsvm.dual.design import in_task_columns
 
 from ._base import Fitted, LatentSVM, one_blas_thread
 from ._checks import distinct, target_array
+from ._compact import PerColumn, merge_repeats
+from ._targets import Units
 from ._tasks import check_task, take_task_column, task_positions
+
+# Beyond this ratio of the shared slopes' variance to a task's, the solves lose their digits.
+_MAX_SHARED_VARIANCE = 1e5
 
 
 @dataclass(frozen=True)
-class Targets:
-    """Targets as the SVMs see them, rows × columns. The user's are centre + scale · values."""
+class Training:
+    """The training data in the order of the SVMs' scores.
 
+    `values` and `costs` are tasks × rows or, with `layout.task`, one number per row.
+    """
+
+    inputs: Inputs
+    unit: float  # brings the inputs' mean squared length to 1
+    origin: Array  # each row's position in the user's X
+    layout: TaskLayout
     values: Array
     costs: Array  # each entry's share of C; zero where the target is unknown
-    centre: Array  # one per column
-    scale: Array
+    units: Units
+
+    def spread(self, by_task: Array) -> Array:
+        """Broadcast one number per task against `values`."""
+        return by_task[:, None] if self.layout.task is None else by_task[self.layout.task]
+
+    def total(self, entries: Array) -> Array:
+        """Sum an array like `values` within each task."""
+        task = self.layout.task
+        return (
+            entries.sum(axis=1) if task is None else np.bincount(task, entries, self.layout.n_tasks)
+        )
+
+
+@dataclass(frozen=True)
+class WeightPrior:
+    """The prior of the SVMs' weights, as the margin term takes it."""
+
+    cost: float  # the unit of C
+    constant: float  # the intercept's feature
+    layout: TaskLayout
 
 
 class MultiTaskLatentSVM(LatentSVM, ABC):
@@ -42,19 +72,27 @@ class MultiTaskLatentSVM(LatentSVM, ABC):
         *("own_rows_", "target_matrix_", "tasks_", "shared_mean_"),
         *("coef_", "shared_coef_", "shared_intercept_"),
     )
-    coef_: Array
+    _unknown: float  # stands in `Training.values` for an unknown target
+    coef_, shared_coef_ = PerColumn(), PerColumn()
     intercept_: Array
 
     @abstractmethod
-    def _encode(self, y: Array, weights: Array, task: Array | None) -> Targets:
-        """`y` is rows × columns; with `task` it has one column."""
+    def _numbers(self, y: Array) -> Array:
+        """`y`, which is rows × columns, as floats with NaN for unknown."""
+
+    def _costs(self, y: Array, weights: Array, task: Array | None) -> Array:
+        return weights[:, None] * ~np.isnan(y)
 
     @abstractmethod
-    def _loss(self, values: Array, costs: Array, scale: Array) -> BoxLoss: ...
+    def _adapt(self, data: Training) -> tuple[Training, WeightPrior]:
+        """The targets in the SVMs' units, and the prior that suits them."""
 
     @abstractmethod
-    def _review(self, targets: Targets, task: Array | None, scores: Array) -> None:
-        """Deal with degenerate tasks, given the fitted scores of the training rows."""
+    def _loss(self, data: Training, costs: Array) -> BoxLoss: ...
+
+    @abstractmethod
+    def _review(self, data: Training, scores: Array) -> None:
+        """Finish the fit, given the training rows' scores in the shape of `data.values`."""
 
     def fit(
         self,
@@ -91,38 +129,50 @@ class MultiTaskLatentSVM(LatentSVM, ABC):
             raise ValueError("With a task for each row, y must have one column, not a matrix.")
         else:
             self.tasks_, codes = distinct("task", names)
-        targets = self._encode(y, weights, codes)
-        if not targets.costs.any():
-            raise ValueError("y has no known target with a weight above zero.")
-        # Tasks that all see most rows gain nothing from a shared mean, which couples their solves.
-        scarce = codes is not None or (targets.costs > 0).mean(axis=0).min() < 0.5
-        shared = self._setting("shared_mean", scarce and self._preset.multitask.share_mean)
-        self.shared_mean_ = bool(shared and len(self.tasks_) > 1)
+        y, rows = self._numbers(y), np.arange(len(y))
+        if self._preset.merge_repeats:
+            rows, weights = merge_repeats(X, y if codes is None else np.c_[y, codes], weights)
+        if codes is not None:
+            order = np.argsort(codes[rows], kind="stable")
+            rows, weights, codes = rows[order], weights[order], codes[rows[order]]
+        if not np.array_equal(rows, np.arange(len(y))):
+            X, y = X[rows], y[rows]
+        if X_unlabeled is not None:  # rows with no known target
+            X = stack_rows(X, self._unlabeled(X_unlabeled))
+            extra = (0, X.shape[0] - len(y))
+            y = np.pad(y, (extra, (0, 0)), constant_values=np.nan)
+            weights = np.pad(weights, extra, constant_values=1.0)
+            codes = None if codes is None else np.pad(codes, extra, "edge")
 
-        extra = None if X_unlabeled is None else self._unlabeled(X_unlabeled)
         with one_blas_thread():
-            objective, margin = self._objective(X, extra, weights, targets, codes)
-        describe = partial(_describe, margin, targets, self.centre_, self.scale_)
-        starts = [
-            objective.family.nearest(member.components_.T)
-            for member in earlier
-            if member.components_.shape[1] == X.shape[1]
-        ]
-        self._fit_members(self._preset.multitask, objective, objective.gap, describe, starts)
+            data, variance = self._training(X, y, weights, codes, rows)
+            data, prior = self._adapt(data)
+            objective, margin, tight_weight = self._objective(data, prior, weights, variance)
+        describe = partial(_describe, margin, data.units, self._narrow.centre_, self._narrow.scale_)
+        starts = [objective.family.nearest(m.components_.T) for m in self._with_my_columns(earlier)]
+        self._fit_members(
+            self._preset.multitask, objective, objective.gap, describe, starts, tight_weight
+        )
         for name in ("coef_", "intercept_", "shared_coef_", "shared_intercept_"):
-            setattr(self, name, np.mean([getattr(m, name) for m in self.estimators_], axis=0))
-        self._warn_of_empty_tasks(targets, codes)
-        self._review(targets, codes, self._linear_scores(X, codes))
+            setattr(self, name, np.mean([vars(m)[name] for m in self.estimators_], axis=0))
+        self._warn_of_empty_tasks(data)
+        self._review(data, self._linear_scores(X, codes).T.reshape(data.values.shape))
         return self
 
     def transform(self, X: Any) -> Array:
         """The latent features ψᵀx, which all tasks share."""
         check_is_fitted(self)
-        inputs = Inputs(self._features_of(X), self.centre_, self.scale_)
-        return inputs.times(self.components_.T)
+        return self._inputs(self._features_of(X)).times(self._narrow.components_.T)
 
     def _scores(self, X: Any, task: ArrayLike | None) -> Array:
         """Scores in the shape that y had."""
+        return self._shaped(self._linear_scores(*self._new_rows(X, task)))
+
+    def _shaped(self, columns: Array) -> Array:
+        return columns if self.target_matrix_ else columns[:, 0]
+
+    def _new_rows(self, X: Any, task: ArrayLike | None) -> tuple[Matrix, Array | None]:
+        """The inputs, and each row's position in `tasks_`; a new task comes after them."""
         check_is_fitted(self)
         X, names = self._inputs_and_task(X, task, reset=False)
         if self.own_rows_ and names is None:
@@ -130,14 +180,13 @@ class MultiTaskLatentSVM(LatentSVM, ABC):
         if names is not None and not self.own_rows_:
             raise ValueError("This model was fitted without task=, so it cannot predict with it.")
         allow = self.handle_unknown_task == "shared"
-        codes = None if names is None else task_positions(names, self.tasks_, allow)
-        scores = self._linear_scores(X, codes)
-        return scores if self.target_matrix_ else scores[:, 0]
+        return X, None if names is None else task_positions(names, self.tasks_, allow)
 
     def _linear_scores(self, X: Matrix, task: Array | None) -> Array:
+        X, own = self._used(X), self._narrow
         if task is None:
-            return X @ self.coef_.T + self.intercept_
-        coef = np.vstack([self.coef_, self.shared_coef_])
+            return X @ own.coef_.T + self.intercept_
+        coef = np.vstack([own.coef_, own.shared_coef_])
         intercept = np.append(self.intercept_, self.shared_intercept_)
         return (in_task_columns(X, task, len(coef)) @ coef.ravel() + intercept[task])[:, None]
 
@@ -153,76 +202,103 @@ class MultiTaskLatentSVM(LatentSVM, ABC):
     def _features_of(self, X: Any) -> Matrix:
         return self._inputs_and_task(X, None, reset=False)[0]
 
-    def _objective(
-        self, X: Matrix, extra: Matrix | None, weights: Array, targets: Targets, task: Array | None
-    ) -> tuple[Objective, ProjectionMargin]:
-        values, costs, n_tasks = targets.values, targets.costs, len(self.tasks_)
-        if task is not None:
-            order = np.argsort(task, kind="stable")
-            X, weights, values, costs, task = (a[order] for a in (X, weights, values, costs, task))
-        if extra is not None:  # rows at no cost
-            count = extra.shape[0]
-            X, weights = stack_rows(X, extra), np.r_[weights, np.ones(count)]
-            values, costs = (np.pad(a, ((0, count), (0, 0)), "edge") for a in (values, costs))
-            costs[-count:] = 0.0
-            task = None if task is None else np.pad(task, (0, count), "edge")
+    def _training(
+        self, X: Matrix, y: Array, weights: Array, task: Array | None, origin: Array
+    ) -> tuple[Training, float]:
+        """The data with their targets still in the user's units, and the inputs' mean variance."""
+        preset, n_tasks, costs = self._preset, len(self.tasks_), self._costs(y, weights, task)
+        if not costs.any():
+            raise ValueError("y has no known target with a weight above zero.")
+        # Tasks that all see most rows gain nothing from a shared mean, which couples their solves.
+        given = slice(len(origin))
+        seen = np.average(costs[given] > 0, axis=0, weights=weights[given]).min()
+        scarce = preset.multitask.share_mean and (task is not None or seen < 0.5)
+        self.shared_mean_ = bool(self._setting("shared_mean", scarce) and n_tasks > 1)
+        shared = preset.multitask.shared_variance * self.shared_mean_
+        layout = TaskLayout(n_tasks, task, shared, effective_n_jobs(self.n_jobs))
+        inputs, variance = self._fit_scaling(
+            X, weights, self.fit_intercept_ and preset.adapts_units
+        )
         values, costs = (
-            np.ascontiguousarray(a.T if task is None else a[:, 0]) for a in (values, costs)
+            np.ascontiguousarray(a.T if task is None else a[:, 0])
+            for a in (np.where(np.isnan(y), self._unknown, y), costs)
         )
+        unit = (inputs.shape[1] * variance) ** -0.5
+        return Training(inputs, unit, origin, layout, values, costs, Units.plain(n_tasks)), variance
 
-        preset, adapts, width = self._preset.multitask, self._preset.adapts_units, X.shape[1]
-        inputs, variance = self._fit_scaling(X, weights, self.fit_intercept_ and adapts)
-        if preset.count_rows_per_task and task is None:
-            weights = weights * n_tasks
-        layout = TaskLayout(
-            n_tasks, task, preset.shared_variance * self.shared_mean_, effective_n_jobs(self.n_jobs)
-        )
-        # Tasks with their own rows shrink their intercepts together. Others' are nearly free.
-        constant = self.fit_intercept_ * (1.0 if task is not None else preset.constant)
-        unit, cost_unit, beta, weight = 1.0, 1.0, 1.0, 1.0
-        if adapts:
-            share = (
-                preset.joint_cost if self.joint or self.include_inputs else preset.decoupled_cost
+    @property
+    def _cost_share(self) -> float:
+        """The unit of C over the cost of the ridge model that the evidence chose."""
+        preset = self._preset.multitask
+        share = preset.joint_cost if self.joint or self.include_inputs else preset.decoupled_cost
+        return share or 1.0
+
+    def _evidence(self, data: Training, costs: Array, task: Array | None) -> TaskEvidence:
+        """For tasks with their own rows or, without `task`, for one target."""
+        shared = self.shared_mean_ and task is not None
+        task = np.zeros(len(costs), dtype=int) if task is None else task
+        return TaskEvidence(data.inputs, data.unit, costs, task, shared, self.fit_intercept_)
+
+    def _plain_prior(self, data: Training, least_cost: float = 0.0) -> WeightPrior:
+        """One variance for all slopes. The intercepts of a matrix's tasks are nearly free."""
+        own_rows = data.layout.task is not None
+        constant = self.fit_intercept_ * (1.0 if own_rows else self._preset.multitask.constant)
+        if not self._preset.adapts_units:
+            return WeightPrior(1.0, constant, data.layout)
+        design = data.layout.design(data.inputs.with_constant(data.unit, constant))
+        cost = self._cost_share * evidence_cost(design, data.values, data.costs)
+        return WeightPrior(max(cost, least_cost), constant, data.layout)
+
+    def _task_prior(self, data: Training, variances: TaskVariances) -> WeightPrior:
+        """Under squared slack, a weight on a feature f has a prior variance of 2Cf² noises."""
+        slopes = max(variances.task_slopes, variances.shared_slopes / _MAX_SHARED_VARIANCE)
+        cost, layout = self._cost_share * slopes / 2, data.layout
+        if self.shared_mean_:
+            layout = replace(
+                layout,
+                shared_variance=variances.shared_slopes / slopes,
+                shared_intercept=variances.shared_intercept / variances.task_intercepts,
             )
-            examples = preset.joint_examples if self.joint else preset.decoupled_examples
-            assert share and examples and preset.least_label_cost and preset.margin_nats
-            unit, beta = (width * variance) ** -0.5, examples / weights.sum()
-            design = layout.design(inputs.with_constant(unit, constant))
-            least = preset.least_label_cost * (is_classifier(self) and not self.shared_mean_)
-            cost_unit = max(share * evidence_cost(design, values, costs), least)
-            weight = _margin_weight(preset.margin_nats, cost_unit * costs.sum(), n_tasks)
+        constant = self.fit_intercept_ * (variances.task_intercepts / (2 * cost)) ** 0.5
+        return WeightPrior(cost, constant, layout)
+
+    def _objective(
+        self, data: Training, prior: WeightPrior, weights: Array, variance: float
+    ) -> tuple[Objective, ProjectionMargin, float | None]:
+        """Also the c to use if the truncation binds."""
+        preset, inputs, n_tasks = self._preset.multitask, data.inputs, len(self.tasks_)
+        if preset.count_rows_per_task and data.layout.task is None:
+            weights = weights * n_tasks
+        examples = preset.joint_examples if self.joint else preset.decoupled_examples
+        beta = examples / weights.sum() if examples else 1.0
+        weight, tight_weight = 1.0, None
+        if preset.margin_nats and self.margin_weight == "auto":
+            weight = _margin_weight(preset.margin_nats, prior.cost * data.costs.sum(), n_tasks)
+            weight *= preset.own_rows_margin if self.own_rows_ else 1.0
             # The likelihood pulls harder on wide inputs and on a tight budget of features.
-            weight *= max(1.0, width / 300, 30 / self.truncation)
-        self.C_ = self.C * cost_unit
+            width = max(1.0, inputs.shape[1] / 300)
+            weight, tight_weight = weight * width, weight * max(width, 30 / self.truncation)
+        self.C_, self.cost_factors_ = self.C * prior.cost, data.units.precision
         self.likelihood_weight_ = self._setting("likelihood_weight", beta)
         self.margin_weight_ = self._setting("margin_weight", weight)
 
-        loss = self._loss(
-            values, self.C_ * costs, targets.scale[:, None] if task is None else targets.scale
-        )
+        loss = self._loss(data, self.C_ * data.costs * data.spread(self.cost_factors_))
+        unit = data.unit if self._preset.adapts_units else 1.0
         gap = 1e-5 if loss.smooth else 1e-4
         # A smooth loss leaves OSQP nothing to do, and results should record what ran.
         solver = self.solver_ = self._setting("solver", "newton" if loss.smooth else "osqp")
         settings = MarginSettings(
-            self.margin_weight_, solver, unit, unit * self.include_inputs, constant
+            self.margin_weight_, solver, unit, unit * self.include_inputs, prior.constant
         )
-        margin = ProjectionMargin(inputs, loss, settings, layout)
+        margin = ProjectionMargin(inputs, loss, settings, prior.layout)
         variances = self._variances(variance, preset)
         latent = SharedProjection(
             inputs, self.likelihood_weight_ * weights, variances, preset.pooled_spread
         )
-        return Objective(latent, margin, Free(), self.alpha, gap), margin
+        return Objective(latent, margin, Free(), self.alpha, gap), margin, tight_weight
 
-    def _task_totals(self, values: Array, task: Array | None) -> Array:
-        """Sum rows × columns within each task."""
-        return (
-            values.sum(axis=0)
-            if task is None
-            else np.bincount(task, values[:, 0], len(self.tasks_))
-        )
-
-    def _warn_of_empty_tasks(self, targets: Targets, task: Array | None) -> None:
-        empty = self._task_totals(targets.costs, task) == 0
+    def _warn_of_empty_tasks(self, data: Training) -> None:
+        empty = data.total(data.costs) == 0
         if empty.any() and not self.shared_mean_:
             warnings.warn(
                 f"Tasks {self.tasks_[empty].tolist()} have no known target, and are predicted by "
@@ -244,16 +320,16 @@ def _margin_weight(nats: float, total_cost: float, n_tasks: int) -> float:
 
 
 def _describe(
-    margin: ProjectionMargin, targets: Targets, centre: Array, scale: Array, state: State
+    margin: ProjectionMargin, units: Units, centre: Array, scale: Array, state: State
 ) -> Fitted:
     """Fold the projection and both scalings into one linear model per task."""
     assert state.margin is not None
     latent, direct, intercept = margin.linear_terms(state.margin)
-    coef = targets.scale[:, None] * (latent @ state.psi.T + direct) / scale
-    intercept = targets.centre + targets.scale * intercept - coef @ centre
+    coef = units.scale[:, None] * (latent @ state.psi.T + direct) / scale
+    intercept = units.centre + units.scale * intercept - coef @ centre
     return {
         "components_": np.ascontiguousarray(state.psi.T),
-        "latent_coef_": targets.scale[:, None] * latent,
+        "latent_coef_": units.scale[:, None] * latent,
         "coef_": coef,
         "intercept_": intercept,
         "shared_coef_": coef.mean(axis=0),

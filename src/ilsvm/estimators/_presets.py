@@ -1,7 +1,8 @@
 """What each "auto" means, and the other choices that `inference` makes.
 
-The adaptive values were chosen on training folds. docs/method.md explains the symbols, and its
-tables are drawn from these fields. None marks a rule that a preset does not use.
+The adaptive values were chosen on training folds. The manual's page on the method explains the
+symbols, and its tables are drawn from these fields.
+None marks a rule that a preset does not use.
 """
 
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ class ModelPreset:
     least_noise: float = _means("The floor under an estimate of λ, likewise")
     prior: float | None = _means("v, likewise; otherwise v is 1")
     estimate_variances: bool = _means("λ and v are estimated from there")
+    first_room: int | None = _means("The features that a search has room for at first")
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class CodePreset(ModelPreset):
 @dataclass(frozen=True)
 class ProjectionPreset(ModelPreset):
     share_mean: bool = _means("Tasks that know few of the rows share a mean")
-    shared_variance: float = _means("That mean's prior variance, over a task's own")
+    shared_variance: float = _means("The mean's prior variance over a task's, unless estimated")
     constant: float = _means("The intercept's feature, for a matrix of targets")
     count_rows_per_task: bool = _means("The likelihood counts a row once for each task")
     pooled_spread: bool = _means("All features have one posterior variance")
@@ -47,10 +49,13 @@ class ProjectionPreset(ModelPreset):
     decoupled_cost: float | None = _means("The same, when decoupled and without inputs")
     least_label_cost: float | None = _means("The floor under u, for labels with no shared mean")
     margin_nats: float | None = _means("The margin term of a model that predicts nothing")
+    own_rows_margin: float = _means("Multiplies c when tasks have their own rows")
 
 
 @dataclass(frozen=True)
 class Preset:
+    ilsvm: CodePreset
+    multitask: ProjectionPreset
     fit_intercept: bool = _means("`fit_intercept`")
     squared_loss: bool = _means("`loss` is the squared one")
     scaling: str = _means("`scaling`")
@@ -59,9 +64,10 @@ class Preset:
     descends: bool = _means("The search descends and makes moves; otherwise it is the paper's loop")
     adapts_units: bool = _means("The data set the units of C, the features and the targets")
     raise_weights: bool = _means("Sample weights that average under 1 are raised to 1")
+    merge_repeats: bool = _means("MT-iLSVM fits repeated rows as one weighted row")
+    drop_outliers: bool = _means("`drop_outliers`")
+    most_empty_columns: int = _means("With more all-zero columns than this, they are left out")
     noise_per_example: bool = _means("An estimate of λ gives each example its own")
-    ilsvm: CodePreset
-    multitask: ProjectionPreset
 
 
 ADAPTIVE = Preset(
@@ -73,6 +79,9 @@ ADAPTIVE = Preset(
     descends=True,
     adapts_units=True,
     raise_weights=True,
+    merge_repeats=True,
+    drop_outliers=True,
+    most_empty_columns=0,
     noise_per_example=False,
     ilsvm=CodePreset(
         n_estimators=3,
@@ -80,6 +89,7 @@ ADAPTIVE = Preset(
         least_noise=0.05,
         prior=0.1,
         estimate_variances=True,
+        first_room=300,
         code_scale=0.5,
         constant=3.0,
         fit_offset=True,
@@ -96,6 +106,7 @@ ADAPTIVE = Preset(
         least_noise=0.05,
         prior=0.3,
         estimate_variances=False,
+        first_room=100,
         share_mean=True,
         shared_variance=100.0,
         constant=10.0,
@@ -107,6 +118,7 @@ ADAPTIVE = Preset(
         decoupled_cost=3.0,
         least_label_cost=0.06,  # below this, weakly predictable labels lose their features
         margin_nats=8000.0,
+        own_rows_margin=0.25,  # more lets ψ fit the noise in small tasks' slopes
     ),
 )
 
@@ -120,6 +132,9 @@ PAPER = Preset(
     descends=False,
     adapts_units=False,
     raise_weights=False,
+    merge_repeats=False,
+    drop_outliers=False,
+    most_empty_columns=10_000,  # the paper's Z has a row for every input
     noise_per_example=True,
     ilsvm=CodePreset(
         n_estimators=1,
@@ -127,6 +142,7 @@ PAPER = Preset(
         least_noise=0.1 * 0.1,
         prior=None,
         estimate_variances=False,
+        first_room=None,
         code_scale=1.0,
         constant=3.0,
         fit_offset=False,
@@ -143,6 +159,7 @@ PAPER = Preset(
         least_noise=0.001,
         prior=None,
         estimate_variances=False,
+        first_room=None,
         share_mean=False,
         shared_variance=100.0,
         constant=10.0,
@@ -154,6 +171,7 @@ PAPER = Preset(
         decoupled_cost=None,
         least_label_cost=None,
         margin_nats=None,
+        own_rows_margin=1.0,
     ),
 )
 

@@ -89,8 +89,8 @@ def encode(value: Any, arrays: dict[str, np.ndarray], where: str = "model") -> A
             f"Cannot save {where}, which is a {name}. A saved model holds arrays, numbers, text "
             f"and these classes only: {', '.join(_CLASSES)}."
         )
-    cls = type(value)
-    if is_dataclass(cls) or issubclass(cls, tuple):
+    cls: Any = type(value)
+    if is_dataclass(cls) or hasattr(cls, "_fields"):
         keys = [field.name for field in fields(cls)] if is_dataclass(cls) else cls._fields
         items = {key: encode(getattr(value, key), arrays, f"{where}.{key}") for key in keys}
         return {"record": name, "fields": items}

@@ -152,5 +152,6 @@ def _columns(dataset: "Dataset") -> dict[str, Any]:
         "targets": dataset.target_names,
         "label_values": dataset.label_values,
         "task": dataset.task_name,
+        "group": dataset.group_name,
         "options": dataset.options,
     }

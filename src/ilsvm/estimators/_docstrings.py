@@ -1,0 +1,109 @@
+"""The parts of their docstrings that the three linear estimators share."""
+
+from textwrap import indent
+from typing import TypeVar
+
+T = TypeVar("T", bound=type)
+
+_PARTS = {
+    "model parameters": """\
+C : float, default=1.0
+    The cost of margin violations, in a unit that adapts to the data. Tune it over about 0.3 to 3.
+    With `inference="2011"` it is the paper's C.
+alpha : float, default=1.0
+    The Indian buffet process's concentration. Larger values expect more features.
+joint : bool, default=True
+    False learns the features first and the SVMs after: the decoupled method.
+fit_intercept : bool or "auto", default="auto"
+    Whether the SVMs have an intercept. "auto" is True.
+scaling : {"auto", "columns", "overall", "none"}, default="auto"
+    Divide each column by its own spread ("auto"), all columns by one number, or none. Try
+    "overall" when the columns share a unit.""",
+    "task parameters": """\
+truncation : int, default=100
+    The most latent features that may be used. It changes nothing unless the fit needs them all.
+include_inputs : bool, default=False
+    Whether the SVMs see the inputs beside the latent features: the paper's "f" variants.
+shared_mean : bool or "auto", default="auto"
+    Centre the tasks' weights on one mean. "auto" does so when tasks have their own rows, or when
+    one task knows under half of the rows.
+task_column : int or str, optional
+    The column of X that names each row's task, in place of the `task` keyword.
+handle_unknown_task : {"error", "shared"}, default="error"
+    "shared" predicts a task that `fit` did not see from the mean of the tasks.
+n_estimators : int or "auto", default="auto"
+    The number of fits whose scores are averaged. "auto" is 1.
+solver : {"auto", "newton", "osqp", "osqp-full"}, default="auto"
+    How the SVMs are solved. "auto" is "newton" for a squared loss, and otherwise "osqp".""",
+    "inference parameters": """\
+inference : {"adaptive", "2011"}, default="adaptive"
+    "2011" is the paper's start, posterior family and loop. It gives every "auto" the paper's
+    value: no intercept, no scaling, the plain loss, one fit, and weights of 1.
+likelihood_weight : float or "auto", default="auto"
+    The weight β of the inputs' likelihood in the objective. More of it keeps more features.
+margin_weight : float or "auto", default="auto"
+    The weight c of the SVMs' term in the objective. More of it lets the targets shape the features.
+noise_variance : float, "estimate" or "auto", default="auto"
+    The variance λ of the scaled inputs around what the latent features explain.
+prior_variance : float, "estimate" or "auto", default="auto"
+    The prior variance v of the likelihood's weights. The 2011 loop estimates variances between
+    its rounds, so its decoupled fit ignores "estimate".
+n_init : int, default=1
+    The starts for each fit. The one with the lowest objective is kept.
+tol : float or "auto", default="auto"
+    The relative gain per iteration at which to stop. "auto" is 1e-3, or 1e-4 for "2011".
+max_iter : int or "auto", default="auto"
+    The most iterations. "auto" is 1000, or 20 for "2011".
+warm_start : bool, default=False
+    Start from the last fit's features. The 2011 protocol keeps its own start.
+n_jobs : int, optional
+    Processes for the starts, and threads for large tasks. It changes no result.
+random_state : int, RandomState or None, default=None
+    Seeds the starts.
+verbose : int, default=0
+    Above 0, print the objective after each iteration.""",
+    "task attributes": """\
+coef_, intercept_ : arrays of shape (n_tasks, n_features) and (n_tasks,)
+    Each task's linear model, in the units of X and y, averaged over `estimators_`.
+shared_coef_, shared_intercept_ : array of shape (n_features,), and float
+    Their mean over the tasks, which serves a new task.
+tasks_ : array of shape (n_tasks,)
+    The tasks, sorted, or the positions of y's columns.
+components_ : array of shape (n_latent, n_features)
+    The probability that each latent feature sums each scaled input.
+latent_coef_ : array of shape (n_tasks, n_latent)
+    Each task's weights on the latent features.
+own_rows_, target_matrix_, shared_mean_ : bool
+    Whether each row had a task, whether y was a matrix, and whether the tasks share a mean.""",
+    "attributes": """\
+n_active_features_ : int
+    The latent features that at least half a row of the binary matrix Z is expected to use.
+feature_usage_ : array of shape (n_latent,)
+    The share of Z's rows that use each latent feature.
+centre_, scale_ : arrays of shape (n_features,)
+    The scaled inputs are (X − centre_) / scale_.
+used_columns_ : array of int, or None
+    If some columns of X were all zero, the positions of the others. The empty ones have no effect.
+estimators_ : list
+    The averaged fits. The latent features and the objective given here are the best one's.
+objective_history_ : array of shape (n_iter_,)
+    The objective after each iteration. A decoupled fit's has no SVM term.
+n_iter_, converged_, duality_gap_ : int, bool, float
+    The iterations made, whether every fit converged, and the SVMs' final relative duality gap.
+C_, likelihood_weight_, margin_weight_, noise_variance_, prior_variance_, tol_ : float
+    The values that were used.
+fit_intercept_, loss_, scaling_, solver_, n_estimators_, max_iter_ : bool, str or int
+    Likewise.
+n_features_in_, feature_names_in_ : int, array of str
+    The number of X's columns and, if it was a DataFrame, their names.""",
+}
+
+
+def with_shared_docs(cls: T) -> T:
+    """Replace each line `{name}` of the class's docstring by that part."""
+    lines = (cls.__doc__ or "").split("\n")
+    for index, line in enumerate(lines):
+        if line.strip().startswith("{"):
+            lines[index] = indent(_PARTS[line.strip(" {}")], line[: line.index("{")])
+    cls.__doc__ = "\n".join(lines)
+    return cls
