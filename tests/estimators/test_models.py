@@ -5,6 +5,7 @@ import warnings
 
 import numpy as np
 import pytest
+import sklearn
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
@@ -38,12 +39,15 @@ def outputs(model, X):
 
 
 def exemptions(estimator):
-    if not isinstance(estimator, ILSVMClassifier):
+    if isinstance(estimator, ILSVMClassifier):
+        reason = (
+            "These ask that weights equal repeated rows to seven digits. The search is not convex "
+            "and stops at a tolerance; test_weights_act_as_repeated_rows checks it more loosely."
+        )
+    elif isinstance(estimator, MTILSVMClassifier) and sklearn.__version__.startswith("1.6."):
+        reason = "scikit-learn 1.6 makes y binary after shuffling it, so the two fits differ in y."
+    else:
         return {}
-    reason = (
-        "These ask that weights equal repeated rows to seven digits. The search is not convex and "
-        "stops at a tolerance; test_weights_act_as_repeated_rows checks it more loosely."
-    )
     return {
         f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")
     }
