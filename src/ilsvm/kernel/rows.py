@@ -42,6 +42,15 @@ class Rows:
     scatter: Array  # Σ weight · (target − mean)², or zeros for copies
     copies: bool  # whether repeats stand for one observation, and so must be left out together
 
+    def halves(self) -> list["Rows"]:
+        """Every other row, and the rest. Rows are shuffled within tasks, so these are alike."""
+        halves = []
+        for part in (slice(0, None, 2), slice(1, None, 2)):
+            task = None if self.task is None else self.task[part]
+            targets = self.Y[part], self.weights[part], self.scatter[part]
+            halves.append(Rows(self.X[part], task, *targets, self.copies))
+        return halves
+
     def patterns(self) -> Iterator[tuple[Array, Array]]:
         """The rows and the outputs of each set of outputs that weigh the rows alike."""
         alike: dict[bytes, list[int]] = {}

@@ -26,7 +26,7 @@ _SPLIT_REACH = 1.5
 _STALL = 0.01  # a step's gain, as a share of the descent's, below which it ends
 # A new column must gain so many nats, and this share of what the earlier ones gained.
 _MOVE_GAIN, _MOVE_SHARE = 3.0, 0.1
-_LEAST_BEND = 5.0  # a split along which J curves down less than this is not worth a trial
+_LEAST_PROMISE = 4.0  # nats; a move that promises less is not worth a trial
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,8 @@ def descend(search: Search, kernel: Kernel, *, move_psi: bool, beat: float = np.
             if gain < max(search.tol, _STALL * (history[0] - history[-1])) or hopeless:
                 raise StopIteration
 
-    options = {"maxiter": search.max_steps, "maxfun": 2 * search.max_steps, "maxcor": 20}
-    options |= {"gtol": search.tol / 10}
+    steps = search.max_steps
+    options = {"maxiter": steps, "maxfun": 2 * steps, "maxcor": 20, "gtol": search.tol / 10}
     minimize(
         evaluate, objective.start, jac=True, method="L-BFGS-B", callback=watch, options=options
     )
@@ -84,15 +84,15 @@ def descend(search: Search, kernel: Kernel, *, move_psi: bool, beat: float = np.
 
 
 def select_inputs(search: Search, kernel: Kernel, truncation: int) -> Fit:
-    """Fit ψ, split columns for as long as that lowers J, then delete those that do not pay."""
+    """Fit ψ, add columns for as long as that lowers J, then delete those that do not pay."""
     fit = descend(search, kernel, move_psi=True)
     single = fit.value
     while fit.kernel.psi.shape[1] < truncation:
-        bend, split = _split(search, fit.kernel)
-        if bend > -_LEAST_BEND:
+        promise, more = max(_additions(search, fit.kernel), key=lambda pair: pair[0])
+        if promise < _LEAST_PROMISE:
             break
         goal = fit.value - max(_MOVE_GAIN, _MOVE_SHARE * (single - fit.value))
-        trial = descend(search, split, move_psi=True, beat=goal)
+        trial = descend(search, _by_usage(more), move_psi=True, beat=goal)
         if trial.value >= goal:
             break
         fit = replace(trial, history=(*fit.history, trial.value))
@@ -105,22 +105,24 @@ def select_inputs(search: Search, kernel: Kernel, truncation: int) -> Fit:
     return fit
 
 
-def _split(search: Search, kernel: Kernel) -> tuple[float, Kernel]:
-    """The most promising column in two, and the curvature of J along that parting."""
+def _additions(search: Search, kernel: Kernel) -> Iterator[tuple[float, Kernel]]:
+    """The kernel with each column split in two, and about the fall in J that this promises."""
     evidence = Evidence(kernel, [Geometry(block, kernel.psi) for block in search.blocks])
-    splits = [evidence.best_split(k) for k in range(len(kernel.rates))]
-    k = int(np.argmin([bend for bend, _ in splits]))
-    halves = kernel.psi[:, [k]] * np.exp(_SPLIT_REACH * np.outer(splits[k][1], [1, -1]))
+    for k in range(len(kernel.rates)):
+        bend, direction = evidence.best_split(k)
+        yield -search.margin_weight * bend, _split(kernel, k, direction)
+
+
+def _split(kernel: Kernel, k: int, direction: Array) -> Kernel:
+    halves = kernel.psi[:, [k]] * np.exp(_SPLIT_REACH * np.outer(direction, [1, -1]))
     # ψ cannot pass 1, so ℓ takes up the excess.
     excess = np.maximum(halves.max(axis=0) / 0.9, 1.0)
-    others = _columns(kernel, np.delete(np.arange(len(splits)), k))
-    return search.margin_weight * splits[k][0], _by_usage(
-        Kernel(
-            np.c_[others.psi, halves / excess],
-            np.r_[others.rates, kernel.rates[k] * excess],
-            np.r_[others.weights, [kernel.weights[k] / 2] * 2],
-            kernel.terms,
-        )
+    others = _columns(kernel, np.delete(np.arange(len(kernel.rates)), k))
+    return Kernel(
+        np.c_[others.psi, halves / excess],
+        np.r_[others.rates, kernel.rates[k] * excess],
+        np.r_[others.weights, [kernel.weights[k] / 2] * 2],
+        kernel.terms,
     )
 
 

@@ -29,7 +29,13 @@ class KernelLatentSVM(Saveable, BaseEstimator, ABC):
     _stored: tuple[str, ...] = (
         *("ensemble_", "tasks_", "own_rows_", "target_matrix_", "n_outputs_", "solver_"),
         *("scaling_", "components_", "feature_relevance_", "feature_usage_", "n_active_features_"),
-        *("objective_history_", "n_iter_", "kernel_weights_", "task_variances_"),
+        *(
+            "objective_history_",
+            "n_iter_",
+            "kernel_weights_",
+            "task_variances_",
+            "selection_trust_",
+        ),
     )
     _svm_loss: str
     _continuous = False
@@ -112,6 +118,7 @@ class KernelLatentSVM(Saveable, BaseEstimator, ABC):
             seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
             alpha=self.alpha,
             truncation=self.truncation,
+            joint=self.joint,
             exact_rows=self.max_exact_rows,
             landmarks=self.n_landmarks,
             kernels=tuple(kernels),
@@ -144,7 +151,7 @@ class KernelLatentSVM(Saveable, BaseEstimator, ABC):
         self.task_variances_ = dict(
             zip(("intercepts", "slopes", "curves"), variances[1:].tolist(), strict=True)
         )
-        self.ensemble_ = ensemble
+        self.selection_trust_, self.ensemble_ = fitted.trust, ensemble
         if self.joint and 1 < self.truncation == len(kernel.rates):
             message = f"All {self.truncation} columns of Z are in use. Raise truncation for more."
             warnings.warn(message, TruncationWarning, stacklevel=3)

@@ -64,6 +64,8 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
         The columns in use.
     scaling_ : str
         The scaling of the inputs that the evidence chose.
+    selection_trust_ : float
+        The share of Z's gain that held on rows it had not seen. Near 0, read Z as noise.
     kernel_weights_ : dict
         Each kernel's share in the average.
     task_variances_ : dict

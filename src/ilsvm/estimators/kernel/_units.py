@@ -133,7 +133,7 @@ def _distances(y: Array, task: Array | None) -> Array:
         if (own := _own_scales(deviations, counts, precision=1.0)) is not None:
             return np.abs(y - middles[place]) / own[place]
         # A whole task may lie apart, and that is no mistake.
-        middle = np.where(counts >= 3, middles, middle)[place]
+        y, middle = y - np.where(counts >= 3, middles, middle)[place], 0.0
     return np.abs(y - middle) / deviation if deviation > 0 else np.zeros(len(y))
 
 
