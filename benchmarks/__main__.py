@@ -10,7 +10,7 @@ for library in ("OMP", "OPENBLAS", "MKL"):
 def main() -> None:
     from ilsvm.datasets import DataError
 
-    from . import duals, fits, scale
+    from . import duals, fits, kernel, reading, scale
 
     groups = {
         "binary": duals.binary,
@@ -21,6 +21,13 @@ def main() -> None:
         "growth": scale.growth,
         "flickr": scale.flickr,
         "large": scale.large,
+        "reading": reading.reading,
+        "kernel-rivals": kernel.rivals,
+        "kernel-school": kernel.school,
+        "kernel-growth": kernel.growth,
+        "kernel-large": kernel.large,
+        "kernel-selection": kernel.selection,
+        "kernel-new-tasks": kernel.new_tasks,
     }
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=", ".join(groups))
@@ -32,7 +39,7 @@ def main() -> None:
         try:
             for row in groups[name]():
                 print(f"| {' | '.join(row)} |", flush=True)
-        except DataError as error:
+        except (DataError, ModuleNotFoundError) as error:
             print(f"| {name} | not run: {error} | | |", flush=True)
 
 

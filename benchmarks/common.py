@@ -23,7 +23,7 @@ class Timing:
     quality: str
 
     def __str__(self) -> str:
-        return f"{self.seconds:.3g} s, {self.quality}"
+        return f"{self.seconds:.3g} s, {self.quality}".removesuffix(", ")
 
 
 def timed(*cases: Case, repeats: int = 7) -> list[Timing]:

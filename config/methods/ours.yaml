@@ -3,6 +3,19 @@
 # Joint classifiers are tuned from cold starts: along a warm path they keep the features of a
 # smaller C, and the best C then differs from that of the final, cold fit.
 methods:
+  # It tunes itself, so it has no grid.
+  kernel-ilsvm:
+    label: Kernel iLSVM
+    family: ours
+    origin: ours
+    tasks: own
+    save: true
+    kinds:
+      classes: {estimator: ilsvm.KernelILSVMClassifier}
+      labels: {estimator: ilsvm.KernelILSVMClassifier}
+      regression: {estimator: ilsvm.KernelILSVMRegressor}
+  kernel-ibp-svm: {extends: kernel-ilsvm, label: Kernel IBP+SVM, settings: {joint: false}}
+
   ilsvm:
     label: iLSVM
     family: ours

@@ -6,7 +6,8 @@ studies:
       understates a variant that wants its own C. The rows with ten features are tuned on their
       own, the decoupled one over its likelihood
       weight too.
-    datasets: [yeast, scene, school, wikipedia, mfeat, scene15]
+    datasets: [yeast, scene, school, wikipedia, mfeat, scene15, vehicle, steel, image, enb, wq, exam,
+      star, verbagg]
     methods:
       - mt-ilsvm
       - mt-no-moves
@@ -26,7 +27,46 @@ studies:
         methods: [ilsvm, one-fit, no-moves, paper-weights, ilsvm-100, codes-only, free-codes]
       scene15: *classes
       mfeat: {methods: [ilsvm, ilsvm-100, codes-only]}
+      vehicle: &kernels
+        seeds: 1
+        methods:
+          [kernel-ilsvm, kernel-ibp-svm, no-equal, no-selected, no-steps, no-linear, kernel-svm]
+      steel: *kernels
+      enb: *kernels
+      image: &many-outputs
+        seeds: 1
+        methods: [kernel-ilsvm, kernel-ibp-svm, no-equal, no-selected, no-steps, no-linear]
+      wq: *many-outputs
+      exam: &task-terms
+        seeds: 1
+        split: {max_train: 2000}
+        methods:
+          [kernel-ilsvm, kernel-ibp-svm, no-task-intercepts, no-task-slopes, no-task-curves]
+      star: *task-terms
+      verbagg: *task-terms
     variants:
+      kernel-ilsvm: {save: false}
+      kernel-svm:
+        extends: kernel-ilsvm
+        label: Kernel iLSVM, one true SVM
+        kinds:
+          classes: {settings: {loss: hinge}}
+          regression: {settings: {loss: epsilon_insensitive}}
+      no-equal:
+        <<: &without
+          extends: kernel-ilsvm
+          kinds:
+            classes: &classifier {estimator: ilsvm.estimators.kernel._ablations.ClassifierWithout}
+            labels: *classifier
+            regression: {estimator: ilsvm.estimators.kernel._ablations.RegressorWithout}
+        label: No equal kernel
+        settings: {part: equal}
+      no-selected: {<<: *without, label: No selected kernel, settings: {part: selected}}
+      no-steps: {<<: *without, label: No steps kernel, settings: {part: steps}}
+      no-linear: {<<: *without, label: No linear term, settings: {part: linear}}
+      no-task-intercepts: {<<: *without, label: No task intercepts, settings: {part: task_intercepts}}
+      no-task-slopes: {<<: *without, label: No task slopes, settings: {part: task_slopes}}
+      no-task-curves: {<<: *without, label: No task curves, settings: {part: task_curves}}
       mt-no-moves:
         <<: &mt {extends: mt-ilsvm, tuned_as: mt-ilsvm, save: false}
         label: MT-iLSVM, no moves

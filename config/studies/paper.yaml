@@ -7,6 +7,7 @@ studies:
       the sweeps reuse each split's chosen settings.
     datasets: [trecvid2003, flickr, wikipedia, mfeat, scene15, yeast, scene, school]
     methods:
+      - kernel-ilsvm
       - ilsvm
       - ibp-svm
       - ilsvm-2011
@@ -21,6 +22,7 @@ studies:
     per_dataset: &per_dataset
       yeast: &labels
         methods:
+          - kernel-ilsvm
           - mt-ilsvm
           - mt-ibp-svm
           - mt-ilsvm-f
@@ -44,6 +46,7 @@ studies:
       school: &school
         seeds: 1
         methods:
+          - kernel-ilsvm
           - mt-ilsvm
           - mt-ibp-svm
           - mt-ilsvm-f

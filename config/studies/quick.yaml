@@ -5,11 +5,12 @@ studies:
       A short tour that needs no download: small grids, three folds and one seed.
       The study `paper` is the full reproduction.
     datasets: [yeast-river, digits, synthetic-tasks]
-    methods: [mt-ilsvm, mt-ibp-svm, mt-ilsvm-2011, linear-svm, constant]
+    methods: [kernel-ilsvm, mt-ilsvm, mt-ibp-svm, mt-ilsvm-2011, linear-svm, constant]
     folds: 3
+    pictures: [kernel-ilsvm, ilsvm, mt-ilsvm]
     per_dataset:
-      digits: {methods: [ilsvm, ibp-svm, linear-svm, constant]}
-      synthetic-tasks: {methods: [mt-ilsvm, mt-ibp-svm, stl, pooled-ridge, constant]}
+      digits: {methods: [kernel-ilsvm, ilsvm, ibp-svm, linear-svm, constant]}
+      synthetic-tasks: {methods: [kernel-ilsvm, mt-ilsvm, mt-ibp-svm, stl, pooled-ridge, constant]}
     variants:
       ilsvm: &small {grid: {C: [0.1, 1, 10], alpha: null}}
       mt-ilsvm: *small

@@ -19,11 +19,12 @@ studies:
       targets: r2
       task-regression: r2
       task-classes: accuracy
+    compare_with: kernel-ilsvm
     pictures: []
-    methods: [ilsvm, rbf-svm, extra-trees, lightgbm, catboost, linear-svm]
+    methods: [kernel-ilsvm, kernel-ibp-svm, ilsvm, rbf-svm, extra-trees, lightgbm, catboost, linear-svm]
     per_dataset: &per_dataset
       yeast: &matrix
-        methods: [mt-ilsvm, rbf-svm, extra-trees, lightgbm, catboost, chains, linear-svm]
+        methods: [kernel-ilsvm, kernel-ibp-svm, mt-ilsvm, rbf-svm, extra-trees, lightgbm, catboost, chains, linear-svm]
       scene: *matrix
       image: *matrix
       cal500: *matrix
@@ -35,7 +36,7 @@ studies:
       oes97: *matrix
       exam: &own-rows
         methods:
-          [mt-ilsvm, rbf-svm, extra-trees, lightgbm, catboost, gpboost, mixed-effects, linear-svm]
+          [kernel-ilsvm, kernel-ibp-svm, mt-ilsvm, rbf-svm, extra-trees, lightgbm, catboost, gpboost, mixed-effects, linear-svm]
       school: {<<: *own-rows, split: {max_train: null}}
       star: *own-rows
       hsb82: *own-rows
@@ -47,8 +48,9 @@ studies:
       sentiment: *binary-tasks
       wvs:
         methods:
-          [ilsvm, rbf-svm, extra-trees, lightgbm, catboost, gpboost, mixed-effects, linear-svm]
+          [kernel-ilsvm, kernel-ibp-svm, ilsvm, rbf-svm, extra-trees, lightgbm, catboost, gpboost, mixed-effects, linear-svm]
     variants:
+      kernel-ilsvm: {save: false}
       ilsvm:
         label: iLSVM, untuned
         settings: {scaling: auto}
@@ -232,6 +234,7 @@ studies:
     folds: 5
     jobs_per_method: 10
     variants:
+      kernel-ilsvm: {save: false}
       ilsvm: {tasks: one-hot, save: false}
       mt-ilsvm: {thresholds: f1, save: false, datasets: *plain-binary-tasks}
       linear-svm: {thresholds: f1, datasets: *plain-binary-tasks}

@@ -17,6 +17,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from ilsvm import KernelILSVMClassifier, KernelILSVMRegressor, TruncationWarning, load_model
+from ilsvm.estimators.kernel._ablations import RegressorWithout
 
 
 def Classifier(**settings):
@@ -95,7 +96,7 @@ def test_a_truncation_that_binds_is_reported():
     [
         lambda X: np.exp(2 * X),
         lambda X: np.sinh(2 * X) * [1e-9, 1e9, 1, 1] + [0, 1e10, 0, 0],
-        lambda X: np.where(X == X[7, 0], 9999.0, X),
+        lambda X: np.where(X[7, 0] == X, 9999.0, X),
     ],
     ids=["skewed", "heavy tails and odd units", "mistyped input"],
 )
@@ -215,7 +216,7 @@ def test_sparse_input_with_more_columns_than_rows():
     y = rng.integers(3, size=400)
     X = rng.poisson(np.where(np.arange(600) // 40 == y[:, None], 0.15, 0.02)).astype(float)
     model = Classifier().fit(sparse.csr_array(X[:200]), y[:200])
-    assert model.score(sparse.csr_array(X[200:]), y[200:]) > 0.7
+    assert model.score(sparse.csr_array(X[200:]), y[200:]) > 0.78
     assert_allclose(Classifier().fit(X[:200], y[:200]).predict_proba(X), model.predict_proba(X))
 
 
@@ -273,3 +274,10 @@ def test_it_is_the_last_step_of_a_pipeline():
 def test_bad_input_is_named(settings, y, message):
     with pytest.raises(ValueError, match=message):
         Classifier(**settings).fit(curve(20)[0], y)
+
+
+def test_the_ablation_takes_out_what_it_names():
+    X, y, task = sites(150, 5, seed=0)
+    assert set(RegressorWithout("steps").fit(X, y).kernel_weights_) == {"equal", "selected"}
+    variances = RegressorWithout("task_slopes").fit(X, y, task=task).task_variances_
+    assert variances["slopes"] == 0 < variances["intercepts"]
