@@ -21,10 +21,12 @@ studies:
       task-classes: accuracy
     compare_with: kernel-ilsvm
     pictures: []
-    methods: [kernel-ilsvm, kernel-ibp-svm, ilsvm, rbf-svm, extra-trees, lightgbm, catboost, linear-svm]
+    methods: [kernel-ilsvm, kernel-ibp-svm, ilsvm, rbf-svm, extra-trees, lightgbm, catboost,
+      linear-svm]
     per_dataset: &per_dataset
       yeast: &matrix
-        methods: [kernel-ilsvm, kernel-ibp-svm, mt-ilsvm, rbf-svm, extra-trees, lightgbm, catboost, chains, linear-svm]
+        methods: [kernel-ilsvm, kernel-ibp-svm, mt-ilsvm, rbf-svm, extra-trees, lightgbm, catboost,
+          chains, linear-svm]
       scene: *matrix
       image: *matrix
       cal500: *matrix
@@ -36,7 +38,8 @@ studies:
       oes97: *matrix
       exam: &own-rows
         methods:
-          [kernel-ilsvm, kernel-ibp-svm, mt-ilsvm, rbf-svm, extra-trees, lightgbm, catboost, gpboost, mixed-effects, linear-svm]
+          [kernel-ilsvm, kernel-ibp-svm, mt-ilsvm, rbf-svm, extra-trees, lightgbm, catboost,
+            gpboost, mixed-effects, linear-svm]
       school: {<<: *own-rows, split: {max_train: null}}
       star: *own-rows
       hsb82: *own-rows
@@ -48,8 +51,9 @@ studies:
       sentiment: *binary-tasks
       wvs:
         methods:
-          [kernel-ilsvm, kernel-ibp-svm, ilsvm, rbf-svm, extra-trees, lightgbm, catboost, gpboost, mixed-effects, linear-svm]
-    variants:
+          [kernel-ilsvm, kernel-ibp-svm, ilsvm, rbf-svm, extra-trees, lightgbm, catboost, gpboost,
+            mixed-effects, linear-svm]
+    variants: &frugal
       kernel-ilsvm: {save: false}
       ilsvm:
         label: iLSVM, untuned
@@ -95,14 +99,18 @@ studies:
               C: [0.25, 1, 4, 16, 64, 256]
             search: [[scale], [C], [gamma], [C]]
           labels: *svc
+          regression:
+            grid: {gamma: [0.003, 0.01, 0.03, 0.1, 0.3, 1, 3], C: [0.3, 1, 3, 10, 100, 1000]}
         datasets:
           # An SVM for each of many labels.
           yeast: &many-labels
             settings: {gamma: 1, C: 1}
             grid: {gamma: [0.3, 1, 3, 9], C: [0.3, 1, 3, 10]}
             search: [[scale], [gamma], [C]]
-          cal500: *many-labels
-          slashdot: *many-labels
+          cal500: {<<: *many-labels, steps: {scale: standard}, grid: {gamma: [0.3, 1, 3], C: [0.3,
+            1, 3]}}
+          slashdot: {<<: *many-labels, steps: {scale: none}, grid: {gamma: [0.3, 1, 3], C: [0.3, 1,
+            3]}}
           verbagg: &svc-tasks
             settings: {gamma: 0.3, C: 1, sharing: 0.8}
             grid:
@@ -124,22 +132,21 @@ studies:
           wine: *svr-tasks
           school:
             steps: {scale: maxabs}
-            settings: {loss: squared}
-            grid: {gamma: [0.1, 0.3, 1], C: [0.3, 1, 3], sharing: [0.8, 0.95, 0.99]}
+            settings: {loss: squared, C: 1}
+            grid: {gamma: [0.1, 0.3, 1], sharing: [0.8, 0.95, 0.99]}
             search: frugal
 
       extra-trees:
-        while_tuning: {n_estimators: 40}
+        settings: {n_estimators: 200, min_samples_leaf: 3, breadth: 2}
+        while_tuning: {n_estimators: 25}
+        grid: {min_samples_leaf: [1, 3, 10, 30], breadth: [1, 2, 5]}
         datasets:
-          mfeat: &wide-forest {grid: {breadth: [0.5, 1, 2]}}
+          mfeat: &wide-forest {settings: {breadth: 1}, grid: {breadth: [0.5, 1, 2]}}
           scene: *wide-forest
           plant: *wide-forest
           cal500: *wide-forest
-          school: {grid: {min_samples_leaf: [5, 12, 30], breadth: [1, 2, 4]}}
-          slashdot: &sparse-forest
-            settings: {n_estimators: 200}
-            while_tuning: {n_estimators: 25}
-            grid: {min_samples_leaf: [1, 2, 5], breadth: [0.5, 1, 2]}
+          school: {settings: {breadth: 2}, grid: {min_samples_leaf: [3, 10, 30]}}
+          slashdot: &sparse-forest {settings: {breadth: 1}, grid: {min_samples_leaf: [1, 2, 5]}}
           cora: *sparse-forest
           sentiment: *sparse-forest
 
@@ -147,15 +154,20 @@ studies:
         datasets:
           # A tree per round for each of many outputs, on many inputs.
           wikipedia: &many-trees
-            settings: {learning_rate: 0.1, patience: 15, min_data_in_leaf: 10, breadth: 1.5, max_bin: 31}
-            while_tuning: {learning_rate: 0.25, patience: 8}
-            grid: {num_leaves: [4, 8, 16]}
+            settings: {learning_rate: 0.1, patience: 15, min_data_in_leaf: 10, breadth: 1.5,
+              max_bin: 31}
+            while_tuning: {learning_rate: 0.3, patience: 6, max_rounds: 100}
+            grid: {num_leaves: [4, 12]}
           mfeat: *many-trees
           scene15: *many-trees
-          cal500: {<<: *many-trees, settings: {learning_rate: 0.03, patience: 10, min_data_in_leaf: 20, breadth: 1.5, max_bin: 31}, while_tuning: {learning_rate: 0.06, patience: 4}}
+          cal500: {<<: *many-trees, settings: {learning_rate: 0.03, patience: 10,
+            min_data_in_leaf: 20, breadth: 1.5, max_bin: 31}, while_tuning: {learning_rate: 0.06,
+            patience: 4}}
           yeast: &some-trees
-            settings: {min_data_in_leaf: 10, breadth: 2, max_bin: 31}
-            grid: {num_leaves: [4, 8, 16, 32]}
+            settings: {learning_rate: 0.07, patience: 20, min_data_in_leaf: 10, breadth: 2,
+              max_bin: 31}
+            while_tuning: {learning_rate: 0.2, patience: 7}
+            grid: {num_leaves: [4, 12, 32]}
           scene: *some-trees
           image: *some-trees
           plant: *some-trees
@@ -164,9 +176,11 @@ studies:
             settings: {breadth: 2, max_bin: 31}
             grid: {num_leaves: [2, 4, 8]}
           slashdot: &words
-            settings: {learning_rate: 0.1, patience: 20, min_data_in_leaf: 3, breadth: 2, max_bin: 31, extra_trees: false}
+            settings: {learning_rate: 0.1, patience: 20, min_data_in_leaf: 3, breadth: 2,
+              max_bin: 31, extra_trees: false}
             grid: {num_leaves: [4, 8, 16]}
           cora: *words
+          sentiment: *words
           steel: &no-bins {settings: {breadth: 2, max_bin: 63}}
           vehicle: *no-bins
           wq: *no-bins
@@ -174,28 +188,36 @@ studies:
       catboost:
         datasets:
           wikipedia: &dear
-            settings: {depth: 5, learning_rate: 0.12, patience: 25, max_rounds: 500, breadth: 2, border_count: 32}
-            while_tuning: {learning_rate: 0.25, max_rounds: 200}
+            settings: &dear-settings {depth: 5, learning_rate: 0.15, patience: 20, max_rounds: 400,
+              breadth: 2, border_count: 32}
+            while_tuning: {learning_rate: 0.3, patience: 8, max_rounds: 100}
           scene15: *dear
           yeast: *dear
-          scene: *dear
           image: *dear
           plant: *dear
           oes97: *dear
-          pendigits: {settings: {depth: 6, learning_rate: 0.15, patience: 25, max_rounds: 500, border_count: 32}}
-          mfeat: {settings: {depth: 4, learning_rate: 0.15, patience: 25, max_rounds: 500, breadth: 1, border_count: 32}}
+          scene: {<<: *dear, settings: {<<: *dear-settings, label_loss: log}}
+          pendigits: {settings: {depth: 6, learning_rate: 0.15, patience: 25, max_rounds: 500,
+            border_count: 32}}
+          mfeat: {settings: {depth: 4, learning_rate: 0.15, patience: 25, max_rounds: 500,
+            breadth: 1, border_count: 32}}
           cal500:
-            settings: {depth: 4, label_loss: squared, learning_rate: 0.04, patience: 15, breadth: 2, border_count: 32}
+            settings: {depth: 4, label_loss: squared, learning_rate: 0.04, patience: 15,
+              breadth: 2, border_count: 32}
             while_tuning: {learning_rate: 0.1, patience: 5}
           slashdot: &dear-words
-            settings: {depth: 4, label_loss: squared, learning_rate: 0.2, patience: 25, max_rounds: 500, breadth: 1}
-            while_tuning: {learning_rate: 0.4, max_rounds: 200}
+            settings: {depth: 4, label_loss: squared, learning_rate: 0.2, patience: 25,
+              max_rounds: 500, breadth: 1}
+            while_tuning: {learning_rate: 0.5, max_rounds: 100}
           cora: *dear-words
-          sentiment: {settings: {depth: 6, label_loss: log, learning_rate: 0.15, patience: 30, max_rounds: 600, breadth: 8}}
+          sentiment: {settings: {depth: 6, label_loss: log, learning_rate: 0.15, patience: 30,
+            max_rounds: 600, breadth: 8}}
           steel: &shallow {grid: {depth: [3, 4, 6]}}
-          vehicle: *shallow
-          wq: *shallow
+          vehicle: {grid: {depth: [3, 5]}}
+          wq: {grid: {depth: [3, 5]}}
           school: *shallow
+
+      gpboost: {grid: {num_leaves: [2, 4, 8, 16]}}
 
       chains:
         settings: {n_chains: 5}
@@ -208,8 +230,7 @@ studies:
           slashdot: {steps: {scale: none}, grid: {C: [0.3, 1, 3, 10]}}
 
       mixed-effects:
-        kinds: {regression: {grid: {n_slopes: [0, 1, 2]}}}
-        datasets: {school: {grid: {n_slopes: [1, 2]}}}
+        kinds: {regression: {settings: {n_slopes: 1}}}
 
   suite-design:
     <<: *suite
@@ -223,6 +244,77 @@ studies:
       star, verbagg, heart]
     splits: 1
     score_on: cv
+
+  suite-defaults:
+    title: The rivals against their libraries' defaults
+    description: >-
+      Each rival of the suite beside its library's default, by cross-validation on the training rows
+      of the eight small design sets. The tuned scores are a little optimistic, as the same folds
+      tuned them.
+    datasets: [vehicle, steel, enb, wq, exam, star, verbagg, heart]
+    split: {repeats: 3, max_train: 2000}
+    splits: 1
+    folds: 3
+    score_on: cv
+    select_by: {classes: accuracy, labels: average_precision, regression: r2}
+    pictures: []
+    methods: [
+      rbf-svm, rbf-svm-default, extra-trees, extra-trees-default, lightgbm, lightgbm-default,
+      catboost, catboost-default, gpboost, gpboost-default, chains, chains-default, linear-svm,
+      linear-svm-default]
+    per_dataset:
+      verbagg: {select_by: roc_auc_micro}
+      heart: {select_by: roc_auc_micro}
+      # Here CatBoost's default, or its tuned fit, costs more than all the other methods together.
+      steel: &no-catboost
+        methods: [
+          rbf-svm, rbf-svm-default, extra-trees, extra-trees-default, lightgbm, lightgbm-default,
+          chains, chains-default, linear-svm, linear-svm-default]
+      wq: *no-catboost
+    variants:
+      <<: *frugal
+      rbf-svm-default:
+        <<: &default {family: peer, tasks: one-hot}
+        estimator: sklearn.svm.SVC
+        steps: {scale: standard}
+        kinds: {classes: {}, labels: {}, regression: {estimator: sklearn.svm.SVR}}
+      linear-svm-default:
+        <<: *default
+        estimator: sklearn.svm.LinearSVC
+        steps: {scale: standard}
+        kinds: {classes: {}, labels: {}, regression: {estimator: sklearn.svm.LinearSVR}}
+      extra-trees-default:
+        <<: *default
+        estimator: sklearn.ensemble.ExtraTreesClassifier
+        kinds:
+          classes: {}
+          labels: {}
+          regression: {estimator: sklearn.ensemble.ExtraTreesRegressor}
+        datasets: {enb: {tasks: own}, wq: {tasks: own}}
+      lightgbm-default:
+        <<: *default
+        requires: [lightgbm]
+        estimator: lightgbm.LGBMClassifier
+        settings: {n_jobs: 1, verbosity: -1}
+        kinds: {classes: {}, labels: {}, regression: {estimator: lightgbm.LGBMRegressor}}
+      catboost-default:
+        <<: *default
+        requires: [catboost]
+        estimator: catboost.CatBoostClassifier
+        settings: {thread_count: 1, allow_writing_files: false, logging_level: Silent}
+        kinds: {classes: {}, labels: {}, regression: {estimator: catboost.CatBoostRegressor}}
+      # These two need our wrappers, which are given the libraries' settings.
+      gpboost-default:
+        extends: gpboost
+        settings:
+          {patience: null, max_rounds: 100, learning_rate: 0.1, num_leaves: 31,
+            min_data_in_leaf: 20,
+           breadth: 1000}
+      chains-default:
+        extends: chains
+        kinds:
+          labels: {settings: {C: 1}}
+          regression: {settings: {min_samples_leaf: 1, breadth: 1000}}
 
   suite-full:
     <<: *suite
