@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from ilsvm import ILSVMClassifier, MTILSVMClassifier, MTILSVMRegressor, plots
+from ilsvm import ILSVMClassifier, KernelILSVMRegressor, MTILSVMClassifier, MTILSVMRegressor, plots
 from ilsvm.datasets import Preprocessor
 from ilsvm.explain.plots import model_pictures
 
@@ -86,3 +86,16 @@ def test_a_task_column_is_not_an_input_and_names_can_be_given():
     assert ticks(plots.plot_relevance(model, feature_names=["p", "q"]).axes[0].yaxis) == ["q", "p"]
     with pytest.raises(ValueError, match="2 inputs, but 1 are named"):
         plots.plot_components(model, feature_names=["p"])
+
+
+def test_the_kernel_models_pictures():
+    frame = pd.DataFrame({"idle": X[:, 2], "bent": X[:, 0]})
+    model = KernelILSVMRegressor(random_state=0).fit(frame, frame.bent**2, task=y)
+    pictures = model_pictures(model, frame, frame.bent**2)
+    assert list(pictures) == ["objective", "usage", "components", "relevance"]
+    components, relevance = pictures["components"].axes[0], pictures["relevance"].axes[0]
+    np.testing.assert_array_equal(components.images[0].get_array(), model.components_)
+    assert ticks(components.xaxis) == ["idle", "bent"] and ticks(relevance.yaxis)[0] == "bent"
+    assert relevance.patches[0].get_width() == pytest.approx(model.feature_relevance_[1])
+    with pytest.raises(TypeError, match="no codes"):
+        plots.plot_codes(model, frame, frame.bent)

@@ -34,7 +34,7 @@ class Names:
 
 
 def name_inputs(parts: Parts, given: Sequence[str] | None = None) -> Names:
-    first = parts.steps[0] if parts.steps else parts.core
+    first = parts.first
     own = getattr(first, "feature_names_in_", None)
     categories = {}
     if isinstance(first, Preprocessor) and first.columns is not None:

@@ -19,6 +19,11 @@ class Parts:
     head: Any
     core: Any
 
+    @property
+    def first(self) -> Any:
+        """The part that takes the user's columns."""
+        return self.steps[0] if self.steps else self.core
+
     def head_inputs(self, X: Any) -> Any:
         """A pipeline would not hand `task=` on to every method, so its steps are run here."""
         return _transform(self.steps[: self.outer], X)

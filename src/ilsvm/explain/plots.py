@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 from sklearn.base import is_regressor
 
 from ilsvm._util.arrays import Array
@@ -48,6 +48,7 @@ def plot_feature_usage(model: Any) -> Figure:
     usage, users = model.feature_usage_, "inputs" if _selects_inputs(model) else "rows"
     axes.bar(np.arange(1, len(usage) + 1), usage, color=_INK)
     axes.set(xlabel="Latent feature", ylabel=f"Share of {users} using it")
+    axes.set_xlim(0.4, max(len(usage), 3) + 0.6)  # a lone bar would fill the picture
     limit = f", of at most {model.truncation}" if hasattr(model, "truncation") else ""
     axes.set_title(f"{model.n_active_features_} active{limit}")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
@@ -63,7 +64,8 @@ def plot_relevance(model: Any, *, feature_names: Labels = None) -> Figure:
     axes.barh(np.arange(1, len(shown) + 1), shown, color=_INK)
     _name_ticks(axes.yaxis, shown.index)
     axes.set(xlabel="Share of the model's weight", ylim=(len(shown) + 0.6, 0.4))
-    axes.xaxis.set_major_formatter(PercentFormatter(1.0))
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     if len(shown) < len(weights):
         axes.set_title(f"The first {len(shown)} of {len(weights)} inputs")
     return figure

@@ -1,0 +1,2 @@
+from ._explain import explain_model as explain_model
+from ._explanation import Explanation as Explanation

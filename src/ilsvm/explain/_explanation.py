@@ -1,0 +1,68 @@
+"""What `explain_model` finds."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from ilsvm._util.files import PathLike, write_text
+
+from ._page import render
+
+
+@dataclass(repr=False, eq=False)
+class Explanation:
+    """The tables behind an explanation page. A table that cannot be made is empty.
+
+    Every `margin` is half of a 95% interval. docs/explain.md says what each is made from.
+
+    Attributes
+    ----------
+    importance : DataFrame
+        A row for each input, the most important first. `weight` is its share of the model's
+        weight. `drop` and `drop_margin` are the fall in the model's score when it is shuffled.
+        `held_out` and `held_out_margin` are the same for the refits, on the rows that each left
+        out, and `best_rank` and `worst_rank` its places among the inputs in those refits.
+    importance_by_output : DataFrame
+        Inputs × outputs: `held_out`, or else `drop`, for each class, label or target alone.
+    effects : DataFrame
+        The `mean` of each `output`, and its `margin`, when an `input` is set to the value `at`.
+    coefficients : DataFrame
+        A linear model's slopes: its inputs × its tasks or targets.
+    latent_features : DataFrame
+        Each latent `feature`'s members: an `input`, its `level` if it is a category, and their
+        `value` in `components_`. `overlap` is the feature's mean Jaccard index with its closest
+        match in each refit, or without refits in each other member of an ensemble.
+    tasks : DataFrame
+        For each `task` and `output`, the mean output (`input` is "") or the effect of a `change`
+        in an `input`: its `value`, the mean of the `rest` of the tasks, and the difference's
+        `margin`.
+    facts : dict
+        What was explained and how, for the page's text.
+    notes : list of str
+        What could not be done, and why.
+
+    Examples
+    --------
+    See `explain_model`.
+    """
+
+    importance: pd.DataFrame
+    latent_features: pd.DataFrame
+    importance_by_output: pd.DataFrame = field(default_factory=pd.DataFrame)
+    effects: pd.DataFrame = field(default_factory=pd.DataFrame)
+    coefficients: pd.DataFrame = field(default_factory=pd.DataFrame)
+    tasks: pd.DataFrame = field(default_factory=pd.DataFrame)
+    facts: dict[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def to_html(self) -> str:
+        """One page, with no script, that asks for no other file."""
+        return render(self)
+
+    def save(self, path: PathLike) -> None:
+        """Write the page to `path`, atomically."""
+        write_text(path, self.to_html())
+
+    def __repr__(self) -> str:
+        return f"<Explanation: {self.facts['estimator']}, {len(self.importance)} inputs>"

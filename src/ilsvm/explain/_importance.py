@@ -1,0 +1,103 @@
+"""Permutation importance, with the uncertainty that comes from scoring on a sample of rows."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from ilsvm._util.arrays import Array
+
+from ._rows import Rows
+
+_SHUFFLES = 3
+
+
+class Score(NamedTuple):
+    """One value per output, NaN where it is undefined, and each row's influence on it.
+
+    To first order the value's sampling error is the sum of the influences.
+    """
+
+    value: Array
+    influence: Array
+
+
+Scorer = Callable[[Array, Array], tuple[float, Array]]
+
+
+def r2(truth: Array, output: Array) -> tuple[float, Array]:
+    errors, spread = (truth - output) ** 2, (truth - truth.mean()) ** 2
+    lost = errors.sum() / spread.sum()
+    return 1 - lost, (lost * spread - errors) / spread.sum()
+
+
+def auc(truth: Array, output: Array) -> tuple[float, Array]:
+    """A row's influence is the share of the other class that it is rightly ordered against."""
+    yes = truth == 1
+    right = np.empty(len(truth))
+    right[yes] = _share_below(output[~yes], output[yes])
+    right[~yes] = 1 - _share_below(output[yes], output[~yes])
+    value = right[yes].mean()
+    return value, (right - value) / np.where(yes, yes.sum(), (~yes).sum())
+
+
+def _share_below(others: Array, values: Array) -> Array:
+    others = np.sort(others)
+    return (others.searchsorted(values) + others.searchsorted(values, "right")) / 2 / len(others)
+
+
+def score(scorer: Scorer, truth: Array, outputs: Array) -> Score:
+    value, influence = np.full(truth.shape[1], np.nan), np.zeros(truth.shape)
+    for m, known in enumerate(~np.isnan(truth + outputs).T):
+        if known.any() and np.ptp(truth[known, m]) > 0:
+            value[m], influence[known, m] = scorer(truth[known, m], outputs[known, m])
+    return Score(value, influence)
+
+
+def mean_defined(values: Array) -> Array:
+    """The mean along the last axis of the values that are not NaN."""
+    count = (~np.isnan(values)).sum(axis=-1)
+    return np.nansum(values, axis=-1) / np.where(count > 0, count, np.nan)
+
+
+class Importance(NamedTuple):
+    score: Array  # outputs
+    drop: Array  # columns × outputs
+    margin: Array  # columns: half the 95% interval of the mean drop over outputs
+    by_part: Array  # parts × columns: that mean, on each part of the rows alone
+
+
+def permutation_importance(
+    predict: Callable[[Rows], Array],
+    rows: Rows,
+    truth: Array,
+    scorer: Scorer,
+    columns: Iterable[int],
+    group: Array,
+    part: Array,
+    rng: np.random.Generator,
+) -> Importance:
+    """How far the score falls when each column is shuffled. Rows of one `group` err together."""
+    parts = [part == number for number in np.unique(part)]
+    _, group = np.unique(group, return_inverse=True)
+    groups = group.max() + 1
+
+    def scores(rows: Rows) -> tuple[Array, Array, Array]:
+        outputs = predict(rows)
+        value, influence = score(scorer, truth, outputs)
+        influence = influence.sum(axis=1) / max(np.sum(~np.isnan(value)), 1)
+        by_part = [mean_defined(score(scorer, truth[p], outputs[p]).value) for p in parts]
+        return value, np.bincount(group, influence), np.array(by_part)
+
+    whole = scores(rows)
+    orders = [rng.permutation(len(rows)) for _ in range(_SHUFFLES)]
+    falls = []
+    for j in columns:
+        shuffled = [scores(rows.with_column(j, rows.column(j)[order])) for order in orders]
+        falls.append(
+            [np.mean([whole[i] - one[i] for one in shuffled], axis=0) for i in range(len(whole))]
+        )
+    drop, influence, by_part = (np.array(values) for values in zip(*falls, strict=True))
+    variance = np.sum(influence**2, axis=1) * groups / max(groups - 1, 1)
+    return Importance(whole[0], drop, stats.t.ppf(0.975, groups - 1) * variance**0.5, by_part.T)

@@ -1,0 +1,111 @@
+"""Rows to try a model on, and the model as a function of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone, is_regressor
+from sklearn.pipeline import make_pipeline
+
+from ilsvm._util.arrays import Array, Matrix
+
+from .parts import Parts, take_apart
+
+TASK = -1  # the task's place among the columns
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A matrix in which a category is its position in a list, and each row's task."""
+
+    X: Matrix
+    task: Array | None
+
+    def __len__(self) -> int:
+        return self.X.shape[0]
+
+    def take(self, rows: Array) -> Self:
+        return replace(self, X=self.X[rows], task=None if self.task is None else self.task[rows])
+
+    def column(self, j: int) -> Array:
+        if j == TASK:
+            return np.asarray(self.task)
+        return self.X[:, [j]].toarray().ravel() if sparse.issparse(self.X) else self.X[:, j]
+
+    def with_column(self, j: int, values: Array) -> Self:
+        if j == TASK:
+            return replace(self, task=values)
+        if sparse.issparse(self.X):
+            blocks = [self.X[:, :j], sparse.csr_array(values[:, None]), self.X[:, j + 1 :]]
+            return replace(self, X=sparse.hstack(blocks, format="csr"))
+        X = self.X.copy()
+        X[:, j] = values
+        return replace(self, X=X)
+
+    def at_each(self, j: int, values: Array) -> Self:
+        """A copy of all the rows for each value, with column j set to it."""
+        copies = self.take(np.tile(np.arange(len(self)), len(values)))
+        return copies.with_column(j, np.repeat(values, len(self)))
+
+
+Arguments = Callable[[Rows], tuple[Any, dict[str, Array]]]  # X and keywords, as a model takes them
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """Rows to rows × outputs: predictions, else probabilities, else decision values.
+
+    `classes` is None unless the outputs are classes. Two classes have one output, the second's.
+    """
+
+    parts: Parts
+    arguments: Arguments
+    classes: Array | None
+
+    @property
+    def scale(self) -> str:
+        if is_regressor(self.parts.core):
+            return "prediction"
+        return "probability" if hasattr(self.parts.head, "predict_proba") else "decision value"
+
+    def __call__(self, rows: Rows) -> Array:
+        head = self.parts.head
+        method = {"prediction": "predict", "probability": "predict_proba"}
+        X, keywords = self.arguments(rows)
+        ask = getattr(head, method.get(self.scale, "decision_function"))
+        values = np.asarray(ask(self.parts.head_inputs(X), **keywords)).reshape(len(rows), -1)
+        if self.classes is None:
+            return values
+        if len(self.classes) == 2:
+            return values[:, -1:]
+        outputs = np.full((len(rows), len(self.classes)), np.nan)  # a refit may lack a class
+        outputs[:, np.isin(self.classes, head.classes_)] = (
+            np.c_[-values, values] if values.shape[1] == 1 else values
+        )
+        return outputs
+
+    def means_at(self, rows: Rows, j: int, values: Array) -> Array:
+        """Values × outputs: the mean output over the rows when column j is set to each value."""
+        batches = np.array_split(values, -(-len(values) * len(rows) // 2000))
+        return np.concatenate(
+            [
+                self(rows.at_each(j, batch)).reshape(len(batch), len(rows), -1).mean(axis=1)
+                for batch in batches
+                if len(batch)
+            ]
+        )
+
+    def refit(self, rows: Rows, y: Array, seed: int) -> Self:
+        """The same steps and settings, fitted afresh to these rows."""
+        parts = self.parts
+        model = clone(make_pipeline(*parts.steps[: parts.outer], parts.head))
+        new = {"random_state": seed, "handle_unknown_task": "shared"}
+        settings = {key: key.rpartition("__")[2] for key in model.get_params()}
+        model.set_params(**{key: new[name] for key, name in settings.items() if name in new})
+        X, keywords = self.arguments(rows)
+        for _, step in model.steps[:-1]:
+            X = step.fit_transform(X, y)
+        model[-1].fit(X, y, **keywords)
+        return replace(self, parts=take_apart(model))
