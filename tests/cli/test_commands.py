@@ -6,10 +6,8 @@ import re
 import subprocess
 import sys
 from importlib.metadata import version
-from types import SimpleNamespace
 
 import numpy as np
-import pandas as pd
 import pytest
 import yaml
 from numpy.testing import assert_allclose
@@ -21,35 +19,6 @@ from ilsvm.cli import main
 from ilsvm.datasets import Preprocessor, read_dataset
 
 QUICK = "--set n_estimators=1 truncation=10"
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(command, status=0):
-        returned = main(command.split())
-        out, err = capsys.readouterr()
-        assert returned == status, err
-        if status:
-            assert out == ""
-        return SimpleNamespace(out=out, err=err, table=lambda: pd.read_csv(io.StringIO(out)))
-
-    return run
-
-
-@pytest.fixture
-def frame(tmp_path):
-    rng = np.random.default_rng(0)
-    frame = pd.DataFrame(rng.normal(size=(60, 2)).round(3), columns=["a", "b"])
-    frame["colour"] = rng.choice(["red", "blue"], 60)
-    frame["site"] = np.tile(["north", "south", "west"], 20)
-    frame["kind"] = np.where(frame.colour == "red", "=cat", np.where(frame.a > 0, "dog", "eel"))
-    frame["hot"] = np.where(frame.a > 0, "Yes", "No")
-    frame["wet"] = np.where(frame.b > 0, 1, -1)
-    frame["size"] = 3 * frame.a + 5 * (frame.site == "west") + 100
-    frame.to_csv(tmp_path / "all.csv", index=False)
-    return frame
 
 
 def only(frame, *columns):
@@ -66,7 +35,7 @@ def test_inspect_reports_what_was_read(run, frame):
 
 def test_classes_are_predicted_from_columns_matched_by_name(run, frame):
     only(frame.assign(kind=frame.kind.mask(frame.index < 2)), "a", "b", "colour", "kind")
-    fitted = run(f"fit data.csv --C 1 --output new/model.nc {QUICK}")
+    fitted = run(f"fit data.csv --C 1 --folds 0 --output new/model.nc {QUICK}")
     assert fitted.out == ""
     assert "cross-validated" not in fitted.err
     assert "2 row(s) have no known target" in fitted.err
@@ -83,7 +52,7 @@ def test_classes_are_predicted_from_columns_matched_by_name(run, frame):
 
 def test_labels_are_predicted_in_the_files_own_words(run, frame):
     only(frame, "hot", "a", "b", "wet")
-    run("fit data.csv --target hot wet --C 1 -o model.nc")
+    run("fit data.csv --target hot wet --C 1 --folds 0 -o model.nc")
     table = run("predict model.nc all.csv --keep site --scores").table()
     assert list(table) == ["site", "hot", "wet", "score:hot", "score:wet"]
     assert (table[["site", "hot", "wet"]] == frame[["site", "hot", "wet"]]).mean().min() > 0.9
@@ -91,7 +60,7 @@ def test_labels_are_predicted_in_the_files_own_words(run, frame):
 
 def test_scores_of_tasks_with_their_own_rows(run, frame):
     only(frame, "a", "b", "site", "hot")
-    run("fit data.csv --task site --C 1 -o model.nc")
+    run("fit data.csv --task site --C 1 --folds 0 -o model.nc")
     table = run("predict model.nc data.csv --scores").table()
     assert ((table["score:Yes"] > 0) == (table.hot == "Yes")).all()
     assert (table.hot == frame.hot).mean() > 0.9
@@ -107,7 +76,10 @@ def test_cross_validation_chooses_the_best_c_and_tasks_are_checked(run, frame):
 
     only(frame.assign(site=frame.site.mask(frame.index == 3, "east")), "a", "b", "site")
     assert "line 5, column 'site': the task 'east'" in run("predict model.nc data.csv", 1).err
-    run("fit all.csv --task site --ignore 3 5 6 7 -C 1 -o m.nc --set handle_unknown_task=shared")
+    run(
+        "fit all.csv --task site --ignore 3 5 6 7 -C 1 --folds 0 -o m.nc "
+        "--set handle_unknown_task=shared"
+    )
     assert len(run("predict m.nc data.csv").table()) == 60
     only(frame, "a", "b")
     assert "lacks the task column 'site'" in run("predict model.nc data.csv", 1).err
@@ -118,7 +90,7 @@ def test_cross_validation_chooses_the_best_c_and_tasks_are_checked(run, frame):
 def test_libsvm_indices_keep_their_meaning_at_prediction(run, tmp_path):
     X = np.random.default_rng(0).normal(size=(40, 3))
     dump_svmlight_file(X, X @ [5, 1, -2], "train.svm", zero_based=True)
-    run("fit train.svm --C 1 -o model.nc")
+    run("fit train.svm --C 1 --folds 0 -o model.nc")
     (tmp_path / "new.svm").write_text("0 1:1\n0 1:2 7:9\n")  # alone, this would look 1-based
     expected = ilsvm.load_model("model.nc").predict(np.array([[0, 1, 0], [0, 2, 0]]))
     assert_allclose(run("predict model.nc new.svm").table().label, expected)
@@ -163,6 +135,12 @@ def test_models_saved_from_python(run, frame):
         ("fit all.csv -o m.nc --set alpha=-1", "alpha"),
         ("fit all.csv -o m.nc --set truncation=many", "truncation"),
         ("fit all.csv -o m.nc --target kind --task site", "this target has classes"),
+        ("fit all.csv -o m.nc --target a b --task site", "here are several. Add --model kernel"),
+        ("fit all.csv -o m.nc --model kernel -C 1", "tunes itself"),
+        ("fit all.csv -o m.nc --select-by accuracy", "does not suit regression"),
+        ("fit all.csv -o m.nc --target hot --select-by brier", "needs --model kernel"),
+        ("explain all.csv", "not an ilsvm model"),
+        ("explain m.nc all.csv -o all.csv", "would replace the data"),
         ("predict all.csv all.csv", "not an ilsvm model"),
         ("predict nothing.nc all.csv", "nothing.nc: No such file"),
         ("init all.csv", "all.csv"),
@@ -199,5 +177,5 @@ def test_version_and_a_progress_bar_on_a_terminal(frame, tmp_path, monkeypatch):
 
     monkeypatch.setattr(sys, "stderr", Terminal())
     monkeypatch.chdir(tmp_path)
-    assert main(["fit", "all.csv", "-C", "1", "-o", "model.nc"]) == 0
-    assert "0/1" in sys.stderr.getvalue()
+    assert main(["fit", "all.csv", "-C", "1", "--folds", "2", "-o", "model.nc"]) == 0
+    assert "0/3" in sys.stderr.getvalue()

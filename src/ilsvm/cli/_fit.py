@@ -1,112 +1,176 @@
-"""`ilsvm fit`: choose C by cross-validation, fit every row, and save the model."""
+"""`ilsvm fit`: cross-validate, fit every row, and save the model."""
 
 import argparse
-import os
-import warnings
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
 from tqdm import tqdm
 
 import ilsvm
-from ilsvm.datasets import Dataset, Preprocessor, make_folds, read_dataset
+from ilsvm._util.arrays import Array
+from ilsvm.datasets import Dataset, Preprocessor, Split, make_folds, read_dataset
 from ilsvm.storage import save_model
-from ilsvm.study import tune
-from ilsvm.study.metrics.names import DEFAULT_SELECTION
+from ilsvm.study import Tuning, score_outputs
+from ilsvm.study.metrics import names as metrics
 
+from ._calibration import Extras, calibrate, past_thresholds
+from ._files import check_output
 from ._messages import say
 from ._parser import dataset_options
+from ._validation import against_a_constant, cross_validate
 
 _GRID = (0.25, 0.5, 1.0, 2.0, 4.0)  # C is in a unit that adapts to the data
 _ESTIMATORS = {
-    "classes": "ILSVMClassifier",
-    "labels": "MTILSVMClassifier",
-    "regression": "MTILSVMRegressor",
+    "classes": ("ILSVMClassifier", "KernelILSVMClassifier"),
+    "labels": ("MTILSVMClassifier", "KernelILSVMClassifier"),
+    "regression": ("MTILSVMRegressor", "KernelILSVMRegressor"),
 }
-_SET_ELSEWHERE = {"C": "--C", "random_state": "--seed", "task_column": "--task"}
+_SET_ELSEWHERE = {
+    "C": "--C",
+    "random_state": "--seed",
+    "task_column": "--task",
+    "decision": "--select-by",
+}
 
 
 def run(arguments: argparse.Namespace) -> None:
-    _check_output(arguments.output, arguments.file)
+    check_output(arguments.output, "model.nc", arguments.file)
+    kernel = arguments.model == "kernel"
+    if kernel and arguments.C:
+        raise ValueError("The kernel model tunes itself. Remove --C.")
     dataset = read_dataset(arguments.file, **dataset_options(arguments))
     for note in dataset.notes:
-        say(note)
-    model = _estimator(dataset, dict(arguments.set or []), arguments.seed)
-    columns = Preprocessor.for_dataset(dataset)  # the estimators scale their inputs themselves
+        if note not in dataset.doubts:  # the reader has warned of those
+            say(note)
+    metric = _metric(arguments.select_by, dataset.kind, kernel)
+    model = _estimator(dataset, kernel, metric, dict(arguments.set or []), arguments.seed)
     rows = np.arange(len(dataset.y))
     if dataset.splits:
         rows = dataset.splits[0].train
         say(f"Only the file's {len(rows)} training rows are used.")
-    grid = sorted(set(arguments.C or _GRID))
-    folds = []
-    if len(grid) > 1:
-        try:
-            folds = make_folds(dataset, rows, arguments.folds, arguments.seed)
-        except ValueError as error:
-            raise ValueError(f"{error} Change --folds, or give one value of --C.") from None
+    grid = {} if kernel else {"C": sorted(set(arguments.C or _GRID))}
+    choices = len(grid.get("C", [None]))
+    folds = _folds(dataset, rows, arguments, needed=choices > 1)
 
     # With disable=None the bar shows on a terminal only.
-    with tqdm(total=len(folds) * len(grid) + 1, unit="fit", leave=False, disable=None) as bar:
-        scores = _cross_validate(model, dataset, grid, folds, bar) if folds else [0.0]
-        best = int(np.argmax(np.nan_to_num(scores, nan=-np.inf)))  # the smallest C among equals
-        _fit(model.set_params(C=grid[best]), columns.fit_transform(dataset.X[rows]), dataset, rows)
-    if folds:
-        say(f"{len(folds)}-fold cross-validated {DEFAULT_SELECTION[dataset.kind]}:")
-        for index, (C, score) in enumerate(zip(grid, scores, strict=True)):
-            say(f"  C = {C:<8g}{score:8.4f}" + "  chosen" * (index == best))
-        if best in (0, len(grid) - 1) and scores.count(scores[best]) == 1:
-            say("The chosen C is at the edge of the search, which --C can widen.")
-    save_model(
-        Pipeline([("columns", columns), ("model", model)]), arguments.output, dataset=dataset
-    )
+    with tqdm(total=len(folds) * choices + 1, unit="fit", leave=False, disable=None) as bar:
+        tuning, failure = None, None
+        try:
+            tuning = cross_validate(model, dataset, grid, folds, metric, bar) if folds else None
+        except ValueError as error:
+            if choices > 1:
+                raise
+            failure = error  # if the fault is not a fold's alone, the fit now raises it
+        model.set_params(**tuning.best if tuning else {k: v[0] for k, v in grid.items()})
+        columns = _fit(model, dataset, rows)
+    if failure:
+        say(f"warning: The cross-validation failed, so the model is not scored. {failure}")
+    extras = _review(model, dataset, tuning, len(folds)) if tuning else {}
+    pipeline = Pipeline([("columns", columns), ("model", model)])
+    save_model(pipeline, arguments.output, dataset=dataset, extras=extras)
+    cost = "" if kernel else f"C = {model.C:g} and "
     say(
-        f"Saved {type(model).__name__} with C = {grid[best]:g} and "
-        f"{model.n_active_features_} latent feature(s) to {arguments.output}."
+        f"Saved {type(model).__name__} with {cost}{model.n_active_features_} latent feature(s) "
+        f"to {arguments.output}."
     )
+    if arguments.model is None:
+        say("Try --model kernel too: it also finds curves and interactions.")
 
 
-def _check_output(output: Path, data: Path) -> None:
-    """Fail before the fit, not after it."""
-    if output.is_dir():
-        raise ValueError(f"--output {output} is a folder. Name a file, such as model.nc.")
-    if output.exists() and (not output.is_file() or (data.exists() and output.samefile(data))):
-        raise ValueError(f"--output {output} would replace the data or a device. Name a new file.")
-    folder = next(parent for parent in output.absolute().parents if parent.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise ValueError(f"--output {output}: cannot write in {folder}.")
+def _metric(asked: str | None, kind: str, kernel: bool) -> str:
+    known = [name for name in metrics.metric_names(kind) if metrics.higher_is_better(name, {}) >= 0]
+    metric = asked or metrics.DEFAULT_SELECTION[kind]
+    if metric not in known:
+        raise ValueError(f"--select-by {metric} does not suit {kind}. Use {', '.join(known)}.")
+    if not kernel and metrics.metric_input(metric, {}) == "probabilities":
+        raise ValueError(f"--select-by {metric} needs --model kernel.")
+    return metric
 
 
-def _estimator(dataset: Dataset, settings: dict[str, Any], seed: int) -> Any:
-    if dataset.kind == "classes" and dataset.task is not None:
+def _estimator(dataset: Dataset, kernel: bool, metric: str, settings: dict, seed: int) -> Any:
+    if (
+        dataset.task is not None
+        and not kernel
+        and (dataset.kind == "classes" or dataset.y.ndim > 1)
+    ):
         raise ValueError(
-            "The multi-task model takes yes/no labels or numbers, and this target has classes. "
-            "In place of --task, name the column in --categorical to use it as a feature."
+            "With --task, the paper's model takes one yes/no label or number, and "
+            + ("this target has classes" if dataset.kind == "classes" else "here are several")
+            + ". Add --model kernel, or name the column in --categorical in place of --task."
         )
-    model = getattr(ilsvm, _ESTIMATORS[dataset.kind])(random_state=seed)
+    model = getattr(ilsvm, _ESTIMATORS[dataset.kind][kernel])(random_state=seed)
+    if kernel and dataset.kind != "regression":
+        model.set_params(decision="f1" if metric.startswith("f1") else "accuracy")
     for name in settings:
-        if name in _SET_ELSEWHERE:
-            raise ValueError(f"Use {_SET_ELSEWHERE[name]} in place of --set {name}.")
         if name not in model.get_params():
             known = ", ".join(key for key in model.get_params() if key not in _SET_ELSEWHERE)
             raise ValueError(f"{type(model).__name__} has no parameter {name!r}. It has {known}.")
+        if name in _SET_ELSEWHERE:
+            raise ValueError(f"Use {_SET_ELSEWHERE[name]} in place of --set {name}.")
     return model.set_params(**settings)
 
 
-def _fit(model: Any, X: Any, dataset: Dataset, rows: np.ndarray) -> None:
-    """`X` holds the transformed `rows`. Those with no known target shape the features only."""
-    known = dataset.labeled[rows]
-    unlabeled = {} if known.all() else {"X_unlabeled": X[~known]}
-    task = {} if dataset.task is None else {"task": dataset.task[rows[known]]}
-    model.fit(X[known], dataset.y[rows[known]], **task, **unlabeled)
+def _folds(
+    dataset: Dataset, rows: Array, arguments: argparse.Namespace, needed: bool
+) -> list[Split]:
+    try:
+        return make_folds(dataset, rows, arguments.folds, arguments.seed)
+    except ValueError as error:
+        if needed:
+            raise ValueError(f"{error} Change --folds, or give one value of --C.") from None
+        if arguments.folds:
+            say(f"warning: {error} So the model is not scored.")
+        return []
 
 
-def _cross_validate(model: Any, dataset: Dataset, grid: list, folds: list, bar: Any) -> list[float]:
-    trial = clone(model)
-    if dataset.task is not None:
-        trial.set_params(handle_unknown_task="shared")  # groups can hold out a whole task
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # only the final fit's warnings concern the user
-        return tune(trial, dataset, {"C": grid}, folds=folds, on_fit=bar.update).scores
+def _fit(model: Any, dataset: Dataset, rows: Array) -> Preprocessor:
+    """Rows with no known target shape the paper's features, and tell the kernel model nothing."""
+    columns = Preprocessor.for_dataset(dataset)  # the estimators scale their inputs themselves
+    X, known = columns.fit_transform(dataset.X[rows]), dataset.labeled[rows]
+    more = {} if dataset.task is None else {"task": dataset.task[rows[known]]}
+    if not known.all() and has_fit_parameter(model, "X_unlabeled"):
+        more["X_unlabeled"] = X[~known]
+    model.fit(X[known], dataset.y[rows[known]], **more)
+    return columns
+
+
+def _review(model: Any, dataset: Dataset, tuning: Tuning, n_folds: int) -> Extras:
+    """Print the scores, and return what is saved beside the model."""
+    calibrated = hasattr(model, "predict_proba")
+    found = against_a_constant(dataset, tuning, log_odds=calibrated)
+    extras: Extras = {"validation": found}
+    best, several = tuning.settings.index(tuning.best), len(tuning.settings) > 1
+    lines = [
+        (
+            f"C = {setting['C']:g}" if setting else "model",
+            score,
+            "  chosen" * (several and i == best),
+        )
+        for i, (setting, score) in enumerate(zip(tuning.settings, tuning.scores, strict=True))
+    ]
+    lines.append(("constant", found["constant"], ""))
+    if dataset.kind != "regression" and not calibrated:
+        rows, values = tuning.rows, tuning.values
+        extras |= calibrate(model, dataset, rows, values, metrics.threshold_metric(tuning.metric))
+        if "thresholds" in extras and metrics.metric_input(tuning.metric, {}) == "predictions":
+            task = None if dataset.task is None else dataset.task[rows]
+            values = past_thresholds(model, extras, values, task)
+            score = score_outputs(dataset, rows, values, tuning.metric)
+            lines.insert(-1, ("thresholds", score, "  with predict --thresholds"))
+    say(f"{n_folds}-fold cross-validated {tuning.metric}:")
+    for name, score, remark in lines:
+        say(f"  {name:12}{score:8.4f}{remark}")
+    at_edge = several and best in (0, len(tuning.settings) - 1)
+    if at_edge and tuning.scores.count(tuning.score) == 1:
+        say("The chosen C is at the edge of the search, which --C can widen.")
+    if np.isnan(tuning.score):
+        say(f"warning: {tuning.metric} is undefined on these rows, so the model is not scored.")
+        del extras["validation"]
+    elif not found["better"]:
+        say(
+            f"warning: By {tuning.metric}, the model is no better than a constant that ignores "
+            "the inputs, or not by more than chance would give."
+        )
+    return extras

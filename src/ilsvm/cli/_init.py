@@ -74,19 +74,26 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _example() -> dict[Path, str]:
-    """Made-up patients of four sites, with a category and a few missing values."""
+    """Made-up patients of four sites, and five of a new one, with a category and some gaps."""
     rng = random.Random(0)
     site_effects = {"north": -1.0, "east": -0.3, "south": 0.3, "west": 1.0}
     drug_effects = {"placebo": -1.5, "low dose": 0.0, "high dose": 1.5}
     rows = [["patient", "site", "age", "weight", "marker", "treatment", "outcome"]]
-    for number in range(1, 206):
+    for number in range(1, 211):
         site, drug = rng.choice(list(site_effects)), rng.choice(list(drug_effects))
+        site = site if number <= 205 else "harbour"
         age, weight, marker = rng.gauss(55, 12), rng.gauss(75, 10), rng.gauss(3, 1)
-        logit = site_effects[site] + drug_effects[drug] + (55 - age) / 10 + 2 * (marker - 3)
+        level = site_effects.get(site, 0.0)
+        logit = level + drug_effects[drug] + (55 - age) / 10 + 2 * (marker - 3)
         outcome = "yes" if rng.random() < 1 / (1 + math.exp(-logit)) else "no"
         weighed = f"{weight:.1f}" if rng.random() > 0.05 else ""
         rows.append([f"P{number:03}", site, f"{age:.0f}", weighed, f"{marker:.2f}", drug, outcome])
-    tables = {"clinics": rows[:201], "new-patients": [r[:-1] for r in rows[:1] + rows[201:]]}
+    header, *unknown = (row[:-1] for row in rows[:1] + rows[201:])
+    tables = {
+        "clinics": rows[:201],
+        "new-patients": [header, *unknown[:5]],
+        "new-site": [header, *unknown[5:]],
+    }
     return {
         Path("data", f"{name}.csv"): "".join(",".join(row) + "\n" for row in table)
         for name, table in tables.items()

@@ -7,7 +7,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-_FILE_HELP = "a CSV, TSV, xlsx, ARFF, LIBSVM, MATLAB, npz or NetCDF file, gzipped or not"
+_FILE_HELP = (
+    "a CSV or other text table, a workbook, or an ARFF, LIBSVM, MATLAB, npz, NetCDF, Parquet, "
+    "Feather, Stata or SPSS file"
+)
 _FILE_OPTIONS = ("format", "sheet", "header", "delimiter", "decimal", "encoding", "missing")
 _COLUMN_OPTIONS = ("target", "task", "group", "kind", "ignore", "categorical", "numeric")
 _MANY: dict[str, Any] = {"nargs": "+", "action": "extend"}
@@ -39,7 +42,7 @@ def build_parser() -> argparse.ArgumentParser:
     fit = command(
         "fit",
         "fit a model to every row of a file, and save it",
-        "clinics.csv --target outcome --task site --output model.nc",
+        "clinics.csv --model kernel --target outcome --task site --output model.nc",
     )
     fit.add_argument("file", type=Path, metavar="FILE", help=_FILE_HELP)
     fit.add_argument(
@@ -62,14 +65,46 @@ def build_parser() -> argparse.ArgumentParser:
         action="store_true",
         help="add decision values, or probabilities if the model is calibrated",
     )
-    predict.add_argument("--task", metavar="NAME", help="the task column (default: as in training)")
     predict.add_argument(
-        "--ignore",
-        metavar="NAME",
-        help="columns that are not features; needed only when they cannot be matched by name",
-        **_MANY,
+        "--probabilities", action="store_true", help="add each class's or label's probability"
     )
-    _add_file_options(predict)
+    predict.add_argument(
+        "--interval",
+        type=_share,
+        nargs="?",
+        const=0.9,
+        metavar="COVERAGE",
+        help="add a range that should hold this share of the true numbers (default: 0.9)",
+    )
+    predict.add_argument(
+        "--thresholds",
+        action="store_true",
+        help="say yes above the thresholds that fit tuned, in place of 0",
+    )
+    predict.add_argument(
+        "--new-tasks",
+        action="store_true",
+        help="predict tasks that training never saw, from what the tasks share",
+    )
+    _add_matching(predict)
+
+    explain = command(
+        "explain", "write a page on what a model has learned", "model.nc clinics.csv -o model.html"
+    )
+    explain.add_argument("model", type=Path, metavar="MODEL", help="a saved model")
+    explain.add_argument(
+        "file",
+        type=Path,
+        nargs="?",
+        metavar="FILE",
+        help="rows to try it on, as a rule the training file; error bars need them",
+    )
+    add = explain.add_argument
+    add("-o", "--output", type=Path, metavar="PAGE", help="(default: MODEL, ending in .html)")
+    add("--refits", type=_whole, default=5, metavar="N", help="folds, or 0 for none (default: 5)")
+    add("--max-inputs", type=_whole, default=50, metavar="N", help="to shuffle (default: 50)")
+    add("--seed", type=_whole, default=0, metavar="N", help="for refits and shuffles (default: 0)")
+    _add_matching(explain)
 
     init = command("init", "make a folder in which snakemake runs studies", "my-study")
     init.add_argument("folder", type=Path, metavar="DIR", help="a new or existing folder")
@@ -105,18 +140,41 @@ def _add_columns(parser: argparse.ArgumentParser) -> None:
     add("--numeric", metavar="NAME", help="numbers to use, whatever they look like", **_MANY)
 
 
+def _add_matching(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--task", metavar="NAME", help="the task column (default: as in training)")
+    parser.add_argument(
+        "--ignore",
+        metavar="NAME",
+        help="columns that are not features; needed only when they cannot be matched by name",
+        **_MANY,
+    )
+    _add_file_options(parser, "as in training, or else detected")
+
+
 def _add_model_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("model").add_argument
+    add(
+        "--model",
+        choices=["kernel", "paper"],
+        help="kernel is non-linear, needs no tuning and is the one to try first; paper is iLSVM "
+        "or MT-iLSVM, to suit the target (default: paper)",
+    )
+    add(
+        "--select-by",
+        metavar="METRIC",
+        help="the score that is printed, and that C and thresholds are chosen for "
+        "(default: accuracy for classes, f1_micro for labels, explained_variance for numbers)",
+    )
     add(
         "-C",
         "--C",
         type=_positive,
         metavar="VALUE",
-        help="one value to use, or several to cross-validate (default: 0.25 0.5 1 2 4)",
+        help="the values to choose from (default: 0.25 0.5 1 2 4; the kernel model needs none)",
         **_MANY,
     )
-    add("--folds", type=int, default=5, metavar="N", help="cross-validation folds (default: 5)")
-    add("--seed", type=_seed, default=0, metavar="N", help="for folds and fits (default: 0)")
+    add("--folds", type=int, default=5, metavar="N", help="folds, or 0 for none (default: 5)")
+    add("--seed", type=_whole, default=0, metavar="N", help="for folds and fits (default: 0)")
     add(
         "--set",
         type=_assignment,
@@ -126,8 +184,8 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _add_file_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("how the file is written (default: detected)").add_argument
+def _add_file_options(parser: argparse.ArgumentParser, default: str = "detected") -> None:
+    add = parser.add_argument_group(f"how the file is written (default: {default})").add_argument
     formats = "csv xlsx arff libsvm matlab npz netcdf parquet feather stata spss"
     add("--format", choices=formats.split())
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
@@ -154,7 +212,13 @@ def _positive(text: str) -> float:
     raise argparse.ArgumentTypeError(f"{text!r} is not a positive number")
 
 
-def _seed(text: str) -> int:
+def _share(text: str) -> float:
+    if _positive(text) >= 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a share below 1, such as 0.9")
+    return float(text)
+
+
+def _whole(text: str) -> int:
     if not (text.isdecimal() and int(text) < 2**32):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 to {2**32 - 1}")
     return int(text)

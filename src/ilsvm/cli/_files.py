@@ -1,0 +1,82 @@
+"""The files that several commands read and write."""
+
+import argparse
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ilsvm.datasets import DataError, Inputs, Preprocessor, numbered, read_inputs
+from ilsvm.explain.parts import Parts, take_apart
+from ilsvm.storage import read_model_file
+
+from ._messages import say
+from ._parser import file_options
+
+
+def check_output(output: Path, example: str, *inputs: Path | None) -> None:
+    """Fail before the work, not after it."""
+    if output.is_dir():
+        raise ValueError(f"--output {output} is a folder. Name a file, such as {example}.")
+    if output.exists() and (
+        not output.is_file() or any(i and i.exists() and output.samefile(i) for i in inputs)
+    ):
+        raise ValueError(
+            f"--output {output} would replace the data, the model or a device. Name a new file."
+        )
+    folder = next(parent for parent in output.absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise ValueError(f"--output {output}: cannot write in {folder}.")
+
+
+@dataclass(frozen=True)
+class Saved:
+    """A model file. `columns` and `extras` are as in docs/saved-models.md."""
+
+    parts: Parts
+    columns: dict[str, Any]
+    extras: dict[str, Any]
+
+    def read(self, arguments: argparse.Namespace, **wanted: Any) -> Inputs:
+        inputs = read_inputs(
+            arguments.file,
+            self.columns,
+            task=arguments.task,
+            tasks=self.parts.core.tasks_ if getattr(self.parts.core, "own_rows_", False) else None,
+            ignore=arguments.ignore,
+            **wanted,
+            **file_options(arguments),
+        )
+        if inputs.task is None and getattr(self.parts.core, "own_rows_", False):
+            raise DataError("The model was fitted with tasks. Name their column with --task.")
+        for note in inputs.notes:
+            say(note)
+        return inputs
+
+
+def open_model(path: Path) -> Saved:
+    model, columns, extras = read_model_file(path)
+    if not hasattr(model, "predict"):
+        raise DataError(f"{path} holds a {type(model).__name__}, which cannot predict.")
+    parts = take_apart(model)
+    return Saved(parts, columns or _columns_of(parts), extras)
+
+
+def _columns_of(parts: Parts) -> dict[str, Any]:
+    """What can be known of the columns of a model that was saved without its dataset."""
+    if getattr(parts.core, "task_column", None) is not None:
+        raise DataError(
+            "This model takes its task from inside X, which only Python can supply. "
+            "Fit it with task= to use it here."
+        )
+    names, categories = getattr(parts.first, "feature_names_in_", None), None
+    if isinstance(parts.first, Preprocessor) and parts.first.columns is not None:
+        names, categories = parts.first.columns, parts.first.categories
+    return {
+        "features": numbered("x", parts.first.n_features_in_) if names is None else list(names),
+        "unnamed": names is None,
+        "categories": categories or {},
+        "targets": [],
+        "label_values": {},
+        "task": None,
+    }
