@@ -56,16 +56,16 @@ class ProjectionPreset(ModelPreset):
 class Preset:
     ilsvm: CodePreset
     multitask: ProjectionPreset
-    fit_intercept: bool = _means("`fit_intercept`")
+    fit_intercept: bool = _means("The SVMs have an intercept")
     squared_loss: bool = _means("`loss` is the squared one")
-    scaling: str = _means("`scaling`")
-    tol: float = _means("`tol`")
-    max_iter: int = _means("`max_iter`")
+    scaling: str = _means("How the inputs are scaled")
+    tol: float = _means("The relative gain at which to stop")
+    max_iter: int = _means("The most iterations")
     descends: bool = _means("The search descends and makes moves; otherwise it is the paper's loop")
     adapts_units: bool = _means("The data set the units of C, the features and the targets")
     raise_weights: bool = _means("Sample weights that average under 1 are raised to 1")
     merge_repeats: bool = _means("MT-iLSVM fits repeated rows as one weighted row")
-    drop_outliers: bool = _means("`drop_outliers`")
+    drop_outliers: bool = _means("Wild regression targets are left out")
     most_empty_columns: int = _means("With more all-zero columns than this, they are left out")
     noise_per_example: bool = _means("An estimate of λ gives each example its own")
 
