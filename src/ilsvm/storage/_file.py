@@ -87,11 +87,6 @@ def load_model(path: PathLike) -> Any:
     return read_model_file(path)[0]
 
 
-def load_model_and_columns(path: PathLike) -> tuple[Any, dict[str, Any] | None]:
-    """The model, and the description of its training columns if one was saved."""
-    return read_model_file(path)[:2]
-
-
 def read_model_file(path: PathLike) -> tuple[Any, dict[str, Any] | None, dict[str, Any]]:
     """The model, the description of its training columns if one was saved, and the extras."""
     with open(path, "rb") as raw:
