@@ -1,4 +1,4 @@
-# `make run` and `make test` need only Python 3.11 or later; they set up .venv first.
+# `make run` and `make test` need only Python 3.11 to 3.13; they set up .venv first.
 PYTHON ?= python3
 CORES ?= all
 STUDY ?=
@@ -6,7 +6,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: run test test-slow bench test-cluster lint install extras
+.PHONY: run test test-slow bench test-cluster test-oldest lint docs install extras
 
 run: $(INSTALLED)
 	$(BIN)/python -m snakemake $(STUDY) --cores $(CORES)
@@ -22,6 +22,14 @@ bench: $(INSTALLED)
 
 test-cluster: $(INSTALLED)
 	bash tests/cluster/with-slurm.sh $(BIN)/python -m pytest tests/cluster
+
+test-oldest:
+	$(PYTHON) -m venv $(VENV)-oldest
+	$(VENV)-oldest/bin/python -m pip install --quiet --disable-pip-version-check -r requirements-oldest.txt -e . pytest pytest-xdist hypothesis
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(VENV)-oldest/bin/python -m pytest -n 2 --noconftest tests/estimators tests/kernel
+
+docs: extras
+	$(BIN)/python -m mkdocs build
 
 lint: $(INSTALLED)
 	$(BIN)/python -m ruff check .
@@ -39,7 +47,7 @@ extras: $(INSTALLED)
 
 # pip compiles bytecode as it installs, which every workflow job then gains from.
 $(INSTALLED): requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("ilsvm needs Python 3.11 or later: make PYTHON=python3.11")'
+	@$(PYTHON) workflow/check_platform.py
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements.txt
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps -e .

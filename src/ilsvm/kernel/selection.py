@@ -63,7 +63,10 @@ def descend(search: Search, kernel: Kernel, *, move_psi: bool, beat: float = np.
 
     def evaluate(parameters: Array) -> tuple[float, Array]:
         nonlocal best
-        fit, gradient = objective(parameters)
+        try:
+            fit, gradient = objective(parameters)
+        except np.linalg.LinAlgError:  # a step so long that rounding swamps the noise: go back
+            return best.value + 1e3, np.zeros(len(parameters))
         best = min(best, fit, key=lambda fit: fit.value)
         return fit.value, gradient
 
