@@ -15,6 +15,6 @@ def check_kernel_settings(settings: dict[str, Any], svm_loss: str) -> None:
             expected = " or ".join(map(repr, allowed))
             raise ValueError(f"{name} must be {expected}, got {settings[name]!r}.")
     for name in ("max_exact_rows", "n_landmarks"):
-        if not isinstance(settings[name], Integral) or settings[name] < 1:
+        if name in settings and not (isinstance(settings[name], Integral) and settings[name] > 0):
             raise ValueError(f"{name} must be a whole number from 1 up, got {settings[name]!r}.")
     check_settings({k: v for k, v in settings.items() if k != "loss"}, svm_loss, ())
