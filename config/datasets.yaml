@@ -297,6 +297,7 @@ datasets:
     # `resp` is the target in three classes, and `item` joins three other columns.
     ignore: [rownames, item, resp]
     kind: labels
+    split: {stratify: tasks}
     expect: {tasks: 316}
     size: {rows: 7584, features: 5, outputs: 316}
     credit: De Boeck and Wilson 2004; the R package lme4
@@ -465,6 +466,7 @@ datasets:
     ignore: [rownames, woman]
     categorical: livch
     kind: labels
+    split: {stratify: tasks}
     expect: {tasks: 60}
     size: {rows: 1934, features: 3, outputs: 60}
     credit: Huq and Cleland 1990; the R package mlmRev

@@ -4,6 +4,7 @@ import csv
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -177,3 +178,19 @@ def test_a_given_split_comes_first_unless_a_seed_or_fraction_replaces_it():
     assert len(make_split(data, 0, {"test_fraction": 0.1}).test) == 10
     with pytest.raises(DataError, match="only 1 split"):
         make_split(data, 1)
+
+
+def test_stratifying_by_tasks_alone_keeps_the_labels_out_of_splits_and_folds():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=240), "site": np.arange(240) // 8})
+
+    def drawn(seed, stratify):
+        labels = np.random.default_rng(seed).integers(2, size=240)
+        data = Dataset.from_frame(frame.assign(y=labels), target="y", task="site", kind="labels")
+        options = {"stratify": stratify, "max_train": 120}
+        train, test = make_split(data, 0, options)
+        assert set(np.bincount(frame.site[test])) == {2}
+        return [*train, *test, *make_folds(data, train, 3, options=options)[0].test]
+
+    assert drawn(1, "tasks") == drawn(2, "tasks")
+    assert drawn(1, "classes") != drawn(2, "classes")

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 PINS = {
-    "classes": {"ilsvm": 0.62910070},
+    "classes": {"ilsvm": 0.62910070, "kernel-ilsvm": 0.0},
     "labels": {"mt-ilsvm": 0.32590788, "mt-ilsvm-2011": 0.55945905},
-    "sites": {"mt-ilsvm": 1.03560090},
+    "sites": {"mt-ilsvm": 1.03560090, "kernel-ilsvm": 0.0},
 }
 TOLERANCE = 1e-5  # OpenBLAS's kernels for other processors move these scores by up to 1e-8
 REMEDY = (
@@ -47,7 +47,7 @@ def test_the_scores_are_those_of_the_code_that_made_the_committed_results(projec
     project.config["metrics"] = {"hinge": hinge | {"kinds": ["classes", "labels"]}}
     # Only regression is tuned, by a continuous metric. The rest take the estimators' defaults.
     grid = {"C": [0.3, 1] if name == "sites" else None, "alpha": None, "scaling": None}
-    variants = {method: {"grid": grid} for method in PINS[name]}
+    variants = {method: {} if "kernel" in method else {"grid": grid} for method in PINS[name]}
     project.study.update(
         datasets=[name], methods=list(variants), variants=variants, metrics=["hinge"], seeds=1
     )

@@ -94,6 +94,7 @@ properties:
       folds: {type: [integer, "null"], minimum: 2}
       leave_one_task_out:
         {type: [boolean, array], minItems: 1, uniqueItems: true, items: {type: [string, number]}}
+      stratify: {enum: [tasks, classes]}
       max_train: {type: [integer, "null"], minimum: 2}
       seed: {type: integer, minimum: 0}
       rows:

@@ -6,6 +6,7 @@ Rows with no known target belong to no split or fold.
 import csv
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,7 @@ def make_split(dataset: Dataset, index: int = 0, options: Mapping[str, Any] | No
     random order. `max_train` then caps the training rows.
     """
     options = options or {}
-    seed = options.get("seed", 0)
+    dataset, seed = _to_stratify(dataset, options), options.get("seed", 0)
     if tasks := options.get("leave_one_task_out"):
         split = _without_task(dataset, index, tasks)
     elif n_folds := options.get("folds"):
@@ -55,6 +56,17 @@ def make_split(dataset: Dataset, index: int = 0, options: Mapping[str, Any] | No
         rng = np.random.default_rng([seed, index, 1])
         split = Split(_capped(dataset, split.train, cap, rng), split.test)
     return split
+
+
+def _to_stratify(dataset: Dataset, options: Mapping[str, Any]) -> Dataset:
+    """With `stratify: tasks`, the dataset without its classes.
+
+    Balancing the classes within a small task tells its training rows their share in its test rows.
+    """
+    if options.get("stratify") != "tasks":
+        return dataset
+    blank = np.where(dataset.labeled, 0.0, np.nan)
+    return replace(dataset, y=blank, kind="regression", target_names=dataset.target_names[:1])
 
 
 def _seeded(dataset: Dataset, fraction: float | None, rng: np.random.Generator) -> Split:
@@ -107,14 +119,20 @@ def _capped(dataset: Dataset, rows: np.ndarray, cap: int, rng: np.random.Generat
     return rows[kept]
 
 
-def make_folds(dataset: Dataset, rows: np.ndarray, n_folds: int = 5, seed: int = 0) -> list[Split]:
+def make_folds(
+    dataset: Dataset,
+    rows: np.ndarray,
+    n_folds: int = 5,
+    seed: int = 0,
+    options: Mapping[str, Any] | None = None,
+) -> list[Split]:
     """Cross-validation folds of `rows`, as positions in the dataset.
 
     Only the targets of `rows` are looked at. A row that is alone in its task or class is
-    always trained on, unless groups decide otherwise.
+    always trained on, unless groups decide otherwise. `options` is as for `make_split`.
     """
     rows = np.asarray(rows)[dataset.labeled[rows]]
-    return _folds(dataset, rows, n_folds, np.random.default_rng(seed))
+    return _folds(_to_stratify(dataset, options or {}), rows, n_folds, np.random.default_rng(seed))
 
 
 def _folds(

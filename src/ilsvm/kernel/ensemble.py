@@ -141,7 +141,7 @@ def _average(
     shares = dict.fromkeys(scores, 0.5)
     if "selected" in scores and "equal" in scores:
         # Z has seen the rows that are left out, so only a part of its lead will hold on new ones.
-        shares |= {"selected": trust, "equal": 1 - trust}
+        shares |= {"selected": trust**2, "equal": 1 - trust**2}
         lead = errors["selected"] / errors["equal"]
         errors["selected"] = errors["equal"] * max(lead, lead ** max(2 * trust - 1, 0) ** 2)
         scores["selected"] = trust * scores["selected"] + (1 - trust) * scores["equal"]

@@ -30,7 +30,8 @@ def prepare(spec: Json, dataset_path: str, splits_path: str) -> None:
     for index in range(count_splits(entry)):
         train, test = make_split(dataset, index, entry.get("split"))
         fold = np.full(len(dataset.y), -1)
-        for number, part in enumerate(make_folds(dataset, train, spec["folds"], seed=index)):
+        folds = make_folds(dataset, train, spec["folds"], index, entry.get("split"))
+        for number, part in enumerate(folds):
             fold[part.test] = number
         arrays |= {f"train_{index}": train, f"test_{index}": test, f"fold_{index}": fold[train]}
     save_prepared(dataset, dataset_path)
