@@ -111,6 +111,7 @@ def test_a_mistyped_target_is_named_and_left_out(clean_score):
     y[17] = 9999
     with pytest.warns(UserWarning, match="9999 in row 17"):
         assert Regressor().fit(X, y).score(NEW_X, NEW_Y) > clean_score - 0.01
+    assert Regressor(drop_outliers=False).fit(X, y).score(NEW_X, NEW_Y) < 0
 
 
 def test_a_huge_target_with_huge_inputs_is_kept():

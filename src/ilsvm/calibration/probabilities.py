@@ -16,7 +16,7 @@ from scipy.special import expit, log_softmax, softmax
 
 from ilsvm._util.arrays import Array
 
-_SOFTNESS = 0.03
+_SOFTNESS, _FLOOR = 0.06, 0.15  # of the clipping; the floor keeps far scores from sounding certain
 _MOST_COUPLED = 30  # outputs; W grows as their square
 # Prior precisions of the shared weights about (1, 0, 0), of the intercepts, and of W.
 _SHARED, _INTERCEPTS, _COUPLING = 1.0, 2.0, 8.0
@@ -98,4 +98,4 @@ def _terms(scores: Array, exclusive: bool) -> Array:
 
 
 def _soft_log(values: Array) -> Array:
-    return np.log(_SOFTNESS * (np.logaddexp(0, values / _SOFTNESS) + 1e-3))
+    return np.log(_SOFTNESS * (np.logaddexp(0, values / _SOFTNESS) + _FLOOR))

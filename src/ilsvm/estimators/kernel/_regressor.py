@@ -24,13 +24,14 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
     """A kernel regression whose inputs are selected by an Indian buffet process. It tunes itself.
 
     Fit it on one target or on a rows × targets matrix. Either may come with a task for each row.
-    NaN marks an unknown target. A target that lies absurdly far from all others is left out, with
-    a warning. The fitted model holds training rows.
+    NaN marks an unknown target. The fitted model holds training rows.
 
     Parameters
     ----------
     loss : {"squared", "epsilon_insensitive"}, default="squared"
         "epsilon_insensitive" ends with a true SVM in the learned kernel, which takes longer.
+    drop_outliers : bool, default=True
+        Leave out, with a warning, targets far from all others, such as a 9999 for "missing".
     joint : bool, default=True
         False leaves Z at its prior, so that all inputs weigh alike.
     alpha : float, default=1.0
@@ -103,6 +104,7 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
         self,
         *,
         loss: str = "squared",
+        drop_outliers: bool = True,
         joint: bool = True,
         alpha: float = 1.0,
         truncation: int = 8,
@@ -114,6 +116,7 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
         random_state: Any = None,
     ) -> None:
         self.loss = loss
+        self.drop_outliers = drop_outliers
         self.joint = joint
         self.alpha = alpha
         self.truncation = truncation
@@ -150,7 +153,8 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
         return values if self.target_matrix_ else values[:, 0]
 
     def _encode(self, X: Matrix, y: Array, weights: Array, task: Array | None) -> Array:
-        return without_strays(X, _as_numbers(y).reshape(len(y), -1), weights, task)
+        Y = _as_numbers(y).reshape(len(y), -1)
+        return without_strays(X, Y, weights, task) if self.drop_outliers else Y
 
     def _standardise(self, Y: Array, weights: Array, task: Array | None) -> Array:
         self.units_ = Units.fit(Y, weights, task, len(self.tasks_))

@@ -82,7 +82,8 @@ def without_strays(X: Matrix, Y: Array, weights: Array, task: Array | None) -> A
         ]
         warnings.warn(
             f"{len(strays)} target(s) lie far from all others, and are left out of the fit as "
-            f"likely mistakes: {', '.join(shown)} (counted from 0). Please check them.",
+            f"likely mistakes: {', '.join(shown)} (counted from 0). "
+            "drop_outliers=False keeps them.",
             stacklevel=4,
         )
         Y[tuple(np.transpose(strays))] = np.nan
