@@ -5,7 +5,7 @@ import os
 import sys
 from pkgutil import resolve_name
 
-from ilsvm.study import StudyError, is_current
+from ilsvm.study import StudyError, is_current, write_receipt
 
 _STAGES = {
     "download": "study.jobs._prepare.download",
@@ -15,6 +15,7 @@ _STAGES = {
     "cube": "study.jobs._cube.make_cube",
     "pictures": "study.jobs._pictures.draw",
     "export": "study.jobs._export.export",
+    "cache": "study.jobs._prune.prune",
     "report": "report._publish.report",
     "check": "report._publish.check",
     "record": "study._reference.record",
@@ -36,9 +37,12 @@ def main(stage: str, argument: str, *outputs: str) -> None:
     if "code" in spec and not is_current(spec["code"]):
         sys.exit("The code of this job changed after the run was planned. Run again.")
     try:
-        resolve_name(f"ilsvm.{_STAGES[stage]}")(spec, *outputs)
+        # A job returns the files that its outputs refer to.
+        files = resolve_name(f"ilsvm.{_STAGES[stage]}")(spec, *outputs)
     except (DataError, StudyError) as error:
         sys.exit(str(error))
+    if outputs and stage not in ("report", "check"):
+        write_receipt(outputs[0], [*outputs, *(files or [])])
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Runs a study's jobs in this process, for tests of what they compute."""
 
+import importlib
 import json
 import os
 import sys
@@ -10,7 +11,7 @@ import xarray as xr
 
 from ilsvm._job import main
 from ilsvm.study import _code, read_cube
-from ilsvm.study.plan import _part, _plan
+from ilsvm.study.plan import _config, _part, _plan, repair
 
 
 class Direct:
@@ -21,20 +22,20 @@ class Direct:
         # Planning remembers files for the life of a process, and tests edit them.
         for function in [*vars(_code).values(), *vars(_part).values(), *vars(_plan).values()]:
             getattr(function, "cache_clear", lambda: None)()
-        sys.modules.pop("mine", None)
+        importlib.invalidate_caches()
+        for name in [name for name in sys.modules if name.partition(".")[0] == "mine"]:
+            del sys.modules[name]
         return _plan.Plan(self.project.config).studies["tiny"]
 
     def run(self, *more_stages):
         """Run every unfinished job up to the cubes; return the first dataset's cube."""
         self.study = self.plan()
+        self.damaged = repair(self.study.jobs.values(), self.project.config.get("retry", False))
         for job in self.study.jobs.values():
             stage = "fit" if job.stage == "sweep" else job.stage
-            outputs = [job.output]
-            if stage == "prepare":
-                outputs = [f"{job.output}.data.npz", f"{job.output}.splits.npz"]
             wanted = stage in ("prepare", "tune", "fit", "cube", *more_stages)
-            if wanted and not all(map(os.path.exists, outputs)):
-                main(stage, job.argument, *outputs)
+            if wanted and not all(map(os.path.exists, job.outputs)):
+                main(stage, job.argument, *job.outputs)
         cube, self.sweeps = read_cube(next(iter(self.study.record["cubes"].values())))
         return cube
 
@@ -55,4 +56,9 @@ def direct(project, monkeypatch):
     monkeypatch.chdir(project.folder)
     monkeypatch.syspath_prepend(Path.cwd())
     monkeypatch.setattr(os, "environ", os.environ.copy())
+    # Planning the built-in studies would take most of each test's time.
+    read = _config._read_yaml
+    monkeypatch.setattr(
+        _config, "_read_yaml", lambda p: {} if p.parent.name == "studies" else read(p)
+    )
     return Direct(project)

@@ -1,12 +1,12 @@
+import json
 import re
-import shutil
 from pathlib import Path
 
 import pytest
 import yaml
 
 from ilsvm._util.digests import sha256
-from ilsvm.study._errors import ConfigError
+from ilsvm.study import ConfigError, read_cube
 from ilsvm.study.plan._config import load_config
 from ilsvm.study.plan._methods import resolve
 from ilsvm.study.plan._plan import Plan
@@ -86,32 +86,32 @@ def test_a_method_that_only_a_sweep_names_joins_the_study_there():
     assert [part.methods for part in parts.values()] == [["constant", "stl"], ["constant"]]
 
 
-@pytest.mark.slow
-def test_a_fit_depends_on_its_own_code_only(project):
-    for name in ("src", "workflow", "config"):
-        shutil.copytree(CHECKOUT / name, project.folder / "checkout" / name)
-    shutil.copy(CHECKOUT / "environment.yml", project.folder / "checkout")
-    project.env["PYTHONPATH"] = "checkout/src"
+@pytest.mark.parametrize(
+    ("edited", "refitted"),
+    [
+        ("cli|report|storage|explain|study/(plan|jobs)|datasets(?!/_preprocess)", set()),
+        ("dual", {"mt-ilsvm"}),
+        ("kernel|estimators/kernel|baselines/peers", set()),
+        ("baselines", {"stl"}),
+        ("study/fitting", {"mt-ilsvm", "stl"}),
+        ("datasets/_preprocess", {"mt-ilsvm", "stl"}),
+    ],
+)
+def test_a_fit_depends_on_its_own_code_only(project, direct, monkeypatch, edited, refitted):
     project.study["methods"] = ["mt-ilsvm", "stl"]
 
-    def cached_fits():
-        return set(re.findall(r"results/cache/sites/([^/\s]+)/(fit\S+)", project.run("--summary")))
+    def code_of_fits():
+        jobs = [job for job in direct.plan().jobs.values() if job.stage in ("tune", "fit")]
+        return {
+            (job.wildcards["method"], job.spec["methods"]["regression"]["code"]) for job in jobs
+        }
 
-    def refitted_after_editing(*packages):
-        before = known.copy()
-        for package in packages:
-            sources = list((project.folder / "checkout/src/ilsvm" / package).rglob("*.py"))
-            assert sources
-            for source in sources:
-                source.write_bytes(source.read_bytes() + b"\nEDITED = True\n")
-        known.update(cached_fits())
-        return {method for method, _ in known - before}
+    def after_the_edit(path):
+        return "edited" if re.search(f"/src/ilsvm/({edited})", path.as_posix()) else sha256(path)
 
-    known = cached_fits()
-    assert refitted_after_editing("cli", "report", "storage") == set()
-    assert refitted_after_editing("dual") == {"mt-ilsvm"}
-    assert refitted_after_editing("baselines") == {"stl"}
-    assert refitted_after_editing("datasets") == {"mt-ilsvm", "stl"}
+    before = code_of_fits()
+    monkeypatch.setattr("ilsvm.study._code.sha256", after_the_edit)
+    assert {method for method, _ in code_of_fits() - before} == refitted
 
 
 def test_jobs_grow_with_datasets_and_methods_but_not_with_grids_folds_or_seeds(project):
@@ -147,3 +147,51 @@ def test_fetch_fills_a_folder_that_then_serves_as_a_mirror(project):
     project.env["ILSVM_DATA_MIRROR"] = "new mirror"
     output = project.run("--until", "prepare")
     assert project.jobs(output) == ["Fetching sites/rows.csv", "Reading and splitting sites"]
+
+
+def test_a_config_for_the_first_release_is_not_merged_with_later_built_in_names():
+    text = """
+    datasets: {heart: {train: mine.csv, kind: regression}, Wine: {train: wine.csv}}
+    methods: {lightgbm: {estimator: mine.Booster}, CatBoost: {estimator: mine.Cat}}
+    metrics: {r2: {function: mine.r2}}
+    studies:
+      suite:
+        datasets: [heart]
+        methods: [lightgbm, chains]
+        metrics: [r2]
+        variants: {chains: {estimator: mine.Chains}}
+    """
+    user = yaml.safe_load(text)
+    studies = Plan(user).studies
+    part = studies["suite"].parts["heart"]
+    assert part.entry == user["datasets"]["heart"] and part.metrics == user["metrics"]
+    for name in part.methods:
+        [method] = part.running(name)
+        assert (method["grid"], method["requires"], method["family"]) == ({}, [], "user")
+    assert "heart" not in studies["suite-full"].parts
+
+
+def test_a_study_overrides_splits_and_carries_its_keys_into_the_cube(project, direct):
+    project.config["datasets"]["sites"] |= {"split": {"repeats": 2}, "suite": "design"}
+    project.config["methods"]["absent"] = {"extends": "plain", "requires": ["not_there"]}
+    project.config["methods"]["noisy"] |= {"while_tuning": {"tag": "brief"}, "origin": "ours"}
+    project.study.update(methods=["noisy", "absent"], seeds=1, compare_with="noisy")
+    project.study.update(split={"max_train": 50}, rank_by={"task-regression": "r2"})
+    project.study["per_dataset"] = {"sites": {"split": {"max_train": 40}}}
+    cube = direct.run()
+    assert cube.n_train.values.tolist() == [40, 40]
+    assert {(tag, rows) for tag, rows, *_ in project.fits()} == {("brief", "20"), ("noisy", "40")}
+    assert cube.message.loc["absent", 0, 0] == "needs not_there: pip install not_there"
+    dataset, study = json.loads(cube.dataset), json.loads(cube.study)
+    assert (dataset["suite"], study["rank_by"][dataset["job"]]) == ("design", "r2")
+    assert study["compare_with"] == "noisy"
+    assert json.loads(cube.definition.loc["noisy"].item())["origin"] == "ours"
+
+
+def test_old_cubes_imply_the_keys_that_methods_now_declare():
+    cube, _ = read_cube(CHECKOUT / "tests/release/cubes/paper/yeast.nc")
+    catalogue = load_config({}).methods
+    for name, text in cube.definition.to_series().items():
+        old, new = json.loads(text), resolve(catalogue, name, "yeast", "labels")
+        assert all(old[key] == new[key] for key in ("joint", "protocol", "counterpart")), name
+    assert json.loads(cube.definition.loc["mt-ibp-svm-f"].item())["counterpart"] == "mt-ilsvm-f"

@@ -76,7 +76,7 @@ def binary_scores(Y, P, S, Q, groups):
     }
 
 
-@pytest.mark.parametrize("task", [False])
+@pytest.mark.parametrize("task", [False, True])
 def test_a_label_matrix_with_unknowns(project, direct, task):
     methods = {"forest": FOREST, "svm": SVM, "moved": SVM | {"thresholds": True}}
     if task:

@@ -6,16 +6,24 @@ import time
 from pathlib import Path
 
 from snakemake.exceptions import WorkflowError
+from snakemake.logging import logger
+from snakemake.resources import Resource
 
-from ilsvm.study import WORKFLOW
-from ilsvm.study._errors import ConfigError
-from ilsvm.study.plan._jobs import OUTPUTS
-from ilsvm.study.plan._lock import take_lock
-from ilsvm.study.plan._plan import REFERENCE, Plan
+from ilsvm.study import ConfigError, StudyError
+from ilsvm.study.plan import (
+    OUTPUTS,
+    PREPARED,
+    REFERENCE,
+    Plan,
+    cache_usage,
+    check_slurm,
+    mark_outdated,
+    repair,
+    take_lock,
+)
 
 STARTED = time.time()
-# Jobs run in the interpreter that runs Snakemake, and ENVIRONMENT says what it must hold.
-ENVIRONMENT = str(WORKFLOW.parents[1] / "environment.yml")
+SLURM_NAMES = {"slurm_account", "slurm_partition", "qos", "reservation", "constraint"}
 
 try:
     PLAN = Plan(config)
@@ -23,9 +31,14 @@ except ConfigError as error:
     raise WorkflowError(str(error)) from None
 
 # A cluster job reads this file again, and must not undo what its siblings wrote.
-if PLAN.config.retry and workflow.is_main_process:
-    for planned in PLAN.jobs.values():
-        planned.forget_failures()
+if workflow.is_main_process:
+    for damaged in repair(PLAN.jobs.values(), PLAN.config.retry):
+        logger.warning(f"{damaged} is missing or damaged, and will be made again.")
+
+
+# The cluster profiles allow one `turn` within each cluster job.
+resource_scopes:
+    turn="local",
 
 
 wildcard_constraints:
@@ -36,18 +49,20 @@ wildcard_constraints:
 
 
 def stage(arguments):
+    """Jobs run in the interpreter that runs Snakemake, whose library versions their keys hold."""
     python = shlex.quote(sys.executable).replace("{", "{{").replace("}", "}}")
     # The job's description can be longer than an argument may be.
     return f"{python} -m ilsvm._job <<<{{params.spec:q}} {arguments}"
 
 
-def job_inputs(wildcards):
-    return PLAN.job(wildcards).inputs
+def made_by(*stages):
+    """The outputs of these rules that a job reads. Their names hold keys, which the plan knows."""
+    return lambda wildcards: PLAN.made_by(PLAN.job(wildcards), stages)
 
 
-def source_files(wildcards):
+def downloads_and_own_files(wildcards):
     """Their checksums are in the job's key, so their dates do not matter."""
-    return [ancient(path) for path in job_inputs(wildcards)]
+    return [ancient(path) for path in PLAN.job(wildcards).inputs]
 
 
 def job_spec(wildcards):
@@ -89,6 +104,36 @@ def default_study(wildcards):
 def constant(value):
     """Keeps Snakemake from reading braces in a value as wildcards."""
     return lambda wildcards: value
+
+
+def cache_spec(wildcards):
+    whole = Plan(
+        {key: value for key, value in config.items() if not key.startswith("only_")}
+    )
+    asked = {"prune": PLAN.config.prune, "studies": list(whole.studies)}
+    return json.dumps(cache_usage(whole) | asked)
+
+
+def keep_numeric_names():
+    """Snakemake reads the account 123456 as an amount, and adds it up over a group of jobs."""
+    for each in workflow.rules:
+        for name in SLURM_NAMES & each.resources.keys():
+            if (given := str(each.resources[name].raw)).isdecimal():
+                each.resources[name] = Resource(name, given)
+
+
+def start_run():
+    jobs = list(workflow.dag.needrun_jobs())
+    try:
+        take_lock()
+        if workflow.executor_plugin.name == "slurm":
+            check_slurm(dict(job.resources.items()) for job in jobs if not job.is_local)
+    except StudyError as error:
+        raise WorkflowError(str(error)) from None
+    outputs = {str(path) for job in jobs for path in job.output}
+    for study in PLAN.studies.values():
+        if study.report.output in outputs:
+            mark_outdated(study)
 
 
 def print_summaries():

@@ -6,8 +6,6 @@ rule download:
     wildcard_constraints:
         file="|".join(re.escape(spec["name"]) for spec in PLAN.downloads.values()),
     localrule: True
-    conda:
-        ENVIRONMENT
     params:
         spec=download_spec,
     message:
@@ -18,19 +16,18 @@ rule download:
 
 rule prepare:
     input:
-        source_files,
+        downloads_and_own_files,
     output:
-        multiext(OUTPUTS["prepare"], ".data.npz", ".splits.npz"),
+        multiext(OUTPUTS["prepare"], *PREPARED),
     log:
         "logs/{dataset}/prepare-{key}.log",
     group:
         job_group
-    conda:
-        ENVIRONMENT
     threads: job_threads
     resources:
         mem_mb=job_memory,
         runtime=job_minutes,
+        turn=1,
     params:
         spec=job_spec,
     message:

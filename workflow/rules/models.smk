@@ -3,19 +3,19 @@
 
 rule tune:
     input:
-        job_inputs,
+        data=made_by("prepare"),
+        reused_choices=made_by("tune"),
     output:
         OUTPUTS["tune"],
     log:
         "logs/{dataset}/{method}/tune-{key}.log",
     group:
         job_group
-    conda:
-        ENVIRONMENT
     threads: job_threads
     resources:
         mem_mb=job_memory,
         runtime=job_minutes,
+        turn=1,
     params:
         spec=job_spec,
     message:
@@ -26,19 +26,19 @@ rule tune:
 
 rule fit:
     input:
-        job_inputs,
+        data=made_by("prepare"),
+        choices=made_by("tune"),
     output:
         OUTPUTS["fit"],
     log:
         "logs/{dataset}/{method}/fit-{key}.log",
     group:
         job_group
-    conda:
-        ENVIRONMENT
     threads: job_threads
     resources:
         mem_mb=job_memory,
         runtime=job_minutes,
+        turn=1,
     params:
         spec=job_spec,
     message:
@@ -49,19 +49,19 @@ rule fit:
 
 rule sweep:
     input:
-        job_inputs,
+        data=made_by("prepare"),
+        choices=made_by("tune"),
     output:
         OUTPUTS["sweep"],
     log:
         "logs/{dataset}/{method}/sweep-{key}.log",
     group:
         job_group
-    conda:
-        ENVIRONMENT
     threads: job_threads
     resources:
         mem_mb=job_memory,
         runtime=job_minutes,
+        turn=1,
     params:
         spec=job_spec,
     message:

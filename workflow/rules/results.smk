@@ -1,13 +1,13 @@
 rule cube:
     input:
-        job_inputs,
+        data=made_by("prepare"),
+        choices=made_by("tune"),
+        runs=made_by("fit", "sweep"),
     output:
         OUTPUTS["cube"],
     log:
         "logs/{dataset}/cube-{key}.log",
     localrule: True
-    conda:
-        ENVIRONMENT
     params:
         spec=job_spec,
     message:
@@ -18,14 +18,13 @@ rule cube:
 
 rule pictures:
     input:
-        job_inputs,
+        data=made_by("prepare"),
+        runs=made_by("fit"),
     output:
         OUTPUTS["pictures"],
     log:
         "logs/{dataset}/{method}/pictures-{key}.log",
     localrule: True
-    conda:
-        ENVIRONMENT
     params:
         spec=job_spec,
     message:
@@ -36,14 +35,13 @@ rule pictures:
 
 rule export:
     input:
-        job_inputs,
+        data=made_by("prepare"),
+        runs=made_by("fit"),
     output:
         OUTPUTS["export"],
     log:
         "logs/{study}/export-{key}.log",
     localrule: True
-    conda:
-        ENVIRONMENT
     params:
         spec=job_spec,
     message:
@@ -54,15 +52,15 @@ rule export:
 
 rule check:
     input:
-        job_inputs,
+        report=made_by("report"),
+        export=made_by("export"),
+        cubes=made_by("cube"),
     output:
         OUTPUTS["check"],
     log:
         "logs/{study}/check-{key}.log",
     retries: 0
     localrule: True
-    conda:
-        ENVIRONMENT
     params:
         spec=job_spec,
     message:

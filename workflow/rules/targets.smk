@@ -4,6 +4,18 @@ rule fetch:
     localrule: True
 
 
+rule cache:
+    log:
+        "logs/cache.log",
+    localrule: True
+    params:
+        spec=cache_spec,
+    message:
+        "Measuring the cache"
+    shell:
+        stage("cache 2>&1 | tee {log:q}")
+
+
 for name, study in PLAN.studies.items():
     files = study.report_files()
 
@@ -18,7 +30,8 @@ for name, study in PLAN.studies.items():
         name:
             f"report-{name}"
         input:
-            study.report.inputs,
+            cubes=PLAN.made_by(study.report, ("cube",)),
+            pictures=PLAN.made_by(study.report, ("pictures",)),
         output:
             files["page"],
             files["scores"],
@@ -27,8 +40,6 @@ for name, study in PLAN.studies.items():
         log:
             f"logs/{name}/report.log",
         localrule: True
-        conda:
-            ENVIRONMENT
         params:
             spec=constant(study.report.argument),
         message:
@@ -47,8 +58,6 @@ for name, study in PLAN.studies.items():
             log:
                 f"logs/{name}/record.log",
             localrule: True
-            conda:
-                ENVIRONMENT
             params:
                 spec=constant(json.dumps(study.record)),
             shell:
@@ -61,16 +70,17 @@ if REFERENCE.parent.is_dir():
         log:
             "logs/reference.log",
         localrule: True
-        conda:
-            ENVIRONMENT
         params:
             spec=constant(json.dumps({"folder": str(REFERENCE)})),
         shell:
             stage("reference 2>&1 | tee {log:q}")
 
 
+keep_numeric_names()
+
+
 onstart:
-    take_lock()
+    start_run()
 
 
 onsuccess:

@@ -11,4 +11,5 @@ properties:
   data_dir: {type: string, minLength: 1}
   only_methods: &selection {type: [string, array], items: {type: string}, minItems: 1}
   only_datasets: *selection
-  retry: {enum: [true, false, "true", "false"]}
+  retry: &switch {enum: [true, false, "true", "false"]}
+  prune: *switch

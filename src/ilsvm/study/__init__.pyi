@@ -1,7 +1,10 @@
 from ._code import is_current as is_current
+from ._code import users_files as users_files
 from ._cube_file import read_cube as read_cube
+from ._errors import ConfigError as ConfigError
 from ._errors import StudyError as StudyError
 from ._home import WORKFLOW as WORKFLOW
+from ._receipts import write_receipt as write_receipt
 from ._tuning import Tuning as Tuning
 from ._tuning import score_outputs as score_outputs
 from ._tuning import tune as tune

@@ -26,7 +26,12 @@ RIVALS_EXTRA = ("lightgbm", "catboost", "gpboost")
 
 def find_code(paths: Iterable[str] = (), sources: Iterable[str] = ()) -> Json:
     """The `sources`, and the sources and libraries that the import paths reach."""
-    reached, libraries = _reach(frozenset(paths))
+    return _find_code(frozenset(paths), frozenset(sources))
+
+
+@cache
+def _find_code(paths: frozenset[str], sources: frozenset[str]) -> Json:
+    reached, libraries = _reach(paths)
     code: Json = {"sources": sorted({*reached, *sources}), "versions": libraries}
     return code | {"digest": digest([_hash(source) for source in code["sources"]], libraries)}
 
@@ -189,7 +194,8 @@ def _is_library(top: str) -> bool:
 
 @cache
 def _distribution(top: str) -> str:
-    name = _BASE.get(top, top)
+    # Searching all distributions takes seconds.
+    name = (_BASE | {"yaml": "PyYAML"}).get(top, top)
     return name if _version(name) != "unknown" else _distributions().get(top, [top])[0]
 
 

@@ -9,6 +9,9 @@ group-components:
   small-prepare: 8
   small-tune: 8
   small-fit: 8
+# The small jobs in one cluster job take turns, so it needs the CPU and memory of only one.
+resources:
+  turn: 1
 # default-resources:
 #   slurm_account: my-account
 #   slurm_partition: my-partition

@@ -13,8 +13,10 @@ from ilsvm.datasets import export_splits
 from ..fitting import Data
 from ._runs import read_outputs, read_runs
 
+_FOLDERS = ("splits", "predictions", "models")
 
-def export(spec: Json, stamp: str) -> None:
+
+def export(spec: Json, stamp: str) -> list[str]:
     folder = Path(stamp).parent
     clear_stamps(stamp)
     with (
@@ -40,6 +42,8 @@ def export(spec: Json, stamp: str) -> None:
                         (models / name / method).mkdir(parents=True, exist_ok=True)
                         shutil.copyfile(run["model"], models / name / method / file)
     write_text(stamp, "")
+    made_here = (path for name in _FOLDERS for path in (folder / name).rglob("*"))
+    return [path.as_posix() for path in made_here if path.is_file()]
 
 
 def _predictions(data: Data, run: Json, score_on: str) -> pd.DataFrame:

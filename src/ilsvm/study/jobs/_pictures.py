@@ -9,22 +9,17 @@ from ilsvm.storage import load_model
 from ..fitting import Data
 
 
-def draw(spec: Json, output: str) -> None:
+def draw(spec: Json, output: str) -> list[str]:
     run = read_json(spec["fit"])["runs"][0]
     files = []
     if run["status"] == "ok" and run["model"]:
         data = Data.load(*spec["data"])
         rows = data.splits[run["split"]].train
         pipeline = load_model(run["model"])
-        model = getattr(pipeline[-1], "estimator_", pipeline[-1])
-        figures = {
-            "objective": plots.plot_objective(model),
-            "usage": plots.plot_feature_usage(model),
-            "components": plots.plot_components(model),
-        }
-        if data.kind == "classes":
-            X = pipeline[:-1].transform(data.dataset.X[rows])
-            figures["codes"] = plots.plot_codes(model, X, data.dataset.y[rows])
+        X, y = data.dataset.X[rows], data.dataset.y[rows]
+        coded = (X, y) if data.kind == "classes" else ()
+        targets = data.dataset.target_names if y.ndim == 2 else None
+        figures = plots.model_pictures(pipeline, *coded, targets=targets)
         for name, figure in figures.items():
             for suffix in ("png", "pdf"):
                 path = Path(output).with_suffix("") / f"{spec['prefix']}.{name}.{suffix}"
@@ -33,3 +28,4 @@ def draw(spec: Json, output: str) -> None:
                     figure.savefig(partial, dpi=120, metadata=undated)
                 files.append(path.as_posix())
     write_json(output, {"files": files})
+    return files

@@ -1,11 +1,14 @@
 """The jobs that fetch a dataset, read it, and draw its splits and folds."""
 
+import warnings
+
 import numpy as np
 
 from ilsvm._util.digests import sha256
 from ilsvm._util.files import Json, atomic
 from ilsvm.datasets import (
     DataError,
+    DataWarning,
     count_splits,
     fetch_file,
     make_folds,
@@ -21,11 +24,13 @@ def download(spec: Json) -> None:
 
 def prepare(spec: Json, dataset_path: str, splits_path: str) -> None:
     entry = spec["entry"]
-    dataset = prepare_dataset(entry, spec["folder"])
+    with warnings.catch_warnings(action="ignore", category=DataWarning):
+        dataset = prepare_dataset(entry, spec["folder"])
     for path, planned in spec["files"].items():
         if sha256(path) != planned:
             raise DataError(f"{path} changed after this run was planned. Run again.")
-    print(dataset, *dataset.notes, sep="\n")
+    notes = [f"warning: {note}" if note in dataset.doubts else note for note in dataset.notes]
+    print(dataset, *notes, sep="\n")
     arrays: Json = {}
     for index in range(count_splits(entry)):
         train, test = make_split(dataset, index, entry.get("split"))

@@ -18,7 +18,7 @@ from ._worker import Worker
 def tune(spec: Json, output: str) -> list[str]:
     data = Data.load(*spec["data"])
     method = spec["methods"][data.kind]
-    reused = read_json(spec["reuse"])["splits"] if spec["reuse"] else {}
+    reused = read_json(spec["tuning"])["splits"] if spec["tuning"] else {}
     folder, records = Path(output).parent / "tunings", {}
     with Worker(partial(_search, data), spec["time_limit"][data.kind]) as worker:
         for split in spec["splits"]:

@@ -18,6 +18,7 @@ from ilsvm._util.files import Json
 from .._errors import ConfigError
 from .._home import WORKFLOW
 from ._methods import Catalogue
+from ._shadowing import give_way, replaces
 
 CONFIG_FOLDER = WORKFLOW.parents[1] / "config"
 _SECTIONS = {"datasets": "dataset", "methods": "method", "studies": "study", "metrics": "metric"}
@@ -37,6 +38,7 @@ class Config:
     only_methods: Collection[str] | None = None
     only_datasets: Collection[str] | None = None
     retry: bool = False
+    prune: bool = False
 
 
 def load_config(user: Mapping[str, Any]) -> Config:
@@ -45,9 +47,12 @@ def load_config(user: Mapping[str, Any]) -> Config:
         CONFIG_FOLDER.glob("studies/*.yaml")
     )
     merged: Json = {section: {} for section in _SECTIONS}
-    for source in [*map(_read_yaml, files), user]:
-        source = json.loads(json.dumps(source, default=str))
+    later: dict[str, set[str]] = {}
+    sources = json.loads(json.dumps([*map(_read_yaml, files), user], default=str))
+    for source in sources:
         _check(source, "config", "config")
+        if source is sources[-1]:
+            later = give_way(merged, source)
         for key, value in source.items():
             if key == "methods":
                 for name, layer in (value or {}).items():
@@ -57,13 +62,13 @@ def load_config(user: Mapping[str, Any]) -> Config:
             elif key.startswith("only_") and isinstance(value, str):
                 merged[key] = [name.strip() for name in value.split(",")]
             else:
-                merged[key] = value in (True, "true") if key == "retry" else value
+                merged[key] = value in (True, "true") if key in ("retry", "prune") else value
     for study in merged["studies"].values():
         for key in ("variants", "sweeps"):
             if isinstance(study, dict) and key in study:
                 study[key] = _numbers(study[key])
     config = Config(**merged)
-    _check_entries(config)
+    _check_entries(config, later)
     return config
 
 
@@ -71,7 +76,8 @@ def study_catalogue(config: Config, study: Json) -> Catalogue:
     """The methods as one study sees them."""
     catalogue = dict(config.methods)
     for name, layer in study.get("variants", {}).items():
-        catalogue[name] = [*catalogue.get(name, []), layer]
+        below = [] if replaces("methods", name, layer) else catalogue.get(name, [])
+        catalogue[name] = [*below, layer]
     return catalogue
 
 
@@ -133,7 +139,7 @@ def _report(errors: Iterable[jsonschema.ValidationError], place: str) -> None:
 
 def _check_names(names: Collection[str], place: str) -> None:
     folded: dict[str, str] = {}
-    for name in names:
+    for name in sorted(names):
         if not _NAME.fullmatch(name):
             raise ConfigError(
                 f"{place}: the name {name!r} becomes a file name, so it may hold only letters, "
@@ -145,10 +151,10 @@ def _check_names(names: Collection[str], place: str) -> None:
             )
 
 
-def _check_entries(config: Config) -> None:
+def _check_entries(config: Config, later: dict[str, set[str]]) -> None:
     for section, schema in _SECTIONS.items():
         entries = getattr(config, section)
-        _check_names(entries, section)
+        _check_names(entries.keys() - later.get(section, set()), section)
         for name, entry in entries.items():
             for layer in entry if section == "methods" else [entry]:
                 _check(layer, schema, f"{section}.{name}")
@@ -157,16 +163,16 @@ def _check_entries(config: Config) -> None:
             require(layer.get("datasets", {}), config.datasets, f"methods.{name}", "a dataset")
     every_method = set(config.methods)
     for name, study in config.studies.items():
-        _check_study(config, study, f"studies.{name}")
+        _check_study(config, study, f"studies.{name}", later["methods"])
         every_method |= set(study.get("variants", {}))
     require([config.default_study], config.studies, "default_study", "a study")
     require(config.only_methods or [], every_method, "only_methods", "a method")
     require(config.only_datasets or [], config.datasets, "only_datasets", "a dataset")
 
 
-def _check_study(config: Config, study: Json, place: str) -> None:
+def _check_study(config: Config, study: Json, place: str, later: set[str]) -> None:
     catalogue = study_catalogue(config, study)
-    _check_names(catalogue, f"{place}.variants")
+    _check_names(catalogue.keys() - later, f"{place}.variants")
     for name, layer in study.get("variants", {}).items():
         _check(layer, "method", f"{place}.variants.{name}")
         require(layer.get("datasets", {}), config.datasets, f"{place}.variants.{name}", "a dataset")

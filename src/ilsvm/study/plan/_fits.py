@@ -1,8 +1,10 @@
 """The jobs that tune and fit one study's methods on one dataset."""
 
 import math
+from collections.abc import Iterable, Iterator
 from functools import cache
 
+from ilsvm._util.digests import digest
 from ilsvm._util.files import Json
 
 from .._code import defining_modules, find_code
@@ -12,6 +14,8 @@ from ._jobs import Job
 from ._methods import import_paths, search_stages
 from ._part import Part
 
+# One job's splits, and the tuning that it reads.
+_Share = tuple[list[int], str | None]
 _SHARED = ("estimator", "settings", "tasks", "needs", "unlabeled", "skip", "requires")
 
 
@@ -43,10 +47,8 @@ class Fits:
             reused = self.tunings(sources.pop(), (*waiting, name))
         methods = {kind: self._to_tune(kind, m) for kind, m in part.definitions(name).items()}
         fits = part.settings["folds"] * (1 if reused[0] else max(map(_count_candidates, running)))
-        return [
-            self._job("tune", name, {"methods": methods, "splits": splits, "reuse": reuse}, fits)
-            for splits, reuse in zip(part.shares, reused, strict=True)
-        ]
+        shares = zip(part.shares, reused, strict=True)
+        return [*self._jobs("tune", name, {"methods": methods}, shares, fits)]
 
     def _to_tune(self, kind: str, method: Json) -> Json:
         if method["skip"]:
@@ -80,15 +82,17 @@ class Fits:
             methods[kind]["seeds"] = 1 if method["deterministic"] else options["seeds"]
         fits = len(points) * max(m["seeds"] for m in methods.values())
         fits *= 1 if on_test else options["folds"]
-        outputs = []
-        for share, tuning in zip(part.shares, self.tunings(name), strict=True):
-            if splits := [split for split in share if split < options.get("splits", math.inf)]:
-                spec = {"methods": methods, "splits": splits, "tuning": tuning, "points": points}
-                spec["score_on"] = options["score_on"]
-                outputs.append(self._job("sweep" if sweep else "fit", name, spec, fits))
-        return outputs
+        shares = [
+            (splits, tuning)
+            for share, tuning in zip(part.shares, self.tunings(name), strict=True)
+            if (splits := [split for split in share if split < options.get("splits", math.inf)])
+        ]
+        spec = {"methods": methods, "points": points, "score_on": options["score_on"]}
+        return [*self._jobs("sweep" if sweep else "fit", name, spec, shares, fits)]
 
-    def _job(self, stage: str, name: str, spec: Json, fits: int) -> str:
+    def _jobs(
+        self, stage: str, name: str, spec: Json, shares: Iterable[_Share], fits: int
+    ) -> Iterator[str]:
         part, methods = self.part, spec["methods"].values()
         imports = [path for method in methods for path in method.get("imports", [])]
         sources = ["ilsvm.study.jobs", "ilsvm.study.metrics", *_fitting_sources()]
@@ -98,15 +102,18 @@ class Fits:
             "time_limit": {kind: m["time_limit"] for kind, m in part.definitions(name).items()},
             "code": find_code(imports, sources),
         }
+        common, wildcards = digest(spec), {"dataset": part.name, "method": name}
         declared = {k: v for method in part.running(name) for k, v in method["resources"].items()}
         copies = 10 + (part.settings["folds"] if stage == "tune" else 0)
-        resources = part.size.resources(fits * len(spec["splits"]), copies, declared)
-        choices = spec["reuse" if stage == "tune" else "tuning"]
-        inputs = [*part.data, choices] if choices else part.data
-        wildcards = {"dataset": part.name, "method": name}
-        return part.add(Job(stage, wildcards, spec, inputs, resources)).output
+        for splits, tuning in shares:
+            own = spec | {"splits": splits, "tuning": tuning}
+            inputs = [*part.data, tuning] if tuning else part.data
+            resources = part.size.resources(fits * len(splits), copies, declared)
+            job = Job(stage, wildcards, own, inputs, resources, spec_digest=f"{common}{splits}")
+            yield part.add(job).output
 
 
+@cache
 def _fitting_sources() -> list[str]:
     """A fit is named by the rows that it receives, not by how they were read and drawn."""
     return ["ilsvm.study.fitting", *defining_modules("ilsvm.datasets.Preprocessor")]

@@ -2,10 +2,9 @@
 
 import json
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from ilsvm._util.digests import digest
-from ilsvm._util.files import Json, read_json
+from ilsvm._util.files import Json
 
 from ._resources import Resources
 
@@ -35,9 +34,11 @@ class Job:
     spec: Json
     inputs: list[str]
     resources: Resources = field(default_factory=Resources)
+    # Stands for the spec in the key, where many jobs would hash much the same one.
+    spec_digest: str | None = None
 
     def __post_init__(self) -> None:
-        self.key = digest(self.stage, self.wildcards, self.spec, self.inputs)
+        self.key = digest(self.stage, self.wildcards, self.spec_digest or self.spec, self.inputs)
         self.output = OUTPUTS[self.stage].format(**self.wildcards, key=self.key)
 
     @property
@@ -51,12 +52,10 @@ class Job:
     @property
     def group(self) -> str | None:
         """Small jobs share a cluster job, with others that they cannot be waiting for."""
-        if not self.resources.is_small or self.spec.get("reuse"):
+        if not self.resources.is_small or (self.stage == "tune" and self.spec["tuning"]):
             return None
         return "small-fit" if self.stage == "sweep" else f"small-{self.stage}"
 
-    def forget_failures(self) -> None:
-        """Make the job run again if it recorded a failure. Its finished fits stay cached."""
-        path = Path(self.output)
-        if path.suffix == ".json" and path.exists() and read_json(path).get("failed"):
-            path.unlink()
+    @property
+    def has_receipt(self) -> bool:
+        return self.stage not in ("report", "check")

@@ -117,4 +117,5 @@ def import_paths(value: Any) -> Iterator[str]:
         value = list(value.values())
     if isinstance(value, list):
         for item in value:
-            yield from import_paths(item)
+            if isinstance(item, dict | list):
+                yield from import_paths(item)

@@ -1,7 +1,7 @@
 """Every job of every study, worked out from the config without reading data or importing numpy."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from ..metrics.names import RESERVED
 from ._config import CONFIG_FOLDER, Config, load_config
 from ._fits import Fits
 from ._jobs import OUTPUTS, Job
+from ._methods import import_paths
 from ._part import Part, selected
 from ._results import cube_job, picture_jobs
 
@@ -43,6 +44,14 @@ class Plan:
         if wildcards.key not in self.jobs:
             raise ConfigError("The config, data or code changed during this run. Run again.")
         return self.jobs[wildcards.key]
+
+    def made_by(self, job: Job, stages: tuple[str, ...]) -> list[str]:
+        """Those of a job's inputs that jobs of these stages make."""
+        return [path for path in job.inputs if self._makers.get(path) in stages]
+
+    @cached_property
+    def _makers(self) -> dict[str, str]:
+        return {path: job.stage for job in self.jobs.values() for path in job.outputs}
 
     def files_to_fetch(self) -> list[str]:
         config = self.config
@@ -74,16 +83,34 @@ class Study:
         fits = [path for e in exported.values() for paths in e["fits"].values() for path in paths]
 
         spec: Json = {"datasets": exported, "code": find_code([], ["ilsvm.study.jobs"])}
-        export = self.add(Job("export", {"study": name}, spec, fits))
+        data = [path for part in self.parts.values() for path in part.data]
+        export = self.add(Job("export", {"study": name}, spec, data + fits))
         spec = {"cubes": cubes, "pictures": pictures, "style": _report_digest()}
+        spec |= self._provenance(study)
         self.report = self.add(Job("report", {"study": name}, spec, [*cubes.values(), *pictures]))
         spec = {"study": name, "cubes": cubes, "summary": self.report.output}
         self.check = self.add(
-            Job("check", {"study": name}, spec, [self.report.output, export.output])
+            Job(
+                "check", {"study": name}, spec, [self.report.output, export.output, *cubes.values()]
+            )
         )
         order = {dataset: part.settings["methods"] for dataset, part in self.parts.items()}
         self.record = {"cubes": cubes, "datasets": study["datasets"], "methods": order}
         self.record["folder"] = str(REFERENCE / name)
+
+    def _provenance(self, study: Json) -> Json:
+        """What the results keep of the config and of users' code, besides what cubes hold."""
+        parts = self.parts.values()
+        config = {
+            "study": {"name": self.name} | {k: v for k, v in study.items() if k != "variants"},
+            "datasets": {part.name: part.entry for part in parts},
+            "metrics": {name: metric for part in parts for name, metric in part.metrics.items()},
+        }
+        running = [found for part in parts for name in part.methods for found in part.running(name)]
+        paths = {*import_paths([running, study.get("sweeps")])}
+        paths |= {metric["function"] for metric in config["metrics"].values()}
+        paths |= {part.entry["loader"] for part in parts if "loader" in part.entry}
+        return {"config": config, "imports": sorted(paths)}
 
     def add(self, job: Job) -> Job:
         self.jobs[job.key] = job = self.plan.add(job)
