@@ -12,7 +12,7 @@ pytestmark = pytest.mark.skipif(
 
 PROMPT = ["--seconds-between-status-checks", "1", "--max-status-checks-per-second", "10"]
 # The test cluster keeps no accounts.
-SLURM = ["--slurm-no-account", "--slurm-status-command", "squeue"]
+SLURM = ["--slurm-status-command", "squeue"]
 SLURM += ["--slurm-init-seconds-before-status-checks", "2"]
 OUT_OF_MEMORY_ONCE = """
 if len(y) == 60 and not Path("was-hit").exists():
@@ -29,13 +29,21 @@ QSUB = """
 echo "$*" >>qsub.log
 exec sbatch --parsable "${@: -1}"
 """
+# A server that keeps no job history, as is OpenPBS's default.
 QSTAT = """
-case $(squeue --noheader --states=all --jobs="$3" --format=%T) in
-    COMPLETED) printf '    job_state = F\\n    Exit_status = 0\\n' ;;
-    FAILED | CANCELLED) printf '    job_state = F\\n    Exit_status = 271\\n' ;;
+case $(squeue --noheader --states=all --jobs="${@: -1}" --format=%T) in
+    COMPLETED | FAILED | CANCELLED) echo "qstat: Unknown Job Id ${@: -1}" >&2; exit 153 ;;
     *) echo '    job_state = R' ;;
 esac
 """
+
+
+def stand_in(project, **scripts):
+    (project.folder / "bin").mkdir()
+    for name, script in scripts.items():
+        project.write(f"bin/{name}", f"#!/bin/bash\n{script}")
+        (project.folder / "bin" / name).chmod(0o755)
+    project.env["PATH"] = f"{project.folder / 'bin'}:{project.env['PATH']}"
 
 
 def submitted():
@@ -56,22 +64,49 @@ def test_slurm_gives_the_same_numbers_and_retries_with_more_memory(project, fini
     jobs = submitted()[before:]
     assert [state for _, state, _, _ in jobs] == ["COMPLETED", "COMPLETED", "FAILED", "COMPLETED"]
     (_, _, cpus, memory), (_, _, _, more_memory) = jobs[2:]
-    assert cpus == 2
+    assert cpus == 1 and memory < 1100  # they take turns
     assert more_memory == 2 * memory
 
 
 def test_generic_profile_gives_the_same_numbers_and_resubmits_a_killed_job(project, finished):
     """Stand-ins for PBS's commands record their arguments and hand the work to SLURM."""
-    (project.folder / "bin").mkdir()
-    for name, script in {"qsub": QSUB, "qstat": QSTAT}.items():
-        project.write(f"bin/{name}", f"#!/bin/bash\n{script}")
-        (project.folder / "bin" / name).chmod(0o755)
-    project.env["PATH"] = f"{project.folder / 'bin'}:{project.env['PATH']}"
+    stand_in(project, qsub=QSUB, qstat=QSTAT)
     project.write("trap-cancel.py", CANCELLED_ONCE)
     project.config["methods"]["plain"]["resources"] = {"threads": 2, "mem_mb": 3000, "runtime": 90}
-    project.run("--profile", "profiles/generic", *PROMPT, cores=8)
+    project.run("--profile", "profiles/generic", "--latency-wait", "2", *PROMPT, cores=8)
     project.assert_same_numbers(finished)
 
     requests = (project.folder / "qsub.log").read_text()
     assert len(re.findall(r"ncpus=\d+:mem=\d+mb -l walltime=00:\d+:00", requests)) == 5
     assert "ncpus=2:mem=3000mb -l walltime=00:90:00" in requests
+
+
+@pytest.mark.parametrize(
+    ("accounts", "resource", "message"),
+    [
+        ("physics", "slurm_account=fysics", "cannot confirm the account 'fysics'"),
+        (None, "slurm_account=physics", "remove it if the cluster keeps no accounts"),
+        (None, "slurm_partition=tset", "no partition 'tset'; it has test"),
+    ],
+)
+def test_a_wrong_account_or_partition_is_named_before_any_job(project, accounts, resource, message):
+    if accounts:
+        stand_in(project, sacctmgr=f"echo {accounts}")
+    before = len(submitted())
+    arguments = ["--profile", "profiles/slurm", *SLURM, "--default-resources", resource]
+    assert message in project.run(*arguments, cores=8, succeeds=False)
+    assert len(submitted()) == before
+
+
+def test_a_numeric_account_is_not_added_up_over_a_group(project):
+    """The test cluster keeps no accounts, so a stand-in lists this one."""
+    stand_in(project, sacctmgr="echo 123456")
+    project.config["datasets"]["more"] = {"train": "my data.csv", "target": ["a"]}
+    project.study["datasets"].append("more")
+    profile = project.folder / "profiles/slurm/config.yaml"
+    # Without turns, as in the profiles of the first release, Snakemake adds up every number.
+    text = profile.read_text().replace("turn: 1", "turn: 8")
+    profile.write_text(text + "default-resources: {slurm_account: 123456, slurm_partition: test}\n")
+    project.run("--profile", "profiles/slurm", *SLURM, *PROMPT, "--until", "prepare", cores=8)
+    command = ["squeue", "--noheader", "--states=all", "--sort=i", "--format=%a %C"]
+    assert subprocess.check_output(command, text=True).splitlines()[-1] == "123456 2"

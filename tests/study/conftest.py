@@ -1,5 +1,6 @@
 """Runs a study's jobs in this process, for tests of what they compute."""
 
+import functools
 import importlib
 import json
 import os
@@ -13,6 +14,10 @@ from ilsvm._job import main
 from ilsvm.study import _code, read_cube
 from ilsvm.study.plan import _config, _part, _plan, repair
 
+UNCHANGING = [_code._version, _code._distribution, _code._distributions]
+read_imports = _code._imports.__wrapped__
+read_own_imports = functools.cache(read_imports)
+
 
 class Direct:
     def __init__(self, project):
@@ -21,7 +26,8 @@ class Direct:
     def plan(self):
         # Planning remembers files for the life of a process, and tests edit them.
         for function in [*vars(_code).values(), *vars(_part).values(), *vars(_plan).values()]:
-            getattr(function, "cache_clear", lambda: None)()
+            if not any(function is kept for kept in UNCHANGING):
+                getattr(function, "cache_clear", lambda: None)()
         importlib.invalidate_caches()
         for name in [name for name in sys.modules if name.partition(".")[0] == "mine"]:
             del sys.modules[name]
@@ -60,5 +66,10 @@ def direct(project, monkeypatch):
     read = _config._read_yaml
     monkeypatch.setattr(
         _config, "_read_yaml", lambda p: {} if p.parent.name == "studies" else read(p)
+    )
+    monkeypatch.setattr(
+        _code,
+        "_imports",
+        lambda m: (read_own_imports if m.startswith("ilsvm") else read_imports)(m),
     )
     return Direct(project)

@@ -195,7 +195,7 @@ def _is_library(top: str) -> bool:
 @cache
 def _distribution(top: str) -> str:
     # Searching all distributions takes seconds.
-    name = (_BASE | {"yaml": "PyYAML"}).get(top, top)
+    name = (_BASE | {"yaml": "PyYAML", "PIL": "pillow"}).get(top, top)
     return name if _version(name) != "unknown" else _distributions().get(top, [top])[0]
 
 

@@ -1,0 +1,24 @@
+"""What Snakemake itself makes of the rules."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.slow
+
+
+def test_the_linter_asks_for_conda_environments_only(project):
+    """Jobs run in the calling interpreter, so no rule declares one."""
+    findings = set(re.findall(r"^ +\* (.*):$", project.run("--lint", succeeds=False), re.MULTILINE))
+    assert findings == {"Specify a conda environment or container for each rule."}
+
+
+def test_the_documented_graph_is_that_of_the_rules(project):
+    graph = project.run("quick", "--rulegraph")
+    names = dict(re.findall(r'(\d+)\[label = "([\w-]+)"', graph))
+    edges = {(names[a], names[b]) for a, b in re.findall(r"(\d+) -> (\d+)", graph)}
+    drawn = (Path(__file__).parents[2] / "docs" / "rulegraph.svg").read_text()
+    titles = re.findall(r"<title>(.*?)</title>", drawn.replace("&#45;", "-"))
+    shown = {tuple(title.split("-&gt;")) for title in titles if "&gt;" in title}
+    assert shown == {edge for edge in edges if edge[1] != "quick"} | {("check", "quick")}
