@@ -1,6 +1,7 @@
-"""The generic profile's status script, against what OpenPBS's qstat prints."""
+"""The generic profile, against stand-ins that print what OpenPBS's commands do."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -46,3 +47,23 @@ def test_a_silent_server_is_asked_again_for_an_hour(tmp_path):
     assert status(tmp_path, DOWN, DOWN) == "stop"
     assert status(tmp_path, "echo '  job_state = R'", DOWN) == "running"
     assert status(tmp_path, DOWN, DOWN) == "running"
+
+
+@pytest.mark.slow
+def test_without_history_a_lost_job_is_resubmitted_and_small_jobs_take_turns(project):
+    scripts = {
+        # The first job is lost; the second runs at once.
+        "qsub": '[ ! -e qsub.log ] || bash "${@: -1}" >job.log 2>&1; echo "$*" >>qsub.log; echo 7',
+        "qstat": "echo 'qstat: Unknown Job Id 7' >&2; exit 153",
+    }
+    for name, script in scripts.items():
+        project.write(name, f"#!/bin/bash\n{script}\n")
+        (project.folder / name).chmod(0o755)
+    project.env["PATH"] = f"{project.folder}:{project.env['PATH']}"
+    project.config["datasets"]["more"] = {"train": "my data.csv", "target": ["a"]}
+    project.study["datasets"].append("more")
+    prompt = ["--latency-wait", "1", "--seconds-between-status-checks", "1"]
+    project.run("--profile", "profiles/generic", *prompt, "--until", "prepare", cores=8)
+    requests = re.findall(r"ncpus=(\d+):mem=(\d+)mb", (project.folder / "qsub.log").read_text())
+    assert requests == [("1", "1001"), ("1", "2002")]
+    assert len(list(project.folder.glob("results/cache/*/*.data.npz"))) == 2

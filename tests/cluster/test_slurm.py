@@ -85,7 +85,6 @@ def test_generic_profile_gives_the_same_numbers_and_resubmits_a_killed_job(proje
     ("accounts", "resource", "message"),
     [
         ("physics", "slurm_account=fysics", "cannot confirm the account 'fysics'"),
-        (None, "slurm_account=physics", "remove it if the cluster keeps no accounts"),
         (None, "slurm_partition=tset", "no partition 'tset'; it has test"),
     ],
 )

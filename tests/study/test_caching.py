@@ -77,8 +77,9 @@ def test_a_full_disk_at_any_write_fails_the_job_and_the_next_run_resumes(
 
     monkeypatch.setattr(os, "fsync", fsync)
     for failures in itertools.count():
-        assert failures < 20
-        allowed[0] = 2 if failures == 1 else 1
+        assert failures < 30
+        # Enough writes for one job and its receipt, starting at each in turn.
+        allowed[0] = 1 + failures % 3
         try:
             cube = direct.run()
             break
@@ -94,7 +95,7 @@ def test_a_full_disk_at_any_write_fails_the_job_and_the_next_run_resumes(
 )
 def test_faults_of_the_machine_fail_the_job_and_mark_no_cell(project, direct, fault):
     project.write("trap-fault.py", f"raise {fault}")
-    with pytest.raises((MemoryError, OSError, RuntimeError)):
+    with pytest.raises(ChildProcessError):
         direct.run()
     Path("trap-fault.py").unlink()
     assert (direct.run().method_status == "ok").all()

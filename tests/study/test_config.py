@@ -132,6 +132,7 @@ def test_jobs_grow_with_datasets_and_methods_but_not_with_grids_folds_or_seeds(p
     assert count(datasets=50, methods=10) == least + 49 * per_dataset + 50 * 9 * per_method
 
 
+@pytest.mark.slow
 def test_fetch_fills_a_folder_that_then_serves_as_a_mirror(project):
     source = project.folder / "my data.csv"
     # The file is found in a mirror, so its address is never used.

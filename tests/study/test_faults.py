@@ -6,6 +6,9 @@ import time
 
 import numpy as np
 import pandas as pd
+import pytest
+
+pytestmark = pytest.mark.slow
 
 HANG = """
 if len(Path("fits.log").read_text().splitlines()) == {count}:

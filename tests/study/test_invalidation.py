@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 PUBLISH = ["Checking for failed cells", "Writing tables, figures and the report"]
 COLLECT = [*PUBLISH, "Scoring sites", "Exporting splits, predictions and models"]
 NOISY = ["Tuning noisy on sites", "Fitting noisy on sites"]
@@ -72,7 +74,7 @@ def new_seed(project):
         (data_with_its_date_kept, EVERYTHING),
         (settings, [*PLAIN, *COLLECT]),
         (own_module, [*NOISY, *COLLECT]),
-        (fitting_code, ["Fitting noisy on sites", *PLAIN, *COLLECT]),
+        (fitting_code, [*NOISY, *PLAIN, *COLLECT]),
         (style, PUBLISH),
         (label_and_metric, ["Scoring sites", *PUBLISH]),
         # Each cube lists the study's datasets.

@@ -6,23 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import yaml
 
 from ilsvm._job import main
 from ilsvm.storage import load_model_and_columns
 from ilsvm.study import users_files
 from ilsvm.study.plan import cache_usage, mark_outdated
 
-PACKAGED = """
-import numpy as np
-from . import LEVEL
-
-class Flat:
-    def fit(self, X, y):
-        return self
-
-    def predict(self, X):
-        return np.full(len(X), LEVEL)
-"""
 MODEL = Path("results/tiny/models/sites/mt-ilsvm/split1-seed1.nc")
 
 
@@ -37,8 +27,8 @@ def test_whatever_importing_a_method_runs_is_part_of_it(project, direct, edited)
     Path("mine/inner").mkdir(parents=True)
     project.write("mine/__init__.py", "import setup_mine\n")
     project.write("setup_mine.py", "")
-    project.write("mine/inner/__init__.py", "LEVEL = 1.0\n")
-    project.write("mine/inner/model.py", PACKAGED.replace("from . import LEVEL", "LEVEL = 1"))
+    project.write("mine/inner/__init__.py", "")
+    project.write("mine/inner/model.py", "class Flat: ...\n")
     project.write("mine/unused.py", "")
     project.config["methods"]["noisy"] = {"estimator": "mine.inner.model.Flat"}
 
@@ -171,8 +161,6 @@ def test_an_old_report_is_marked_once_while_a_new_one_is_due(project, direct):
 
 @pytest.mark.slow
 def test_through_snakemake_a_long_split_a_damaged_file_a_crash_and_pruning(project):
-    import yaml
-
     table = pd.read_csv(project.folder / "my data.csv")
     pd.concat([table] * 400).to_csv(project.folder / "my data.csv", index=False)
     rows = [{"train": list(range(1, 30001)), "test": list(range(30001, 32001))}]

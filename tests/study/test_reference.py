@@ -65,3 +65,15 @@ def test_a_cube_of_format_version_1_still_reads():
     assert cube.score.dims == ("method", "split", "seed", "metric")
     assert cube.score.loc["plain", 0, 0, "rmse"].item() == pytest.approx(1.42322736)
     assert sweeps["size"].value.values.tolist() == [0.5, 1]
+
+
+def test_a_cube_with_fewer_metrics_is_kept_and_gains_its_total_time(project, direct):
+    whole = direct.run()
+    early = whole.drop_sel(metric=["r2", "interval_coverage", "interval_width", "total_seconds"])
+    write_cube("reference/sites.nc", early, {})
+    run_and_record(project, direct, "plain")
+    cube, _ = read_cube("reference/sites.nc")
+    expected = whole.score.copy()
+    expected.loc["noisy", :, :, "r2"] = float("nan")
+    xr.testing.assert_allclose(cube.score, expected)
+    xr.testing.assert_equal(cube.higher_is_better, whole.higher_is_better)

@@ -256,7 +256,7 @@ def test_pictures_are_drawn_from_the_saved_model(project, direct):
     project.study.update(methods=["mt-ilsvm"], seeds=1, variants={"mt-ilsvm": small})
     direct.run("pictures")
     drawn = {path.name: path.read_bytes()[:4] for path in Path("results").rglob("*.png")}
-    names = ("objective", "usage", "components")
+    names = ("objective", "usage", "components", "relevance")
     assert drawn == {f"sites.mt-ilsvm.{name}.png": b"\x89PNG" for name in names}
 
 
