@@ -17,9 +17,8 @@ def draw(spec: Json, output: str) -> list[str]:
         rows = data.splits[run["split"]].train
         pipeline = load_model(run["model"])
         X, y = data.dataset.X[rows], data.dataset.y[rows]
-        coded = (X, y) if data.kind == "classes" else ()
         targets = data.dataset.target_names if y.ndim == 2 else None
-        figures = plots.model_pictures(pipeline, *coded, targets=targets)
+        figures = plots.model_pictures(pipeline, X if data.kind == "classes" else None, y, targets)
         for name, figure in figures.items():
             for suffix in ("png", "pdf"):
                 path = Path(output).with_suffix("") / f"{spec['prefix']}.{name}.{suffix}"

@@ -101,7 +101,7 @@ class Study:
     def _provenance(self, study: Json) -> Json:
         """What the results keep of the config and of users' code, besides what cubes hold."""
         parts = self.parts.values()
-        config = {
+        config: Json = {
             "study": {"name": self.name} | {k: v for k, v in study.items() if k != "variants"},
             "datasets": {part.name: part.entry for part in parts},
             "metrics": {name: metric for part in parts for name, metric in part.metrics.items()},
