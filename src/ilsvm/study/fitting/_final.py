@@ -56,6 +56,7 @@ def fit_once(
 
 
 def _with_thresholds(learner: Learner, thresholds: list[float], train: Inputs) -> Any:
-    by_row = train.task is not None and learner.data.y.ndim == 1
-    seen = np.array(thresholds)[np.unique(train.task)] if by_row else np.array(thresholds)
+    seen = np.array(thresholds)
+    if train.task is not None and learner.data.y.ndim == 1:
+        seen = seen[np.unique(train.task)]
     return calibration.TaskThresholdClassifier(learner.new_model(), thresholds=seen)
