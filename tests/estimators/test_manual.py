@@ -42,6 +42,7 @@ def test_the_tables_of_defaults_are_drawn_from_the_presets():
 
 CLASSES = [
     *("ILSVMClassifier", "MTILSVMClassifier", "MTILSVMRegressor", "RBFMap"),
+    *("KernelILSVMClassifier", "KernelILSVMRegressor"),
     *("TaskCalibratedClassifier", "TaskThresholdClassifier"),
 ]
 

@@ -1,7 +1,5 @@
 """What the kernel estimators promise their users, on generated data."""
 
-import doctest
-import inspect
 import warnings
 
 import numpy as np
@@ -52,16 +50,6 @@ def clean_score():
 @parametrize_with_checks([Classifier(), Regressor()])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
-
-
-@pytest.mark.parametrize("cls", [KernelILSVMClassifier, KernelILSVMRegressor])
-def test_the_docstring_names_every_parameter_and_its_example_runs(cls):
-    assert [
-        name for name in inspect.signature(cls).parameters if f"{name} : " not in cls.__doc__
-    ] == []
-    (example,) = doctest.DocTestFinder(recurse=False).find(cls)
-    result = doctest.DocTestRunner().run(example)
-    assert result.attempted and not result.failed
 
 
 def test_z_finds_the_inputs_that_matter_and_its_objective_falls(clean_score):

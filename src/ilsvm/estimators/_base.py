@@ -16,7 +16,6 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.parallel import Parallel, delayed
-from sklearn.utils.validation import validate_data
 from threadpoolctl import ThreadpoolController
 
 from ilsvm._util.arrays import Array, Matrix
@@ -28,7 +27,7 @@ from ilsvm.core.objective import Objective, State
 from ilsvm.core.schedules import AdaptiveSchedule, PaperSchedule
 from ilsvm.dual.solve import SOLVERS
 
-from ._checks import check_inputs, check_settings, check_weights
+from ._checks import check_settings, check_weights, validated_inputs
 from ._compact import PerColumn, used_columns
 from ._presets import PRESETS, ModelPreset, Preset
 
@@ -108,16 +107,6 @@ class LatentSVM(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
         self.max_iter_ = self._setting("max_iter", preset.max_iter)
         return earlier if self.warm_start else []
 
-    def _validate(self, X: Any, features: Any, reset: bool) -> Matrix:
-        """Check X's column names and count. Return `features`, its numeric part, as a matrix."""
-        named = hasattr(X, "columns")
-        if named:  # wrong names say more than the values that they bring
-            validate_data(self, X, reset=reset, skip_check_array=True)
-        features = check_inputs(features)
-        if not named:
-            validate_data(self, X, reset=reset, skip_check_array=True)
-        return features
-
     def _sample_weights(self, sample_weight: Any, n_rows: int) -> Array:
         """The adaptive defaults count weights as rows, so shares are raised to a mean of 1."""
         weights = check_weights(sample_weight, n_rows)
@@ -125,7 +114,7 @@ class LatentSVM(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
         return weights / mean if self._preset.raise_weights and mean < 1 else weights
 
     def _features_of(self, X: Any) -> Matrix:
-        return self._validate(X, X, reset=False)
+        return validated_inputs(self, X, X, reset=False)
 
     def _unlabeled(self, X: Any) -> Matrix:
         try:

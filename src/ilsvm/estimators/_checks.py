@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
+from sklearn.utils.validation import validate_data
 
 from ilsvm._util.arrays import Array, Matrix
 
@@ -142,3 +143,14 @@ def distinct(name: str, values: Array) -> tuple[Array, Array]:
         return np.unique(values, return_inverse=True)
     except TypeError:
         raise ValueError(f"{name} mixes types, such as text and numbers.") from None
+
+
+def validated_inputs(estimator: Any, X: Any, features: Any, reset: bool) -> Matrix:
+    """Check X's column names and count. Return `features`, its numeric part, as a matrix."""
+    named = hasattr(X, "columns")
+    if named:  # wrong names say more than the values that they bring
+        validate_data(estimator, X, reset=reset, skip_check_array=True)
+    features = check_inputs(features)
+    if not named:
+        validate_data(estimator, X, reset=reset, skip_check_array=True)
+    return features

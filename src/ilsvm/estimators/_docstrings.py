@@ -1,4 +1,4 @@
-"""The parts of their docstrings that the three linear estimators share."""
+"""The parts of their docstrings that the estimators share."""
 
 from textwrap import indent
 from typing import TypeVar
@@ -94,6 +94,58 @@ C_, likelihood_weight_, margin_weight_, noise_variance_, prior_variance_, tol_ :
     The values that were used.
 fit_intercept_, loss_, scaling_, solver_, n_estimators_, max_iter_ : bool, str or int
     Likewise.
+n_features_in_, feature_names_in_ : int, array of str
+    The number of X's columns and, if it was a DataFrame, their names.""",
+    "kernel parameters": """\
+joint : bool, default=True
+    False leaves Z at its prior, so that all inputs weigh alike.
+alpha : float, default=1.0
+    The Indian buffet process's concentration. Larger values expect more columns.
+truncation : int, default=8
+    The most columns that Z may have.
+task_column : int or str, optional
+    The column of X that names each row's task, in place of the `task` keyword.
+handle_unknown_task : {"shared", "error"}, default="shared"
+    Whether a task that `fit` did not see is served by what the tasks share, or refused.
+max_exact_rows : int, default=4000
+    Up to this many distinct rows are solved exactly, in memory that grows as their square.
+n_landmarks : int, default=2000
+    The rows that stand for all the others beyond that size.
+n_jobs : int, optional
+    Threads, over the scalings and the kernels. The result does not depend on it.
+random_state : int, RandomState or None
+    Seeds the choice of the rows that the kernel is learned on.""",
+    "kernel attributes": """\
+feature_relevance_ : array of shape (n_inputs,)
+    How much each input matters to the kernel. The shares add up to 1.
+components_ : array of shape (n_columns, n_inputs)
+    The probability that each column of Z selects each input.
+feature_usage_ : array of shape (n_columns,)
+    The share of the inputs that each column selects.
+n_active_features_ : int
+    The columns in use.
+scaling_ : str
+    The scaling of the inputs that the evidence chose.
+selection_trust_ : float
+    The share of Z's gain that held on rows it had not seen. Near 0, read Z as noise.
+kernel_weights_ : dict
+    Each kernel's share in the average.
+task_variances_ : dict
+    The variances of the tasks' own intercepts, slopes and curves, over that of the noise.
+objective_history_ : array of shape (n_iter_,)
+    The objective after each step and each accepted move.
+n_iter_ : int
+    Their number.
+solver_ : str
+    "exact", "landmarks" or "svm".
+tasks_ : array
+    The tasks, or without tasks the positions of y's columns.
+own_rows_ : bool
+    Whether the fit had a task for each row.
+target_matrix_, n_outputs_ : bool, int
+    Whether y was a matrix, and its columns.
+ensemble_ : object
+    The kernels with their training rows. Its parts are internal.
 n_features_in_, feature_names_in_ : int, array of str
     The number of X's columns and, if it was a DataFrame, their names.""",
 }

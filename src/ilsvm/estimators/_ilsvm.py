@@ -21,7 +21,7 @@ from ilsvm.dual.design import SharedRows
 from ilsvm.dual.solve import FEW_WEIGHTS, MULTICLASS_SOLVERS
 
 from ._base import Fitted, LatentSVM, one_blas_thread
-from ._checks import target_array
+from ._checks import target_array, validated_inputs
 from ._classes import accuracy, class_costs, encode_classes
 from ._compact import PerColumn
 from ._docstrings import with_shared_docs
@@ -162,7 +162,7 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
             More inputs for the likelihood, as the paper uses its test rows.
         """
         earlier = self._begin_fit()
-        X = self._validate(X, X, reset=True)
+        X = validated_inputs(self, X, X, reset=True)
         y = target_array(y, X.shape[0])
         if y.ndim == 2 and y.shape[1] > 1:
             raise ValueError(

@@ -25,7 +25,7 @@ from ._base import Fitted, LatentSVM, one_blas_thread
 from ._checks import distinct, target_array
 from ._compact import PerColumn, merge_repeats
 from ._targets import Units
-from ._tasks import check_task, take_task_column, task_positions
+from ._tasks import TaskRows
 
 # Beyond this ratio of the shared slopes' variance to a task's, the solves lose their digits.
 _MAX_SHARED_VARIANCE = 1e5
@@ -67,7 +67,7 @@ class WeightPrior:
     layout: TaskLayout
 
 
-class MultiTaskLatentSVM(LatentSVM, ABC):
+class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
     _stored: tuple[str, ...] = (
         *("own_rows_", "target_matrix_", "tasks_", "shared_mean_"),
         *("coef_", "shared_coef_", "shared_intercept_"),
@@ -168,20 +168,6 @@ class MultiTaskLatentSVM(LatentSVM, ABC):
         """Scores in the shape that y had."""
         return self._shaped(self._linear_scores(*self._new_rows(X, task)))
 
-    def _shaped(self, columns: Array) -> Array:
-        return columns if self.target_matrix_ else columns[:, 0]
-
-    def _new_rows(self, X: Any, task: ArrayLike | None) -> tuple[Matrix, Array | None]:
-        """The inputs, and each row's position in `tasks_`; a new task comes after them."""
-        check_is_fitted(self)
-        X, names = self._inputs_and_task(X, task, reset=False)
-        if self.own_rows_ and names is None:
-            raise ValueError("This model was fitted with tasks, so it needs task= to predict.")
-        if names is not None and not self.own_rows_:
-            raise ValueError("This model was fitted without task=, so it cannot predict with it.")
-        allow = self.handle_unknown_task == "shared"
-        return X, None if names is None else task_positions(names, self.tasks_, allow)
-
     def _linear_scores(self, X: Matrix, task: Array | None) -> Array:
         X, own = self._used(X), self._narrow
         if task is None:
@@ -189,15 +175,6 @@ class MultiTaskLatentSVM(LatentSVM, ABC):
         coef = np.vstack([own.coef_, own.shared_coef_])
         intercept = np.append(self.intercept_, self.shared_intercept_)
         return (in_task_columns(X, task, len(coef)) @ coef.ravel() + intercept[task])[:, None]
-
-    def _inputs_and_task(self, X: Any, task: Any, reset: bool) -> tuple[Matrix, Array | None]:
-        features = X
-        if self.task_column is not None:
-            if task is not None:
-                raise ValueError("Give the tasks as task= or in task_column, not both.")
-            features, task = take_task_column(X, self.task_column)
-        features = self._validate(X, features, reset)
-        return features, None if task is None else check_task(task, features.shape[0])
 
     def _features_of(self, X: Any) -> Matrix:
         return self._inputs_and_task(X, None, reset=False)[0]

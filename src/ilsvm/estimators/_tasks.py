@@ -5,11 +5,13 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
+from sklearn.utils.validation import check_is_fitted
 
-from ilsvm._util.arrays import Array
+from ilsvm._util.arrays import Array, Matrix
 
-from ._checks import check_length, is_unknown
+from ._checks import check_length, is_unknown, validated_inputs
 
 
 def take_task_column(X: Any, column: int | str) -> tuple[Any, Array]:
@@ -61,3 +63,36 @@ def task_positions(task: Array, known: Array, allow_unknown: bool) -> Array:
             'Set handle_unknown_task="shared" to predict it from the mean of the tasks.'
         )
     return positions
+
+
+class TaskRows:
+    """For an estimator whose rows may each have a task."""
+
+    task_column: int | str | None
+    handle_unknown_task: str
+    tasks_: Array
+    own_rows_: bool
+    target_matrix_: bool
+
+    def _shaped(self, columns: Array) -> Array:
+        return columns if self.target_matrix_ else columns[:, 0]
+
+    def _new_rows(self, X: Any, task: ArrayLike | None) -> tuple[Matrix, Array | None]:
+        """The inputs, and each row's position in `tasks_`; a new task comes after them."""
+        check_is_fitted(self)
+        X, names = self._inputs_and_task(X, task, reset=False)
+        if self.own_rows_ and names is None:
+            raise ValueError("This model was fitted with tasks, so it needs task= to predict.")
+        if names is not None and not self.own_rows_:
+            raise ValueError("This model was fitted without task=, so it cannot predict with it.")
+        allow = self.handle_unknown_task == "shared"
+        return X, None if names is None else task_positions(names, self.tasks_, allow)
+
+    def _inputs_and_task(self, X: Any, task: Any, reset: bool) -> tuple[Matrix, Array | None]:
+        features = X
+        if self.task_column is not None:
+            if task is not None:
+                raise ValueError("Give the tasks as task= or in task_column, not both.")
+            features, task = take_task_column(X, self.task_column)
+        features = validated_inputs(self, X, features, reset)
+        return features, None if task is None else check_task(task, features.shape[0])

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.parallel import Parallel, delayed
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ilsvm._util.arrays import Array, Matrix
 from ilsvm.core.moves import ACTIVE
@@ -20,12 +19,12 @@ from ilsvm.kernel.rows import Observations, group_rows
 from ilsvm.kernel.svm import Svm
 
 from .._base import Saveable, TruncationWarning, one_blas_thread
-from .._checks import check_inputs, check_weights, distinct, target_array
-from .._tasks import check_task, take_task_column, task_positions
+from .._checks import check_weights, distinct, target_array
+from .._tasks import TaskRows
 from ._checks import check_kernel_settings
 
 
-class KernelLatentSVM(Saveable, BaseEstimator, ABC):
+class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
     _stored: tuple[str, ...] = (
         *("ensemble_", "tasks_", "own_rows_", "target_matrix_", "n_outputs_", "solver_"),
         *("scaling_", "components_", "feature_relevance_", "feature_usage_", "n_active_features_"),
@@ -155,31 +154,6 @@ class KernelLatentSVM(Saveable, BaseEstimator, ABC):
         if self.joint and 1 < self.truncation == len(kernel.rates):
             message = f"All {self.truncation} columns of Z are in use. Raise truncation for more."
             warnings.warn(message, TruncationWarning, stacklevel=3)
-
-    def _inputs_and_task(self, X: Any, task: Any, reset: bool) -> tuple[Matrix, Array | None]:
-        features = X
-        if self.task_column is not None:
-            if task is not None:
-                raise ValueError("Give the tasks as task= or in task_column, not both.")
-            features, task = take_task_column(X, self.task_column)
-        named = hasattr(X, "columns")
-        if named:  # wrong names say more than the values that they bring
-            validate_data(self, X, reset=reset, skip_check_array=True)
-        features = check_inputs(features)
-        if not named:
-            validate_data(self, X, reset=reset, skip_check_array=True)
-        return features, None if task is None else check_task(task, features.shape[0])
-
-    def _new_rows(self, X: Any, task: ArrayLike | None) -> tuple[Matrix, Array | None]:
-        """The inputs, and each row's position in `tasks_`. A new task comes after the last."""
-        check_is_fitted(self)
-        X, names = self._inputs_and_task(X, task, reset=False)
-        if self.own_rows_ and names is None:
-            raise ValueError("This model was fitted with tasks, so it needs task= to predict.")
-        if names is not None and not self.own_rows_:
-            raise ValueError("This model was fitted without task=, so it cannot predict with it.")
-        allow = self.handle_unknown_task == "shared"
-        return X, None if names is None else task_positions(names, self.tasks_, allow)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "ensemble_")

@@ -17,9 +17,11 @@ from ilsvm.kernel.rows import Observations
 from ilsvm.kernel.svm import Svm
 
 from .._classes import accuracy, encode_classes
+from .._docstrings import with_shared_docs
 from ._base import KernelLatentSVM
 
 
+@with_shared_docs
 class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
     """A kernel classifier whose inputs are selected by an Indian buffet process. It tunes itself.
 
@@ -33,60 +35,21 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
         What the predictions aim at. "auto" is F1 for a label matrix, and otherwise accuracy.
     loss : {"squared", "hinge"}, default="squared"
         "hinge" ends with a true SVM in the learned kernel, which takes longer.
-    joint : bool, default=True
-        False leaves Z at its prior, so that all inputs weigh alike.
-    alpha : float, default=1.0
-        The Indian buffet process's concentration. Larger values expect more columns.
-    truncation : int, default=8
-        The most columns that Z may have.
-    task_column : int or str, optional
-        The column of X that names each row's task, in place of the `task` keyword.
-    handle_unknown_task : {"shared", "error"}, default="shared"
-        Whether a task that `fit` did not see is served by what the tasks share, or refused.
-    max_exact_rows : int, default=4000
-        Up to this many distinct rows are solved exactly, in memory that grows as their square.
-    n_landmarks : int, default=2000
-        The rows that stand for all the others beyond that size.
-    n_jobs : int, optional
-        Threads, over the scalings and the kernels. The result does not depend on it.
-    random_state : int, RandomState or None
-        Seeds the choice of the rows that the kernel is learned on.
+    {kernel parameters}
 
     Attributes
     ----------
-    feature_relevance_ : array of shape (n_inputs,)
-        How much each input matters to the kernel. The shares add up to 1.
-    components_ : array of shape (n_columns, n_inputs)
-        The probability that each column of Z selects each input.
-    feature_usage_ : array of shape (n_columns,)
-        The share of the inputs that each column selects.
-    n_active_features_ : int
-        The columns in use.
-    scaling_ : str
-        The scaling of the inputs that the evidence chose.
-    selection_trust_ : float
-        The share of Z's gain that held on rows it had not seen. Near 0, read Z as noise.
-    kernel_weights_ : dict
-        Each kernel's share in the average.
-    task_variances_ : dict
-        The variances of the tasks' own intercepts, slopes and curves, over that of the noise.
-    objective_history_ : array of shape (n_iter_,)
-        The objective after each step and each accepted move.
-    n_iter_ : int
-    solver_ : str
-        "exact", "landmarks" or "svm".
-    tasks_ : array
-        The tasks, or without tasks the positions of y's columns.
-    own_rows_ : bool
-        Whether the fit had a task for each row.
-    n_outputs_ : int
-        The columns of y.
+    {kernel attributes}
     classes_ : array
         The classes, or the positions of a label matrix's columns.
     label_values_ : array
         The values that y held: for a label matrix, those for no and yes.
     thresholds_ : array
         What `decision_function` takes off the log odds. Zeros when the aim is accuracy.
+    rates_, deviation_ : array, float
+        Each class's or label's share of the training rows, and their mean deviation.
+    log_odds_ : object
+        The calibration. Its parts are internal.
 
     Examples
     --------

@@ -13,6 +13,7 @@ from ilsvm.kernel.ensemble import Fitted
 from ilsvm.kernel.rows import Observations
 from ilsvm.kernel.svm import Svm
 
+from .._docstrings import with_shared_docs
 from .._mt_regressor import MTILSVMRegressor, _as_numbers
 from ._base import KernelLatentSVM
 from ._units import Units, without_strays
@@ -20,6 +21,7 @@ from ._units import Units, without_strays
 _TUBE = 0.3  # ε, in deviations of the noise
 
 
+@with_shared_docs
 class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
     """A kernel regression whose inputs are selected by an Indian buffet process. It tunes itself.
 
@@ -32,54 +34,13 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
         "epsilon_insensitive" ends with a true SVM in the learned kernel, which takes longer.
     drop_outliers : bool, default=True
         Leave out, with a warning, targets far from all others, such as a 9999 for "missing".
-    joint : bool, default=True
-        False leaves Z at its prior, so that all inputs weigh alike.
-    alpha : float, default=1.0
-        The Indian buffet process's concentration. Larger values expect more columns.
-    truncation : int, default=8
-        The most columns that Z may have.
-    task_column : int or str, optional
-        The column of X that names each row's task, in place of the `task` keyword.
-    handle_unknown_task : {"shared", "error"}, default="shared"
-        Whether a task that `fit` did not see is served by what the tasks share, or refused.
-    max_exact_rows : int, default=4000
-        Up to this many distinct rows are solved exactly, in memory that grows as their square.
-    n_landmarks : int, default=2000
-        The rows that stand for all the others beyond that size.
-    n_jobs : int, optional
-        Threads, over the scalings and the kernels. The result does not depend on it.
-    random_state : int, RandomState or None
-        Seeds the choice of the rows that the kernel is learned on.
+    {kernel parameters}
 
     Attributes
     ----------
-    feature_relevance_ : array of shape (n_inputs,)
-        How much each input matters to the kernel. The shares add up to 1.
-    components_ : array of shape (n_columns, n_inputs)
-        The probability that each column of Z selects each input.
-    feature_usage_ : array of shape (n_columns,)
-        The share of the inputs that each column selects.
-    n_active_features_ : int
-        The columns in use.
-    scaling_ : str
-        The scaling of the inputs that the evidence chose.
-    selection_trust_ : float
-        The share of Z's gain that held on rows it had not seen. Near 0, read Z as noise.
-    kernel_weights_ : dict
-        Each kernel's share in the average.
-    task_variances_ : dict
-        The variances of the tasks' own intercepts, slopes and curves, over that of the noise.
-    objective_history_ : array of shape (n_iter_,)
-        The objective after each step and each accepted move.
-    n_iter_ : int
-    solver_ : str
-        "exact", "landmarks" or "svm".
-    tasks_ : array
-        The tasks, or without tasks the positions of y's columns.
-    own_rows_ : bool
-        Whether the fit had a task for each row.
-    n_outputs_ : int
-        The columns of y.
+    {kernel attributes}
+    units_, error_quantiles_ : object
+        The targets' units, and the sizes of the held-out errors. Their parts are internal.
 
     Examples
     --------
@@ -148,9 +109,6 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
 
     def _means(self, X: Matrix, task: Array | None) -> Array:
         return self.units_.restore(self.ensemble_.scores(X, task), task)
-
-    def _shaped(self, values: Array) -> Array:
-        return values if self.target_matrix_ else values[:, 0]
 
     def _encode(self, X: Matrix, y: Array, weights: Array, task: Array | None) -> Array:
         Y = _as_numbers(y).reshape(len(y), -1)
