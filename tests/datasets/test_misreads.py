@@ -366,3 +366,21 @@ def test_libsvm_indices_in_any_order_and_errors_by_line(write):
     for bad in ("1:1 1:2", "1:x", "a:1", "1:1 7"):
         with pytest.raises(DataError, match=r"line 3: expected INDEX:NUMBER"):
             read_dataset(write("a.svm", f"# made up\n1 1:1\n0 {bad}\n1 2:1\n"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("word", ["°C", "½", "™", "Ñandú", "ÅÄÖ", "#!?"])
+def test_a_column_of_symbols_is_decoded(write, word, encoding):
+    path = write("a.csv", f"u,y\n{word},1\n{word},0\n", encoding)
+    assert read_dataset(path).categories == {"u": [word]}
+
+
+def test_a_sparse_row_after_a_blank_line_is_no_note(write):
+    assert len(read_dataset(write("a.csv", "c,b,y\nu,2,0\nu,3,1\n\nu,,\n")).y) == 3
+
+
+@pytest.mark.parametrize("typed", ["Red.", "ｒｅｄ"])
+def test_a_near_spelling_of_a_category_is_doubted(csv, typed):
+    path = csv(FRAME.assign(mass=[typed, *cycle("red", "blue")[1:]]))
+    doubted(path, f"'{typed}' may misspell.*`categorical`")
+    assert not read_dataset(path, categorical="mass").doubts

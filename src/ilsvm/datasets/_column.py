@@ -1,9 +1,10 @@
 """One column of a table as numbers or as labels, with errors that point at the cell."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -41,8 +42,7 @@ class Column:
         self.values = values if is_ready else values.astype(object).astype("string")
 
     def place(self, row: int | None = None) -> str:
-        line = "" if row is None else f"{self.table.row_word} {self.table.frame.index[row]}, "
-        return f"{self.table.source}, {line}column {quote(self.name)}"
+        return self.table.place(self.position, row)
 
     @cached_property
     def cells(self) -> tuple[np.ndarray, list[str]]:
@@ -58,17 +58,24 @@ class Column:
             return self.values.to_numpy(dtype=float, na_value=np.nan)
         if self.is_nominal or self.table.decimal is None:
             return None
-        cells = pa.array(self.values)
+        cells = self.values.array.__arrow_array__()
+        cells = cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
         usual = [] if self.table.literal else ["NA", "?"]
-        missing = pc.is_in(cells, pa.array(["", *usual, *self.table.missing]))
-        if pc.any(missing).as_py():
-            cells = pc.if_else(missing, None, cells)
+        known = pc.invert(pc.is_in(cells, _strings("", *usual, *self.table.missing)))
+        is_full = pc.all(known).as_py()
+        cells = cells if is_full else cells.filter(known)
         if self.table.decimal == ",":
             cells = pc.replace_substring(pc.replace_substring(cells, ".", "_"), ",", ".")
         try:
-            return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+            cells[:1].cast(pa.float64())  # Arrow is slow to refuse a whole column of words
+            numbers = cells.cast(pa.float64()).to_numpy()
         except pa.ArrowInvalid:
             return None
+        if is_full:
+            return numbers
+        values = np.full(len(known), np.nan)
+        values[known.to_numpy()] = numbers
+        return values
 
     @cached_property
     def counts(self) -> Counter[str]:
@@ -164,6 +171,11 @@ class Column:
         return spell(value) if value.is_integer() else cell.replace(self.table.decimal or ".", ".")
 
 
+@cache
+def _strings(*words: str) -> pa.Array:
+    return pa.array(words, pa.large_string())
+
+
 def missing_numbers(table: Table) -> list[float]:
     parsed = (parse_number(word, table.decimal or ".") for word in table.missing)
     return [value for value in parsed if value is not None]
@@ -178,7 +190,7 @@ def is_yes_no(cells: Iterable[str]) -> bool:
 
 
 def distinct(values: np.ndarray) -> list[str]:
-    return [value for value in dict.fromkeys(values.tolist()) if value]
+    return [value for value in pd.unique(values).tolist() if value]
 
 
 def nearly_unique(values: np.ndarray) -> bool:
@@ -205,6 +217,12 @@ def merge_case(column: Column, values: np.ndarray) -> np.ndarray:
     spellings: dict[str, list[str]] = {}
     for value, _ in Counter(values.tolist()).most_common():
         spellings.setdefault(value.casefold(), []).append(value)
+    bare = {value: unicodedata.normalize("NFKC", value).rstrip(".") for value in spellings}
+    if odd := [spellings[v][0] for v, form in bare.items() if form and v != form in spellings]:
+        column.table.doubts.append(
+            f"In {quote(column.name)}, {some(odd)} may misspell another value, but is kept apart. "
+            "Correct it, or list a feature in `categorical`."
+        )
     usual = {value: forms[0] for forms in spellings.values() if len(forms) > 1 for value in forms}
     if not usual:
         return values

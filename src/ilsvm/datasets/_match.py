@@ -64,7 +64,7 @@ def encode_inputs(
                     f"{quote(name)} has values that training never saw: {some(new)}."
                 )
     if table.matrix is None:
-        return np.column_stack([*converted.values()])
+        return np.ascontiguousarray(np.array([*converted.values()]).T)
 
     X = table.matrix[:, positions]
     stored = X.data if sparse.issparse(X) else X

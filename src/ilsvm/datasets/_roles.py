@@ -135,7 +135,7 @@ def _inputs(
     options.check(first.source, cells=rows * len(features) * is_dense)
     # Of a matrix of numbers, only the first columns are searched for identifiers.
     examined = {*first.frame.columns, *features[: 100 * is_dense], *categorical}
-    columns = {j: Column(first, j) for j in features if j in examined}
+    columns = {j: Column(first, j) for j in filter(examined.__contains__, features)}
     worded = {j for j, c in columns.items() if j not in numeric and not c.holds_numbers}
     for j, column in columns.items():
         if j in worded - categorical:
@@ -232,12 +232,13 @@ def summarise(dataset: Any) -> list[str]:
     notes, X = [], dataset.X
     if dataset.categories:
         notes.append(f"Categorical features: {some(dataset.categories, 20)}.")
-    missing = (
-        np.nonzero(np.isnan(X))[1] if isinstance(X, np.ndarray) else X.indices[np.isnan(X.data)]
-    )
-    if len(missing):
-        where = some(dataset.feature_names[j] for j in np.unique(missing))
-        notes.append(f"{len(missing)} feature value(s) are missing, in {where}.")
+    if isinstance(X, np.ndarray):
+        missing = np.count_nonzero(np.isnan(X), axis=0)
+    else:
+        missing = np.bincount(X.indices[np.isnan(X.data)])
+    if missing.any():
+        where = some(dataset.feature_names[j] for j in np.flatnonzero(missing))
+        notes.append(f"{missing.sum()} feature value(s) are missing, in {where}.")
     if unknown := int((~dataset.labeled).sum()):
         notes.append(f"{unknown} row(s) have no known target: they are kept, but never scored.")
     if dataset.y.ndim == 2 and (unknown := int(np.isnan(dataset.y[dataset.labeled]).sum())):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any
 
 from ._errors import DataError, quote, some
@@ -95,6 +96,10 @@ class Table:
                     f"{quote(name)}. Rename one."
                 )
 
+    def place(self, column: int, row: int | None = None) -> str:
+        line = "" if row is None else f"{self.row_word} {self.frame.index[row]}, "
+        return f"{self.source}, {line}column {quote(self.names[column])}"
+
     def lookup(self, name: str) -> int | None:
         """The column with this name, or failing that with a name that differs only in form."""
         if name in self._exact or self.indexed:
@@ -127,8 +132,9 @@ class Table:
 
     def others(self, *taken: Iterable[int | None]) -> list[int]:
         """The columns that are not in any of `taken`."""
-        excluded = set[int | None]().union(*taken)
-        return [j for j in range(len(self.names)) if j not in excluded]
+        return list(
+            filterfalse(set[int | None]().union(*taken).__contains__, range(len(self.names)))
+        )
 
     def _glob(self, pattern: str) -> list[int]:
         return [j for j, name in enumerate(self.names) if fnmatchcase(fold(name), pattern)]

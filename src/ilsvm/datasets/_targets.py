@@ -155,7 +155,7 @@ def _binary(parts: Parts, values: np.ndarray, words: dict[str, list[str]]) -> np
     spelling = [next((v for v in known if codes[v] == code), str(code)) for code in (0, 1)]
     if spelling != ["0", "1"]:
         words[first.name] = spelling
-    return np.array([codes.get(value, np.nan) for value in values.tolist()])
+    return np.fromiter(map((codes | {"": np.nan}).get, values), float)
 
 
 def _classes(parts: Parts, words: dict[str, list[str]], options: Options) -> np.ndarray:

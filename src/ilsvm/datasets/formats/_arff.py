@@ -120,7 +120,7 @@ def _header(
             )
         name, listed = tidy(_unquote(match[1])), match[2]
         if listed is not None:
-            items = _items(listed) if len(_items(listed)) > 1 else _words(listed) or [""]
+            items = _items(listed) if len(_items(listed)) > 1 else [*_words(listed), listed]
             values = dict.fromkeys(_unquote(item.strip()) for item in items)
             attributes.append(_Attribute(name, "nominal", {v: i for i, v in enumerate(values)}))
         elif match[3].lower() in ("string", "date"):
@@ -137,7 +137,8 @@ def _row(line: str, attributes: list[_Attribute], place: str) -> dict[int, str]:
     if re.search(r",\s*\{[^{},]*\}$", line[-60:]):
         raise DataError(f"{place}: row weights in braces are not supported. Remove them.")
     if line[0] != "{":
-        items = _items(line.removesuffix(","))
+        items = _items(line)
+        items = items[:-1] if len(items) > width and not items[-1] else items
         items = items if len(items) == width else line.split("\t")
         items = items if len(items) == width else _words(line)
         if len(items) != width:

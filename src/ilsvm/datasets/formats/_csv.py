@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv as arrow
 
 from .._errors import DataError
 from .._numbers import decimal_mark, is_number
 from .._table import Options, Table
-from ._grid import SAMPLE_ROWS, Header, Row, find_header, grid_table
+from ._grid import SAMPLE_ROWS, Header, Row, find_header, grid_table, text_cells
 
 # In order of preference: a comma may be a decimal mark, the others hardly occur in values.
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
@@ -40,13 +40,13 @@ def read_csv(text: str, path: Path, options: Options) -> list[Table]:
     # Arrow takes every space for part of a value.
     if delimiter == " ":
         text = re.sub(rf"(?m){_QUOTED}|^ +| +$|(?<= ) +", r"\1", text.replace("\t", " "))
-    elif '"' in text and (' "' in text or '" ' in text):
+    elif '"' in text and re.search(r'"(?: |(?<= "))', text):
         edge = rf"[^{re.escape(delimiter)}\n]"
         text = re.sub(rf"(?<!{edge}) *+{_QUOTED} *+(?!{edge})", r"\1", text)
     rows = (row for row in _rows(text, 1, delimiter, path) if any(map(str.strip, row[1])))
     header = find_header(list(islice(rows, len(sample))), path, "line", options)
-    frame = _cells(text, header, delimiter, path, block=max(1 << 22, 20 * longest))
-    table = grid_table(frame, header, path, "line", options)
+    cells, lines = _cells(text, header, delimiter, block=max(1 << 20, 20 * longest))
+    table = grid_table(cells, lines, header, options)
     table.decimal = options.decimal or _decimal_mark(table.frame, text, delimiter)
     separated = _DELIMITERS.get(delimiter, repr(delimiter))
     commas = ", with decimal commas" * (table.decimal == ",")
@@ -58,7 +58,7 @@ def _lines(text: str) -> Iterable[str]:
     return (line[0] for line in re.finditer(r".*\n|.+", text))
 
 
-def _rows(text: str, start: int, delimiter: str, path: Path) -> Iterator[Row]:
+def _rows(text: str, start: int, delimiter: str, path: object) -> Iterator[Row]:
     """Rows with their exact line numbers, and with the check of quotes that Arrow does not make."""
     reader, line = csv.reader(_lines(text), delimiter=delimiter, strict=True), start
     try:
@@ -72,9 +72,10 @@ def _rows(text: str, start: int, delimiter: str, path: Path) -> Iterator[Row]:
         ) from None
 
 
-def _cells(text: str, header: Header, delimiter: str, path: Path, block: int) -> Any:
-    """The cells below the header, indexed by line."""
-    body = text.split("\n", header.line - 1)[-1] + "\n\n"
+def _cells(text: str, header: Header, delimiter: str, block: int) -> tuple[Any, np.ndarray]:
+    """The cells from the header on, and the line of each row."""
+    # Only an open quote can swallow the blank line that is added here.
+    path, body = header.source, text.split("\n", header.line - 1)[-1] + "\n\n"
     keys, uneven = [str(j) for j in range(len(header.names))], {}
 
     def set_aside(row: Any) -> str:
@@ -86,7 +87,7 @@ def _cells(text: str, header: Header, delimiter: str, path: Path, block: int) ->
         arrow.ReadOptions(use_threads=False, block_size=block, column_names=keys),
         arrow.ParseOptions(
             delimiter=delimiter,
-            newlines_in_values=True,
+            newlines_in_values='"' in body,
             ignore_empty_lines=False,
             invalid_row_handler=set_aside,
         ),
@@ -95,8 +96,6 @@ def _cells(text: str, header: Header, delimiter: str, path: Path, block: int) ->
     lines = header.line + np.arange(len(cells) + len(uneven))
     if '"' in body and len(lines) != body.count("\n"):  # a value spans lines
         lines = np.array([line for line, _ in _rows(body, header.line, delimiter, path)])
-    frame = cells.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow"))
-    frame = frame.set_axis(np.delete(lines, [*uneven])).set_axis(range(len(keys)), axis=1)
 
     # A row may lack, or add, empty cells at its end where the header has no names.
     needed = max((j + 1 for j, name in enumerate(header.names) if name), default=len(keys))
@@ -115,12 +114,13 @@ def _cells(text: str, header: Header, delimiter: str, path: Path, block: int) ->
             padded[line] = (values + [""] * len(keys))[: len(keys)]
     if comments:
         header.notes.append(f"Skipped {comments} comment line(s) that start with #.")
+    cells, lines = cells[:-1], np.delete(lines, [*uneven])[:-1]
     if padded:
-        more = pd.DataFrame([*padded.values()], [*padded], dtype=pd.StringDtype("pyarrow"))
-        frame = pd.concat([frame, more]).sort_index()
-    if any(" " in cell[:1] + cell[-1:] for cell in frame.iloc[len(frame) // 2]):
-        frame = frame.apply(lambda column: column.str.strip())  # so that Arrow can read the numbers
-    return frame.iloc[int(any(header.names)) :]
+        lines = np.append(lines, [*padded])
+        cells = pa.concat_tables([cells, text_cells([*padded.values()])]).take(np.argsort(lines))
+    if f"{delimiter} " in body[:100_000]:  # so that Arrow can read the numbers
+        cells = pa.table([pc.utf8_trim_whitespace(column) for column in cells.columns], keys)
+    return cells, np.sort(lines)
 
 
 def _sniff(sample: list[str], path: Path) -> str:
@@ -144,8 +144,8 @@ def _sniff(sample: list[str], path: Path) -> str:
 def _decimal_mark(frame: Any, text: str, delimiter: str) -> str | None:
     if delimiter != ";" and ('"' if delimiter == "," else ",") not in text:
         return "."
-    for part in (frame[:SAMPLE_ROWS], frame):
-        columns = [part[j].unique().tolist() for j in part]
+    for rows in (SAMPLE_ROWS, len(frame)):
+        columns = [frame[j].array[:rows].unique().tolist() for j in frame]
         if mark := decimal_mark(columns):
             return mark
     # Commas in words say nothing, but a number such as "1,234" must not be guessed.

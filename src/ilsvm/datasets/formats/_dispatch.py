@@ -8,9 +8,10 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
+from math import inf
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from ilsvm._util.files import PathLike
 
@@ -133,11 +134,14 @@ def _binary_format(local: Path, path: Path, options: Options) -> str | None:
 
 def _decode(raw: bytes, path: Path, options: Options) -> tuple[str, list[str]]:
     """The text, with "\\n" line endings, and a note if its encoding is a guess."""
-    guess = None if options.encoding else from_bytes(raw, cp_isolation=_ENCODINGS).best()
+    possible = _ENCODINGS if b"\0" in raw else _ENCODINGS[:2]
+    guess = None
+    if not options.encoding:
+        guess = min(from_bytes(raw, cp_isolation=possible, threshold=inf), key=_rank, default=None)
     encoding = options.encoding or (guess.encoding if guess else "utf-8")
     remedy = "Save the file as UTF-8, or set `encoding` or `format`."
     try:
-        text = raw.decode(encoding)
+        text = str(guess) if guess else raw.decode(encoding)
     except LookupError:
         raise DataError(f"`encoding` {encoding!r} is not a known text encoding.") from None
     except UnicodeDecodeError as error:
@@ -149,12 +153,20 @@ def _decode(raw: bytes, path: Path, options: Options) -> tuple[str, list[str]]:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise DataError(f"{path}, line {line}: with a NUL byte, this is not a text file. {remedy}")
     # A quick refusal, with room for titles and comments. The readers count exactly.
-    if text.count("\n") > options.most["rows"] + 10_000:
-        options.check(path, rows=text.count("\n") - text.count("\n\n") - text.count("\n@") - 10_000)
+    if (lines := text.count("\n")) > (most := options.most["rows"] + 10_000):
+        lines -= text.count("\n\n") + text.count("\n@")
+        options.check(path, rows=lines if lines > most else 0)
     notes = ["The text is not UTF-8, so it was read as Windows-1252 (see `encoding`)."]
     # Joined files can hold a byte-order mark anywhere, and DOS ends a file with Ctrl-Z.
     text = text.replace("\ufeff", "").replace("\u200b", "").rstrip("\x1a")
     return text, notes if guess and encoding == "cp1252" and not text.isascii() else []
+
+
+def _rank(guess: CharsetMatch) -> tuple[bool, int]:
+    """The library's own ranking is made for prose: it takes a UTF-8 column of °C for UTF-16."""
+    text = str(guess)
+    has_lines = "\0" not in text and ("\n" in text or "\r" in text)
+    return not has_lines, _ENCODINGS.index(guess.encoding)
 
 
 def _text_format(text: str, path: Path) -> str:

@@ -4,6 +4,9 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from .._errors import DataError, quote
 from .._numbers import MISSING_AMONG_NUMBERS, is_number
@@ -14,6 +17,8 @@ SAMPLE_ROWS = 200
 
 
 class Header(NamedTuple):
+    source: object
+    word: str  # "line" or "row"
     line: int  # where the table starts
     names: list[str]  # all "" if that line is data
     notes: list[str]
@@ -21,7 +26,7 @@ class Header(NamedTuple):
 
 
 def find_header(sample: list[Row], source: object, word: str, options: Options) -> Header:
-    """The header among a file's first rows. `word` is "line" or "row"."""
+    """The header among a file's first rows."""
     sample = [(n, row) for n, cells in sample if any(row := [cell.strip() for cell in cells])]
     if not sample:
         raise DataError(f"{source} is empty.")
@@ -35,7 +40,7 @@ def find_header(sample: list[Row], source: object, word: str, options: Options) 
     if options.header is None:
         start = _find_start(lines, rows, expected)
     first, below = rows[start], rows[start + 1 :]
-    header = Header(lines[start], [tidy(cell) for cell in first], [], [])
+    header = Header(source, word, lines[start], [tidy(cell) for cell in first], [], [])
     place = f"{source}, {word} {header.line}"
     if start:
         title = quote(" ".join(_filled(rows[0])))
@@ -60,60 +65,81 @@ def find_header(sample: list[Row], source: object, word: str, options: Options) 
     return header
 
 
-def grid_table(frame: Any, header: Header, source: object, word: str, options: Options) -> Table:
-    """The table of a DataFrame of text cells, whose index holds their line numbers."""
-    empty = np.arange(len(frame))
-    for j in frame:
-        if len(empty):
-            empty = empty[(frame[j].iloc[empty].str.strip() == "").to_numpy(dtype=bool)]
-    frame = frame.drop(frame.index[empty]) if len(empty) else frame
-    frame = frame[: len(frame) - _count_notes(frame, word, header.doubts)]
-    options.check(source, rows=len(frame), columns=frame.shape[1], cells=frame.size)
-    names = header.names + [""] * (frame.shape[1] - len(header.names))
-    unnamed = [j for j, name in enumerate(names) if not name]
-    table = Table(source, [n or f"x{j + 1}" for j, n in enumerate(names)], frame, row_word=word)
-    table.named, table.notes, table.doubts = any(names), header.notes, header.doubts
-    table.blank = {j for j in unnamed if not any(map(str.strip, frame[j]))}
+def text_cells(rows: list[list[str]]) -> Any:
+    """Rows of equal length as an Arrow table."""
+    columns = [pa.array(column, pa.large_string()) for column in zip(*rows, strict=True)]
+    return pa.table(columns, [str(j) for j in range(len(columns))])
+
+
+def grid_table(cells: Any, lines: np.ndarray, header: Header, options: Options) -> Table:
+    """The table in an Arrow table of text cells, whose rows start at `lines`."""
+    blank = np.arange(len(cells))
+    for column in cells.columns:
+        blank = blank[_are_blank(column.take(blank))] if len(blank) else blank
+    kept = np.setdiff1d(np.flatnonzero(lines >= header.line + any(header.names)), blank, True)
+    if not len(kept):
+        raise DataError(f"{header.source} holds no rows of data.")
+    width, is_whole = cells.num_columns, kept[-1] - kept[0] < len(kept)
+    options.check(header.source, rows=len(kept), columns=width, cells=len(kept) * width)
+    cells, lines = cells[kept[0] : kept[-1] + 1] if is_whole else cells.take(kept), lines[kept]
+    end = len(cells) - (0 if options.features else _count_notes(cells, lines, header))
+    cells, lines = cells[:end], lines[:end]
+
+    frame = cells.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow"))
+    frame.index, frame.columns = lines, range(width)
+    names = header.names + [""] * (width - len(header.names))
+    table = Table(header.source, [name or f"x{j + 1}" for j, name in enumerate(names)], frame)
+    table.row_word, table.named = header.word, any(names)
+    table.notes, table.doubts = header.notes, header.doubts
+    table.blank = {j for j in range(width) if not names[j] and _are_blank(cells[j]).all()}
     used = table.others(table.blank)
-    for j in (j for j in unnamed if table.named and j not in table.blank):
-        if j == used[0] and _are_row_names(frame[j].str.strip().tolist()):
+    for j in (j for j in used if table.named and not names[j]):
+        if j == used[0] and _are_row_names([*map(str.strip, cells[j].to_pylist())]):
             table.spare.add(j)
             table.notes.append(f"Column {j + 1} is left out as row names (see `numeric`).")
         else:
             table.notes.append(f"Column {j + 1} has no name and is called x{j + 1}.")
-    _check_last_row(table, used)
+    _check_last_row(table, used, _rows(cells[-1:])[0])
     return table
 
 
-def _count_notes(frame: Any, word: str, doubts: list[str]) -> int:
+def _are_blank(column: Any) -> np.ndarray:
+    return pc.binary_length(pc.utf8_trim_whitespace(column)).to_numpy() == 0
+
+
+def _rows(cells: Any) -> list[list[str]]:
+    return [[cell.strip() for cell in row.values()] for row in cells.to_pylist()]
+
+
+def _count_notes(cells: Any, lines: np.ndarray, header: Header) -> int:
     """The last rows are notes if a blank row sets them apart, and they hold only a few words."""
-    breaks = np.flatnonzero(np.diff(frame.index) > 1)
-    if not len(breaks) or len(frame) - breaks[-1] > 10:
+    breaks = np.flatnonzero(np.diff(lines) > 1)
+    if not len(breaks) or len(lines) - breaks[-1] > 10:
         return 0
-    last, *notes = ([*map(str.strip, row)] for row in frame[breaks[-1] :].to_numpy().tolist())
-    filled = [_filled(cells) for cells in notes]
-    is_short = all(len(cells) < len(_filled(last)) for cells in filled)
-    if not (is_short and any(map(is_number, last)) and all(_is_word(c) for r in filled for c in r)):
+    last, *notes = map(_filled, _rows(cells[breaks[-1] :]))
+    are_notes = all(len(row) < len(last) and all(map(_is_word, row)) for row in notes)
+    if (
+        not (are_notes and any(map(is_number, last)))
+        or notes[0][0] in cells[0][: -len(notes)].to_pylist()
+    ):
         return 0
-    doubts.append(
-        f"Skipped {len(notes)} {word}(s) below the table as notes: {quote(' '.join(filled[0]))}. "
-        "If they are data, delete the blank row above them."
+    header.doubts.append(
+        f"Skipped {len(notes)} {header.word}(s) below the table as notes: "
+        f"{quote(' '.join(notes[0]))}. If they are data, delete the blank row above them."
     )
     return len(notes)
 
 
-def _check_last_row(table: Table, used: list[int]) -> None:
+def _check_last_row(table: Table, used: list[int], last: list[str]) -> None:
     # In a few rows, "average" can well be a grade that occurs once.
     words = ["total", "totals", "grand total", "sum"] + ["mean", "average"] * (
         len(table.frame) > 20
     )
-    last = [cell.strip() for cell in table.frame.iloc[-1]]
     is_lone = len(used) > 2 and len(_filled(last)) == 1
     for j in used[:2] if len(table.frame) > 1 else ():
         is_summary = last[j].strip(" :").lower() in words
         if (is_summary or (is_lone and _is_word(last[j]))) and sum(table.frame[j] == last[j]) < 2:
-            start = f"{table.source}, {table.row_word} {table.frame.index[-1]}, column "
-            start += f"{quote(table.names[j])}: {quote(last[j])} looks like a "
+            start = f"{table.place(j, -1)}: {quote(last[j])} looks like a "
             if is_summary:
                 raise DataError(f"{start}summary of the rows above. Delete the row, or reword it.")
             table.doubts.append(f"{start}note below the table, but is read as data. Delete it.")

@@ -35,7 +35,7 @@ def read_libsvm(text: str, path: Path, options: Options) -> list[Table]:
         blank = "" if words else line or "\n"
         label = words.pop(0) if words and ":" not in words[0] else ""
         query = words.pop(0)[4:] if words and words[0].startswith("qid:") else ""
-        words.sort(key=lambda word: (word.find(":"), word))
+        words.sort(key=lambda word: (word.lstrip("0").find(":"), word.lstrip("0")))
         if words and (highest := _INDEX.match(words[-1])):
             options.check(place, "Check the indices. ", columns=int(highest[0]))
         rows[number] = label, query, blank

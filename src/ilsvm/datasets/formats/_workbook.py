@@ -3,16 +3,17 @@
 import html
 import re
 import zipfile
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
+import numpy as np
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from .._errors import DataError, quote, some
-from .._numbers import decimal_mark, is_number, parse_number, spell
+from .._numbers import decimal_mark, parse_number, spell
 from .._table import Options, Table, fold
-from ._grid import SAMPLE_ROWS, find_header, grid_table
+from ._grid import SAMPLE_ROWS, find_header, grid_table, text_cells
 
 _CELL = r'<(?:\w+:)?c [^>]*?\br="([A-Z]+)([0-9]+)"'
 _ERROR = re.compile(rf'{_CELL}[^>]*? t="e"[^>]*>.*?v>(#[^<]*)<', re.DOTALL)
@@ -64,41 +65,30 @@ def read_xlsx(local: Path, path: Path, options: Options) -> list[Table]:
             "Open the workbook in a spreadsheet program and save it."
         )
 
-    # Only numbers that are stored as text have a decimal mark. The others are written to match.
-    texts = [value for row in rows for value in row if isinstance(value, str)]
-    columns = [
-        [v for v in column if isinstance(v, str) and "," in v] for column in zip(*rows, strict=True)
-    ]
-    mark = options.decimal or decimal_mark(columns) or decimal_mark([texts])
-    if mark is None and (
-        doubtful := [t for c in columns for t in c if parse_number(t, ".") is not None]
-    ):
-        raise DataError(
-            f"{source}: the text {quote(doubtful[0])} could be a fraction or thousands. "
-            "Store it as a number, or set `decimal`."
-        )
-    mark = mark or "."
-    cells = [[_text(value, mark) for value in row] for row in rows]
-    filled = [(line, row) for line, row in enumerate(cells, 1) if any(row)]
-    header = find_header(filled[:SAMPLE_ROWS], source, "row", options)
-    frame = pd.DataFrame(cells, range(1, len(cells) + 1), dtype=pd.StringDtype("pyarrow"))
-    table = grid_table(
-        frame.iloc[header.line - 1 + any(header.names) :], header, source, "row", options
-    )
-    table.decimal = mark
+    cells = _as_text(rows, source, options)
+    sample = islice(((n, row) for n, row in enumerate(cells, 1) if any(row)), SAMPLE_ROWS)
+    header = find_header([*sample], source, "row", options)
+    table = grid_table(text_cells(cells), np.arange(len(cells)) + 1, header, options)
     table.notes.insert(0, f"Read sheet {quote(name)}{' (see `sheet`)' * (len(names) > 1)}.")
     return [table]
 
 
-def _text(value: Any, mark: str) -> str:
-    if (
-        isinstance(value, str)
-        and mark == ","
-        and is_number(value)
-        and parse_number(value, ",") is None
-    ):
-        return value.replace(",", "").replace(".", ",")
-    return spell(value).replace(".", mark) if isinstance(value, float) else str(value)
+def _as_text(rows: list[list[Any]], source: str, options: Options) -> list[list[str]]:
+    """The cells with decimal points. Only numbers that are stored as text can have commas."""
+    texts = [[v for v in column if isinstance(v, str)] for column in zip(*rows, strict=True)]
+    with_commas = [column for column in texts if any("," in text for text in column)]
+    mark = options.decimal or decimal_mark(with_commas) or decimal_mark(texts)
+    numbers = {}
+    for text in {text for column in texts for text in column if "," in text or "." in text}:
+        if mark == "," and (value := parse_number(text, ",")) is not None:
+            numbers[text] = value
+        elif mark is None and "," in text and parse_number(text, ".") is not None:
+            raise DataError(
+                f"{source}: the text {quote(text)} could be a fraction or thousands. "
+                "Store it as a number, or set `decimal`."
+            )
+    parsed = ((numbers.get(value, value) for value in row) for row in rows)
+    return [[spell(v) if isinstance(v, float) else str(v) for v in row] for row in parsed]
 
 
 def _rows(book: Any, name: str, xml: str, source: str, options: Options) -> list[list[Any]]:
