@@ -122,6 +122,10 @@ studies:
           contraception: *svc-tasks
           sentiment: *svc-tasks
           wvs: *svc-tasks
+          # Nearly free of noise, so it wants a C at which `SVR` is very slow.
+          enb:
+            settings: {loss: squared}
+            grid: {gamma: [0.1, 0.3, 1, 3], C: [100, 1000, 1.0e+4, 1.0e+5, 1.0e+6]}
           exam: &svr-tasks
             settings: {gamma: 0.3, C: 1, sharing: 0.8}
             grid: {gamma: [0.01, 0.03, 0.1, 0.3, 1, 3], C: [0.1, 0.3, 1, 3, 10], sharing: *sharing}
@@ -265,7 +269,7 @@ studies:
     per_dataset:
       verbagg: {select_by: roc_auc_micro}
       heart: {select_by: roc_auc_micro}
-      # Here CatBoost's default, or its tuned fit, costs more than all the other methods together.
+      # CatBoost's default is too dear on these.
       steel: &no-catboost
         methods: [
           rbf-svm, rbf-svm-default, extra-trees, extra-trees-default, lightgbm, lightgbm-default,
