@@ -384,3 +384,10 @@ def test_a_near_spelling_of_a_category_is_doubted(csv, typed):
     path = csv(FRAME.assign(mass=[typed, *cycle("red", "blue")[1:]]))
     doubted(path, f"'{typed}' may misspell.*`categorical`")
     assert not read_dataset(path, categorical="mass").doubts
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("word", ["é encoding=cp1252", "да"])
+def test_the_words_do_not_sway_the_encoding(write, word, encoding):
+    path = write("a.csv", f"u,y\n{word},1\n{word},0\n", encoding)
+    assert read_dataset(path).categories == {"u": [word]}

@@ -31,11 +31,8 @@ class Column:
 
     def __init__(self, table: Table, position: int) -> None:
         self.table, self.position, self.name = table, position, table.names[position]
-        if position in table.frame:
-            values = table.frame[position]
-        else:
-            stored = table.by_column[:, [position]]
-            values = pd.Series(np.ravel(stored.toarray() if hasattr(stored, "toarray") else stored))
+        in_frame = position in table.frame
+        values = table.frame[position] if in_frame else pd.Series(table.stored(position))
         self.is_nominal = isinstance(values.dtype, pd.CategoricalDtype)
         self.is_text = values.dtype.kind not in "iuf"
         is_ready = not self.is_text or isinstance(values.dtype, pd.StringDtype)
@@ -48,7 +45,7 @@ class Column:
     def cells(self) -> tuple[np.ndarray, list[str]]:
         """The different cells as written, in order of appearance, and which one each row has."""
         codes, cells = pd.factorize(self.values)
-        written = [spell(c) if isinstance(c, float) else str(c).strip() for c in cells.tolist()]
+        written = [spell(cell).strip() for cell in cells.tolist()]
         return np.where(codes < 0, len(written), codes), written + [""] * int((codes < 0).any())
 
     @cached_property
@@ -59,23 +56,18 @@ class Column:
         if self.is_nominal or self.table.decimal is None:
             return None
         cells = self.values.array.__arrow_array__()
-        cells = cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
         usual = [] if self.table.literal else ["NA", "?"]
-        known = pc.invert(pc.is_in(cells, _strings("", *usual, *self.table.missing)))
-        is_full = pc.all(known).as_py()
-        cells = cells if is_full else cells.filter(known)
+        is_missing = pc.is_in(cells, _strings("", *usual, *self.table.missing))
+        if pc.any(is_missing).as_py():
+            cells = pc.if_else(is_missing, None, cells)
         if self.table.decimal == ",":
             cells = pc.replace_substring(pc.replace_substring(cells, ".", "_"), ",", ".")
         try:
-            cells[:1].cast(pa.float64())  # Arrow is slow to refuse a whole column of words
-            numbers = cells.cast(pa.float64()).to_numpy()
+            if len(cells) > 1000:  # Arrow is slow to refuse a whole column of words
+                cells[:100].cast(pa.float64())
+            return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
         except pa.ArrowInvalid:
             return None
-        if is_full:
-            return numbers
-        values = np.full(len(known), np.nan)
-        values[known.to_numpy()] = numbers
-        return values
 
     @cached_property
     def counts(self) -> Counter[str]:
@@ -120,11 +112,9 @@ class Column:
         """Strings, with "" where missing and one spelling for each whole number."""
         codes, cells = self.cells
         spelled = ["" if self._is_missing(c, missing_words) else c for c in map(tidy, cells)]
-        if as_numbers and self.is_text:
-            spelled = [self._respell(cell) for cell in spelled]
         if not self.is_text:
             return np.where(np.isnan(self.numbers()), "", np.array(spelled, dtype=object)[codes])
-        return np.array(spelled, dtype=object)[codes]
+        return np.array([*map(self._respell, spelled)] if as_numbers else spelled, object)[codes]
 
     def keys(self, role: str) -> np.ndarray:
         """The names of tasks or groups. Among words, NA is a name like any other."""

@@ -134,9 +134,8 @@ class Dataset:
         ]
         for table in tables:
             table.missing = markers
-        fields = assign_roles(
-            tables, options, task, group, ignore=ignore, categorical=categorical, numeric=numeric
-        )
+        types = dict(ignore=ignore, categorical=categorical, numeric=numeric)
+        fields = assign_roles(tables, options, task=task, group=group, **types)
         train, held = np.split(np.arange(len(fields["y"])), [len(tables[0].frame)])
         dataset = cls(
             **fields,

@@ -8,12 +8,14 @@ from scipy import sparse
 
 from ._column import Column, distinct, missing_numbers
 from ._errors import DataError, quote, some, warn_of
-from ._table import Table, frame_table
+from ._table import Table, frame_table, stack
 
 Categories = Mapping[str, Sequence[str]]
 
 
-def match_columns(table: Table, names: Sequence[str], others: Iterable[int] = ()) -> list[int]:
+def match_columns(
+    table: Table, names: Sequence[str], others: Iterable[int] = (), remedy: str = ""
+) -> list[int]:
     """The table's column for each name. `others` are known not to be features."""
     found = [table.lookup(name) for name in names]
     if not table.named and not (table.indexed and None not in found):
@@ -23,13 +25,12 @@ def match_columns(table: Table, names: Sequence[str], others: Iterable[int] = ()
             free = [j for j in free if j not in table.blank]
         if len(free) == len(names):
             if free != found:
-                table.notes.append(f"{table.source} names no features: they are taken in order.")
+                table.notes.append(f"No names match, so {table.source} is taken in order.")
             return free
         if table.indexed or table.blocks or None in found:
-            raise DataError(f"{table.source} has {len(free)} features, but needs {len(names)}.")
-        table.notes.append(
-            f"{table.source} has no header: columns must be where training had them."
-        )
+            problem = f"{table.source} has {len(free)} features, but needs {len(names)}."
+            raise DataError(problem + remedy * (len(free) > len(names)))
+        table.notes.append(f"{table.source} has no header: columns must be as in training.")
     if absent := [name for name, j in zip(names, found, strict=True) if j is None]:
         raise DataError(
             f"{table.source} lacks {len(absent)} column(s) that training used: {some(absent)}. "
@@ -50,21 +51,19 @@ def encode_inputs(
 ) -> Any:
     """The matrix of the given columns: numbers, or positions in the lists of `categories`."""
     in_frame, converted = set(table.frame.columns), {}
+    remedy = " Words or codes belong in `categorical` or `ignore`."
     for k, (j, name) in enumerate(zip(positions, names, strict=True)):
-        if j in in_frame or name in categories:
-            column = (examined or {}).get(j) or Column(table, j)
-            if name not in categories:
-                converted[k] = column.numbers(
-                    " Words or codes belong in `categorical` or `ignore`."
-                )
-                continue
-            converted[k], new = encode_labels(column.labels(), categories[name])
-            if new:
-                table.doubts.append(
-                    f"{quote(name)} has values that training never saw: {some(new)}."
-                )
+        if j not in in_frame and name not in categories:
+            continue
+        column = (examined or {}).get(j) or Column(table, j)
+        if name not in categories:
+            converted[k] = column.numbers(remedy)
+            continue
+        converted[k], new = encode_labels(column.labels(), categories[name])
+        if new:
+            table.doubts.append(f"{quote(name)} has values that training never saw: {some(new)}.")
     if table.matrix is None:
-        return np.ascontiguousarray(np.array([*converted.values()]).T)
+        return np.column_stack([*converted.values()])
 
     X = table.matrix[:, positions]
     stored = X.data if sparse.issparse(X) else X
@@ -72,19 +71,16 @@ def encode_inputs(
     if np.isinf(stored).any():
         infinite = X.indices[np.isinf(stored)] if sparse.issparse(X) else np.isinf(X).nonzero()[1]
         Column(table, positions[infinite[0]]).numbers()  # which names the cell
+    if converted:
+        order = np.arange(len(positions))
+        order[[*converted]] = len(positions) + np.arange(len(converted))
+        X = stack([X, np.column_stack([*converted.values()])], axis=1)[:, order]
     if not sparse.issparse(X):
-        for k, values in converted.items():
-            X[:, k] = values
         return np.ascontiguousarray(X)
-    X = X.tocoo()
-    kept = ~np.isin(X.col, [*converted]) & (X.data != 0)
-    entries = [(X.data[kept], X.row[kept], X.col[kept])]
-    for k, values in converted.items():
-        rows = np.flatnonzero(values)
-        entries.append((values[rows], rows, np.full(len(rows), k)))
-    data, rows, columns = map(np.concatenate, zip(*entries, strict=True))
-    # scikit-learn's solvers take 32-bit indices only.
-    return sparse.csr_array((data, (rows.astype(np.int32), columns.astype(np.int32))), X.shape)
+    X.eliminate_zeros()
+    X.sum_duplicates()
+    X.indices, X.indptr = sparse.safely_cast_index_arrays(X)  # scikit-learn's solvers need 32 bits
+    return X
 
 
 def encode_labels(values: np.ndarray, known: Sequence[str]) -> tuple[np.ndarray, list[str]]:

@@ -45,11 +45,13 @@ def is_number(cell: str) -> bool:
     return parse_number(cell, ".") is not None or parse_number(cell, ",") is not None
 
 
-def spell(value: float) -> str:
-    """A number as text, with one spelling for a whole number and none for NaN."""
+def spell(value: object) -> str:
+    """A value as text, with one spelling for a whole number and none for NaN."""
+    if not isinstance(value, float):
+        return str(value)
     if value != value:
         return ""
-    return str(int(value)) if float(value).is_integer() and abs(value) < 1e18 else repr(value)
+    return str(int(value)) if value.is_integer() and abs(value) < 1e18 else repr(value)
 
 
 def lists_codes(cells: Sequence[str]) -> bool:

@@ -125,20 +125,17 @@ def read_inputs(
         They add to those of training, which are dropped if the file cannot be read with them.
     """
     saved, given = dict(columns.get("options") or {}), _given(options)
-    missing = [
-        str(word).strip() for o in (saved, given) for word in as_list(o.pop("missing", None))
-    ]
-    hints = {"target": columns["targets"], "features": columns["features"]}
+    missing = as_list(saved.pop("missing", None)) + as_list(given.pop("missing", None))
+    features = columns["features"]
+    hints = {"target": columns["targets"], "features": features, "names": features[:1000]}
 
     def read(layout: dict[str, Any]) -> Inputs:
         if hasattr(source, "iloc"):
             tables = [frame_table(source, decimal=layout.get("decimal"))]
         else:
-            tables = read_tables(
-                [source], Options(**layout, **hints, names=hints["features"][:1000])
-            )
+            tables = read_tables([source], Options(**layout, **hints))
         table = tables[-1]
-        table.missing = missing
+        table.missing = [str(word).strip() for word in missing]
         if len(tables) > 1:
             table.notes.append("The file holds training and test rows: the test rows are used.")
         if reused := [f"`{key}` {quote(layout[key])}" for key in layout if key not in given]:
@@ -166,8 +163,9 @@ def _given(options: Mapping[str, Any]) -> dict[str, Any]:
 def _answers(table: Table, columns: Mapping[str, Any]) -> dict[str, Any]:
     """The targets, coded as in training, and the groups."""
 
-    def read(column: Column) -> np.ndarray:
-        if words := columns["label_values"].get(column.name):
+    def read(name: str) -> np.ndarray:
+        column = Column(table, table.find_one(name, "target"))
+        if words := columns["label_values"].get(name):
             codes, new = encode_labels(column.labels(), words)
             if new:
                 raise DataError(f"{column.place()}: {some(new)} is neither of {some(words)}.")
@@ -175,12 +173,9 @@ def _answers(table: Table, columns: Mapping[str, Any]) -> dict[str, Any]:
         is_class = columns["kind"] == "classes"
         return typed(column.labels(), column.place()) if is_class else column.numbers()
 
-    found, positions = {}, [table.lookup(name) for name in columns["targets"]]
-    if positions and None not in positions:
-        targets = [Column(table, j) for j in positions if j is not None]
-        for column, name in zip(targets, columns["targets"], strict=True):
-            column.name = name
-        found["y"] = np.column_stack([*map(read, targets)]) if targets[1:] else read(targets[0])
+    found, names = {}, columns["targets"]
+    if names and None not in map(table.lookup, names):
+        found["y"] = np.column_stack([*map(read, names)]) if len(names) > 1 else read(names[0])
     if columns.get("group") and (j := table.lookup(columns["group"])) is not None:
         found["group"] = typed(Column(table, j).keys("group"), table.source)
     return found
@@ -190,7 +185,7 @@ def _inputs(
     table: Table, columns: Mapping[str, Any], task: Any, tasks: Any, others: list[int], keep: Any
 ) -> Inputs:
     names, kept = columns["features"], [Column(table, j) for j in table.find(keep, "keep")]
-    position = None if task is None else table.find([task], "task")[0]
+    position = None if task is None else table.find_one(task, "task")
     if task is None and columns.get("task") is not None:
         position = table.task if (j := table.lookup(columns["task"])) is None else j
         if position is None:
@@ -199,19 +194,14 @@ def _inputs(
                 "Add it, or name another with `task`."
             )
     others += [] if position is None else [position]
-    taken = [*others, *table.spare, *table.targets, *table.blank, *(c.position for c in kept)]
-    if columns.get("unnamed") and table.named and None in map(table.lookup, names):
-        if len(features := table.others(taken)) != len(names):
-            raise DataError(
-                f"The model knows no column names and takes {len(names)} features, but "
-                f"{table.source} has {len(features)}. List the others in `ignore`."
-            )
-        table.notes.append("The model knows no column names: features are taken in order.")
-    else:
-        features = match_columns(
-            table, names, others + [c.position for c in kept if columns.get("unnamed")]
-        )
-    if unused := table.others(features, taken, map(table.lookup, columns["targets"])):
+    kept_too = [*others, *(column.position for column in kept)]
+    remedy = " List the others in `ignore`."
+    if columns.get("unnamed"):  # a header helps only if it holds the names that were made up
+        others, table.named = kept_too, table.named and None not in map(table.lookup, names)
+        remedy = f" The model knows no column names.{remedy}"
+    features = match_columns(table, names, others, remedy)
+    known = [*kept_too, *table.spare, *table.targets, *map(table.lookup, columns["targets"])]
+    if unused := table.others(features, known, table.blank):
         table.notes.append(f"The model does not use {some(table.names[j] for j in unused)}.")
     if empty := [table.names[j] for j in features if j in table.blank]:
         table.doubts.append(f"The feature(s) {some(empty)} are empty in every row.")
@@ -221,15 +211,16 @@ def _inputs(
     if position is not None and tasks is None and task is not None:
         raise DataError("The model was fitted without tasks. Remove `task`.")
     if position is not None and tasks is not None:
-        column, known = Column(table, position), np.asarray(tasks).tolist()
-        written = column.keys("task")
-        codes, new = encode_labels(
-            written, [spell(t) if isinstance(t, float) else str(t) for t in known]
-        )
-        first_row = dict(zip(written[::-1], range(len(written) - 1, -1, -1), strict=True))
-        new_tasks = {name: column.place(first_row[name]) for name in new}
-        unknown = "" if isinstance(known[0], str) else max(known) + 1
-        values = np.array([*known, unknown])[codes.astype(int)]
+        values, new_tasks = _tasks(Column(table, position), np.asarray(tasks).tolist())
     warn_of(table.doubts)
     as_written = {c.name: [c.cells[1][code] for code in c.cells[0]] for c in kept}
     return Inputs(X, values, new_tasks, as_written, table.notes)
+
+
+def _tasks(column: Column, known: list[Any]) -> tuple[np.ndarray, dict[str, str]]:
+    """Each row's task as the model spells it, and the place of each task that it lacks."""
+    written, is_text = column.keys("task"), isinstance(known[0], str)
+    codes, new = encode_labels(written, [spell(t) for t in known])
+    first_row = dict(zip(*np.unique(written, return_index=True), strict=True))
+    values = np.array([*known, "" if is_text else max(known) + 1])[codes.astype(int)]
+    return values, {name: column.place(first_row[name]) for name in new}

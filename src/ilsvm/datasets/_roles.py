@@ -10,8 +10,10 @@ from ._column import Column, distinct, is_yes_no, merge_case, nearly_unique, typ
 from ._errors import DataError, quote, some
 from ._match import encode_inputs, match_columns
 from ._numbers import is_number, lists_codes
-from ._table import ColumnName, ColumnNames, Options, Table, fold
+from ._table import Options, Table, fold, stack
 from ._targets import Parts, read_targets
+
+Found = dict[str, set[int]]  # the columns that each option names
 
 _MONTH = (
     r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
@@ -35,20 +37,15 @@ _IDENTIFIER = re.compile(r"(^|[\W_])(?i:id)($|[\W_])|[a-z](Id|ID)$")
 _NUMBERING = re.compile(r"(?i)(id|no|nr|num|number|key|code|index|#)\.?$")
 
 
-def assign_roles(
-    tables: list[Table],
-    options: Options,
-    task: ColumnName | None,
-    group: ColumnName | None,
-    **named: ColumnNames,
-) -> dict[str, Any]:
-    """The fields of a Dataset. `named` holds the options ignore, categorical and numeric."""
+def assign_roles(tables: list[Table], options: Options, **named: Any) -> dict[str, Any]:
+    """The fields of a Dataset. `named` holds task, group, ignore, categorical and numeric."""
     first = tables[0]
-    task_column = first.task if task is None else _find_one(first, task, "task")
-    group_column = None if group is None else _find_one(first, group, "group")
-    keys = [j for j in (task_column, group_column) if j is not None]
-    found = {option: first.find(names, option) for option, names in named.items()}
-    taken, numeric = {*keys, *found["ignore"]}, set(found["numeric"])
+    keys = {} if first.task is None else {"task": first.task}
+    for role in ("task", "group"):
+        if (name := named.pop(role)) is not None:
+            keys[role] = first.find_one(name, role)
+    found = {option: set(first.find(names, option)) for option, names in named.items()}
+    taken, numeric = {*keys.values(), *found["ignore"]}, found["numeric"]
     targets = first.find(options.target, "target") or _default_targets(first, taken)
     if both := taken.intersection(targets):
         name = quote(first.names[min(both)])
@@ -63,23 +60,12 @@ def assign_roles(
             "Check `delimiter` and `header`."
         )
 
-    parts = {j: _parts(tables, j) for j in [*targets, *keys]}
-    fields = read_targets([parts[j] for j in targets], task_column is not None, options)
-    if task_column is not None:
-        fields["task"] = _keys(parts[task_column], "task", options)
-        fields["task_name"] = first.names[task_column]
-    if group_column is not None:
-        fields["group"] = _keys(parts[group_column], "group", options)
-        fields["group_name"] = first.names[group_column]
+    parts = {j: _parts(tables, j) for j in [*targets, *keys.values()]}
+    fields = read_targets([parts[j] for j in targets], "task" in keys, options)
+    for role, j in keys.items():
+        fields[role], fields[f"{role}_name"] = _keys(parts[j], role, options), first.names[j]
     others = [own[-1].position for own in parts.values()]
-    return fields | _inputs(tables, features, others, set(found["categorical"]), numeric, options)
-
-
-def _find_one(table: Table, name: ColumnName, option: str) -> int:
-    columns = table.find([name], option)
-    if len(columns) != 1:
-        raise DataError(f"{table.source}: `{option}` must name one column, not {len(columns)}.")
-    return columns[0]
+    return fields | _inputs(tables, features, others, found, options)
 
 
 def _default_targets(table: Table, taken: set[int]) -> list[int]:
@@ -120,15 +106,10 @@ def _keys(parts: Parts, role: str, options: Options) -> np.ndarray:
 
 
 def _inputs(
-    tables: list[Table],
-    features: list[int],
-    others: list[int],
-    categorical: set[int],
-    numeric: set[int],
-    options: Options,
+    tables: list[Table], features: list[int], others: list[int], found: Found, options: Options
 ) -> dict[str, Any]:
     """X, feature_names and categories. The training table decides each column's type."""
-    first = tables[0]
+    first, categorical, numeric = tables[0], found["categorical"], found["numeric"]
     is_dense = not any(sparse.issparse(table.matrix) for table in tables)
     rows = sum(len(table.frame) for table in tables)
     options.check(first.source, rows=rows, columns=len(features))
@@ -138,14 +119,16 @@ def _inputs(
     columns = {j: Column(first, j) for j in filter(examined.__contains__, features)}
     worded = {j for j, c in columns.items() if j not in numeric and not c.holds_numbers}
     for j, column in columns.items():
-        if j in worded - categorical:
+        if j in categorical or j in numeric:
+            continue
+        if j in worded:
             _screen_words(column)
-        elif j not in categorical and j not in numeric and not _screen_numbers(column):
-            features = [other for other in features if other != j] or features
-            if j not in features:
-                doubt = "counts the rows, so it is left out. To use it, list it in `numeric`"
-                first.doubts.append(f"{quote(column.name)} {doubt}.")
-    if yes_no := [c.name for j, c in columns.items() if _spells_truth(c) and j not in categorical]:
+        elif not _screen_numbers(column) and len(features) > 1:
+            features.remove(j)
+            doubt = "counts the rows, so it is left out. To use it, list it in `numeric`"
+            first.doubts.append(f"{quote(column.name)} {doubt}.")
+    texts = (c for j, c in columns.items() if c.plain is None and j not in categorical)
+    if yes_no := [c.name for c in texts if is_yes_no(c.counts) and set(c.counts) - {"0", "1"}]:
         first.notes.append(f"Yes and no are read as 1 and 0 in {some(yes_no)}.")
 
     names = [first.names[j] for j in features]
@@ -162,15 +145,8 @@ def _inputs(
         categories[first.names[j]] = sorted(values)
     X = encode_inputs(first, features, names, categories, columns)
     for table, positions in matched:
-        both = [X, encode_inputs(table, positions, names, categories)]
-        X = np.vstack(both) if is_dense else sparse.vstack([*map(sparse.csr_array, both)], "csr")
+        X = stack([X, encode_inputs(table, positions, names, categories)], axis=0)
     return {"X": X, "feature_names": names, "categories": categories}
-
-
-def _spells_truth(column: Column) -> bool:
-    return (
-        column.plain is None and is_yes_no(column.counts) and set(column.counts) - {*"01"} != {*""}
-    )
 
 
 def _screen_words(column: Column) -> None:
@@ -204,13 +180,15 @@ def _screen_numbers(column: Column) -> bool:
     """Note any doubt about a numeric feature. False if it only counts the rows."""
     name, table = column.name, column.table
     values = np.empty(0) if column.plain is None else column.plain
-    is_whole = len(values) > 0 and not np.isinf(values).any() and not (values[:100] % 1).any()
-    is_unique = is_whole and len(np.unique(values)) > 0.9 * len(values) and not (values % 1).any()
+    is_whole = len(values) > 0 and all(map(float.is_integer, values[:100].tolist()))
+    is_unique = is_whole and len(np.unique(values)) > 0.9 * len(values)
+    is_unique = is_unique and all(map(float.is_integer, values.tolist()))
     is_counter = is_unique and values[0] in (0, 1) and (np.diff(values) == 1).all()
-    if (is_counter and len(values) >= 10) or (is_unique and _ROW_NAMES.fullmatch(fold(name))):
+    is_index = _ROW_NAMES.fullmatch(fold(name))
+    if (is_counter and len(values) >= 10) or (is_unique and is_index):
         return False
     doubt, remedy = "", "List it in `ignore`, or in `numeric` if it is a measurement."
-    if _IDENTIFIER.search(name) or _ROW_NAMES.fullmatch(fold(name)):
+    if is_index or _IDENTIFIER.search(name):
         doubt = f"Features named like identifiers: {quote(name)}."
     elif is_whole and values[0] > 1e7 and all(map(_PERIOD.fullmatch, column.cells[1])):
         doubt = f"{quote(name)} looks like dates, but is read as numbers."

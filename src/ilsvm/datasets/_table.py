@@ -6,8 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
-from itertools import filterfalse
 from typing import Any
+
+import numpy as np
 
 from ._errors import DataError, quote, some
 
@@ -130,17 +131,26 @@ class Table:
                 )
         return list(dict.fromkeys(found))
 
+    def find_one(self, name: ColumnName, option: str) -> int:
+        columns = self.find([name], option)
+        if len(columns) != 1:
+            raise DataError(f"{self.source}: `{option}` must name one column, not {len(columns)}.")
+        return columns[0]
+
     def others(self, *taken: Iterable[int | None]) -> list[int]:
         """The columns that are not in any of `taken`."""
-        return list(
-            filterfalse(set[int | None]().union(*taken).__contains__, range(len(self.names)))
-        )
+        excluded = set[int | None]().union(*taken)
+        return [j for j in range(len(self.names)) if j not in excluded]
+
+    def stored(self, column: int) -> np.ndarray:
+        """One column of the matrix, as a dense vector."""
+        return dense(self._by_column[:, [column]]).ravel()
 
     def _glob(self, pattern: str) -> list[int]:
         return [j for j, name in enumerate(self.names) if fnmatchcase(fold(name), pattern)]
 
     @cached_property
-    def by_column(self) -> Any:
+    def _by_column(self) -> Any:
         return self.matrix.tocsc() if hasattr(self.matrix, "tocsc") else self.matrix
 
     @cached_property
@@ -160,6 +170,19 @@ def frame_table(frame: Any, source: object = "The DataFrame", decimal: str | Non
     names = [tidy(str(name)) or f"x{j + 1}" for j, name in enumerate(frame.columns)]
     frame = frame.set_axis(range(len(names)), axis=1).set_axis(range(1, len(frame) + 1))
     return Table(source, names, frame, row_word="row", decimal=decimal or ".")
+
+
+def dense(matrix: Any) -> np.ndarray:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
+def stack(blocks: Sequence[Any], axis: int) -> Any:
+    """Matrices joined along an axis. The result is sparse, in CSR form, if any of them is."""
+    from scipy import sparse  # jobs that only load a dense Dataset skip scipy
+
+    if not any(map(sparse.issparse, blocks)):
+        return np.concatenate(blocks, axis)
+    return (sparse.hstack if axis else sparse.vstack)([*map(sparse.csr_array, blocks)], "csr")
 
 
 def as_list(value: Any) -> list[Any]:

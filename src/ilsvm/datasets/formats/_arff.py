@@ -65,20 +65,15 @@ def read_arff(text: str, path: Path, options: Options) -> list[Table]:
         ends.append(len(values))
         numbers.append(number)
         options.check(path, rows=len(numbers), cells=len(values))
-    shape = len(numbers), len(attributes)
-    matrix = (
-        sparse.csr_array((values, indices, ends), shape) if is_sparse else np.reshape(values, shape)
-    )
-    table = Table(
-        path, [a.name for a in attributes], pd.DataFrame(index=numbers), matrix, literal=True
-    )
+    names, shape = [a.name for a in attributes], (len(numbers), len(attributes))
+    X = sparse.csr_array((values, indices, ends), shape) if is_sparse else np.reshape(values, shape)
+    table = Table(path, names, pd.DataFrame(index=numbers), X, literal=True)
     # The positions in {0,1} are its values already.
     worded = {j: a for j, a in enumerate(attributes) if a.codes and list(a.codes) != ["0", "1"]}
     options.check(path, cells=len(numbers) * len(worded))
     columns = {}
     for j, attribute in worded.items():
-        codes = table.by_column[:, [j]]
-        codes = np.nan_to_num(codes.toarray() if is_sparse else codes, nan=-1).astype(int).ravel()
+        codes = np.nan_to_num(table.stored(j), nan=-1).astype(int)
         words = pd.Categorical.from_codes(codes, pd.Index(attribute.codes))
         columns[j] = words if attribute.type == "nominal" else words.astype(object)
     table.frame = pd.DataFrame(columns, index=numbers)
@@ -152,11 +147,8 @@ def _row(line: str, attributes: list[_Attribute], place: str) -> dict[int, str]:
     row: dict[int, str] = {}
     for item in filter(str.strip, _items(line[1:-1])):
         index, *value = item.split(None, 1)
-        if (
-            not (value and re.fullmatch("[0-9]{1,12}", index))
-            or int(index) >= width
-            or int(index) in row
-        ):
+        is_index = re.fullmatch("[0-9]{1,12}", index) and int(index) < width
+        if not (value and is_index) or int(index) in row:
             raise DataError(
                 f"{place}: {quote(item.strip())} is not INDEX VALUE with an index from 0 to "
                 f"{width - 1} that occurs once in the row."
@@ -178,10 +170,8 @@ def _find_labels(table: Table, relation: str, path: Path, options: Options) -> N
     for xml in [] if meka else own or sorted(path.parent.glob("*.xml")):
         options.check(xml, bytes=xml.stat().st_size)
         try:
-            elements = ElementTree.fromstring(xml.read_bytes().lstrip()).iter()
-            names = [
-                tidy(e.get("name", "")) for e in elements if e.tag.rpartition("}")[2] == "label"
-            ]
+            labels = ElementTree.fromstring(xml.read_bytes().lstrip()).iterfind(".//{*}label")
+            names = [tidy(label.get("name", "")) for label in labels]
             problem = f'{xml} has no <label name="..."> element'
         except (ElementTree.ParseError, LookupError, ValueError) as error:
             names, problem = [], f"{xml} is not valid XML ({error})"

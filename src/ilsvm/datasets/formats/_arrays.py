@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib import format as npy
 from scipy import sparse
 
 from ilsvm._util.hdf5 import check_heaps, disable_locking
@@ -23,10 +24,9 @@ def read_npz(local: Path, path: Path, options: Options) -> list[Table]:
         options.check(f"{path}, unpacked", bytes=sum(m.file_size for m in archive.infolist()))
         for member in (name for name in archive.namelist() if name.endswith(".npy")):
             with archive.open(member) as file:
-                if np.lib.format.read_magic(file) == (1, 0):
-                    shape, _, dtype = np.lib.format.read_array_header_1_0(file)
-                else:
-                    shape, _, dtype = np.lib.format.read_array_header_2_0(file)
+                is_first = npy.read_magic(file) == (1, 0)
+                read_header = npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0
+                shape, _, dtype = read_header(file)
                 if dtype.hasobject:
                     raise DataError(
                         f"{path}: {quote(member[:-4])} holds pickled Python objects, which are "
@@ -35,25 +35,20 @@ def read_npz(local: Path, path: Path, options: Options) -> list[Table]:
                 cells += math.prod(shape)
                 options.check(path, cells=cells, bytes=math.prod(shape) * dtype.itemsize)
                 file.seek(0)
-                variables[member[:-4]] = np.lib.format.read_array(file, allow_pickle=False)
+                variables[member[:-4]] = npy.read_array(file, allow_pickle=False)
     if set(_SPARSE_PARTS) <= set(variables):  # as scipy.sparse.save_npz writes it
         data, indices, indptr, size, layout = (variables.pop(part) for part in _SPARSE_PARTS)
         variables.pop("_is_array", None)
-        layout = layout.astype(str).item()
-        variables["X"] = checked_sparse(layout, data, indices, indptr, size, path, options)
+        if (layout := layout.astype(str).item()) not in ("csr", "csc"):
+            raise DataError(f"{path}: a sparse matrix must be CSR or CSC, not {quote(layout)}.")
+        matrix = getattr(sparse, f"{layout}_array")((data, indices, indptr), tuple(size))
+        variables["X"] = checked_sparse(matrix, path, options)
     return variable_tables(variables, path, options)
 
 
-def checked_sparse(
-    layout: str, data: Any, indices: Any, indptr: Any, shape: Any, path: Path, options: Options
-) -> Any:
+def checked_sparse(matrix: Any, path: Path, options: Options) -> Any:
     """A sparse matrix from a file, with its indices checked before any compiled code uses them."""
-    rows, columns = map(int, shape)
-    options.check(path, rows=max(rows, columns))
-    if layout not in ("csr", "csc"):
-        raise DataError(f"{path}: sparse matrices must be in CSR or CSC form, not {quote(layout)}.")
-    build = sparse.csr_array if layout == "csr" else sparse.csc_array
-    matrix = build((data, indices, indptr), shape=(rows, columns))
+    options.check(path, rows=max(matrix.shape))
     if (np.diff(matrix.indptr) < 0).any():
         raise DataError(f"{path}: a sparse matrix is damaged.")
     matrix.check_format(full_check=True)
@@ -76,15 +71,12 @@ def read_netcdf(local: Path, path: Path, options: Options) -> list[Table]:
         if "ilsvm_format" in file.attrs:
             raise DataError(f"{path} is a saved model, not a dataset.")
         options.check(path, cells=sum(v.size for v in file.variables.values()))
-        for name, variable in file.variables.items():
-            if name in file.dims:
-                continue
+        # A coordinate of words names a matrix's columns, unless vectors show that it names rows.
+        arrays = {name: v for name, v in file.variables.items() if name not in file.dims}
+        of_rows = {v.dims[0] for v in arrays.values() if v.ndim == 1}
+        words = {name for name, v in file.variables.items() if v.dtype.kind in "OUS"} - of_rows
+        for name, variable in arrays.items():
             variables[str(name)] = variable.values
-            # A matrix's columns are named by a coordinate of words.
-            for dimension in variable.dims[::-1] if variable.ndim == 2 else ():
-                if dimension in file.variables and file[dimension].dtype.kind in "OUS":
-                    vectors = (v for key, v in file.variables.items() if key != dimension)
-                    if not any(v.dims == (dimension,) for v in vectors):
-                        variables[f"{name}_names"] = file[dimension].values.astype(str)
-                        break
+            if variable.ndim == 2 and (named := [d for d in variable.dims if d in words]):
+                variables[f"{name}_names"] = file[named[-1]].values.astype(str)
     return variable_tables(variables, path, options)

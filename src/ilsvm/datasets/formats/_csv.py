@@ -20,13 +20,12 @@ from ._grid import SAMPLE_ROWS, Header, Row, find_header, grid_table, text_cells
 
 # In order of preference: a comma may be a decimal mark, the others hardly occur in values.
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+_SPELLED = {"tab": "\t", "\\t": "\t", "space": " "}
 _QUOTED = r'("(?:[^"]|"")*+")'
 
 
 def read_csv(text: str, path: Path, options: Options) -> list[Table]:
-    delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(
-        str(options.delimiter), options.delimiter
-    )
+    delimiter = _SPELLED.get(str(options.delimiter), options.delimiter)
     if delimiter is not None and (len(delimiter.encode()) != 1 or delimiter in '"\n\r'):
         raise DataError("`delimiter` must be one ASCII character but a quote, 'tab' or 'space'.")
     if declared := re.match(r'"?sep=([^"\n])"?[,;\t]*(?=\n)', text):  # Excel's convention
@@ -75,7 +74,8 @@ def _rows(text: str, start: int, delimiter: str, path: object) -> Iterator[Row]:
 def _cells(text: str, header: Header, delimiter: str, block: int) -> tuple[Any, np.ndarray]:
     """The cells from the header on, and the line of each row."""
     # Only an open quote can swallow the blank line that is added here.
-    path, body = header.source, text.split("\n", header.line - 1)[-1] + "\n\n"
+    path, ending = header.source, "\n" if text.endswith("\n") else "\n\n"
+    body = text.split("\n", header.line - 1)[-1] + ending
     keys, uneven = [str(j) for j in range(len(header.names))], {}
 
     def set_aside(row: Any) -> str:

@@ -8,10 +8,9 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
-from math import inf
 from pathlib import Path
 
-from charset_normalizer import CharsetMatch, from_bytes
+from charset_normalizer import from_bytes
 
 from ilsvm._util.files import PathLike
 
@@ -38,7 +37,6 @@ _UNSUPPORTED = {
     b"\xfd7zXZ": "compressed with xz. Unpack it, or use gzip",
     b"BZh91AY": "compressed with bzip2. Unpack it, or use gzip",
 }
-_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _LIBSVM_LINE = re.compile(r"[ \t]*(?:[^\s:;]+[ \t]+)?(?:qid:\S+[ \t]+)?\d+:[^\s,;:]+(\s|$)")
 
 
@@ -134,14 +132,10 @@ def _binary_format(local: Path, path: Path, options: Options) -> str | None:
 
 def _decode(raw: bytes, path: Path, options: Options) -> tuple[str, list[str]]:
     """The text, with "\\n" line endings, and a note if its encoding is a guess."""
-    possible = _ENCODINGS if b"\0" in raw else _ENCODINGS[:2]
-    guess = None
-    if not options.encoding:
-        guess = min(from_bytes(raw, cp_isolation=possible, threshold=inf), key=_rank, default=None)
-    encoding = options.encoding or (guess.encoding if guess else "utf-8")
+    encoding = options.encoding or _encoding(raw)
     remedy = "Save the file as UTF-8, or set `encoding` or `format`."
     try:
-        text = str(guess) if guess else raw.decode(encoding)
+        text = raw.decode(encoding)
     except LookupError:
         raise DataError(f"`encoding` {encoding!r} is not a known text encoding.") from None
     except UnicodeDecodeError as error:
@@ -159,14 +153,17 @@ def _decode(raw: bytes, path: Path, options: Options) -> tuple[str, list[str]]:
     notes = ["The text is not UTF-8, so it was read as Windows-1252 (see `encoding`)."]
     # Joined files can hold a byte-order mark anywhere, and DOS ends a file with Ctrl-Z.
     text = text.replace("\ufeff", "").replace("\u200b", "").rstrip("\x1a")
-    return text, notes if guess and encoding == "cp1252" and not text.isascii() else []
+    return text, notes if encoding == "cp1252" and not options.encoding else []
 
 
-def _rank(guess: CharsetMatch) -> tuple[bool, int]:
-    """The library's own ranking is made for prose: it takes a UTF-8 column of °C for UTF-16."""
-    text = str(guess)
-    has_lines = "\0" not in text and ("\n" in text or "\r" in text)
-    return not has_lines, _ENCODINGS.index(guess.encoding)
+def _encoding(raw: bytes) -> str:
+    # UTF-16 without a byte-order mark can pass for UTF-8, and the library cannot tell its order.
+    halves = {"utf_16_be": raw[0:2000:2], "utf_16_le": raw[1:2000:2]}
+    unmarked = [name for name, half in halves.items() if 4 * half.count(0) > len(half)]
+    possible = ["utf_16", "utf_32", *(unmarked or ["utf_8", "cp1252"])]
+    # With empty chunks nothing is judged as prose, so valid UTF-8 wins even in a column of °C.
+    fit = from_bytes(raw, steps=1, chunk_size=0, cp_isolation=possible, preemptive_behaviour=False)
+    return match.encoding if (match := fit.best()) else "utf-8"
 
 
 def _text_format(text: str, path: Path) -> str:

@@ -32,9 +32,7 @@ def find_header(sample: list[Row], source: object, word: str, options: Options) 
         raise DataError(f"{source} is empty.")
     lines, rows = [line for line, _ in sample], [cells for _, cells in sample]
     if options.header and options.header not in lines:
-        raise DataError(
-            f"{source}, {word} {options.header}: `header` points here, but it is blank."
-        )
+        raise DataError(f"{source}, {word} {options.header}: `header` points to a blank {word}.")
     expected = {fold(name) for name in map(str, options.names) if not is_number(name)}
     start = lines.index(options.header) if options.header else 0
     if options.header is None:
@@ -47,9 +45,7 @@ def find_header(sample: list[Row], source: object, word: str, options: Options) 
         header.notes.append(f"Skipped {start} {word}(s) above the table as a title: {title}.")
     is_known = options.header or any(fold(cell) in expected for cell in first)
     if options.header == 0 or not (is_known or _is_header(first, below, place, header.doubts)):
-        header.notes.append(
-            "There is no header, so the columns are named x1, x2, ... (see `header`)."
-        )
+        header.notes.append("There is no header, so columns are named x1, x2, ... (see `header`).")
         return header._replace(names=[""] * len(first))
 
     header.names[0] = header.names[0].removeprefix("# ")  # as numpy.savetxt writes it
@@ -117,11 +113,9 @@ def _count_notes(cells: Any, lines: np.ndarray, header: Header) -> int:
     if not len(breaks) or len(lines) - breaks[-1] > 10:
         return 0
     last, *notes = map(_filled, _rows(cells[breaks[-1] :]))
-    are_notes = all(len(row) < len(last) and all(map(_is_word, row)) for row in notes)
-    if (
-        not (are_notes and any(map(is_number, last)))
-        or notes[0][0] in cells[0][: -len(notes)].to_pylist()
-    ):
+    are_words = all(len(row) < len(last) and all(map(_is_word, row)) for row in notes)
+    is_value = notes[0][0] in cells[0][: -len(notes)].to_pylist()
+    if is_value or not are_words or not any(map(is_number, last)):
         return 0
     header.doubts.append(
         f"Skipped {len(notes)} {header.word}(s) below the table as notes: "
@@ -132,9 +126,8 @@ def _count_notes(cells: Any, lines: np.ndarray, header: Header) -> int:
 
 def _check_last_row(table: Table, used: list[int], last: list[str]) -> None:
     # In a few rows, "average" can well be a grade that occurs once.
-    words = ["total", "totals", "grand total", "sum"] + ["mean", "average"] * (
-        len(table.frame) > 20
-    )
+    words = ["total", "totals", "grand total", "sum"]
+    words += ["mean", "average"] if len(table.frame) > 20 else []
     is_lone = len(used) > 2 and len(_filled(last)) == 1
     for j in used[:2] if len(table.frame) > 1 else ():
         is_summary = last[j].strip(" :").lower() in words
@@ -221,9 +214,8 @@ def _is_header(first: list[str], below: list[list[str]], place: str, doubts: lis
     if len(words) < len(filled) or len(recurring) > 1 or len(recurring) == len(words):
         raise DataError(f"{place}: cannot tell whether this row holds names or data. {remedy}")
     if recurring:
-        doubts.append(
-            f"The column name {quote(recurring[0])} is also a value. {place} may be data. {remedy}"
-        )
+        name = quote(recurring[0])
+        doubts.append(f"The column name {name} is also a value. {place} may be data. {remedy}")
     return True
 
 

@@ -14,7 +14,7 @@ from sklearn.datasets import load_svmlight_file
 
 from .._errors import DataError, quote
 from .._numbers import MISSING_WORDS
-from .._table import Options, Table
+from .._table import Options, Table, stack
 
 _INDEX = re.compile(r"[0-9]{1,18}")
 
@@ -62,28 +62,24 @@ def align(tables: list[Table], options: Options) -> None:
     used = np.concatenate([table.matrix.indices for table in tables])
     indices = _span(used, declared[1], "features", tables[0])
     # A feature that the model has and the file never mentions is zero.
-    if ends := [
-        re.fullmatch("f([0-9]+)", n) for n in [*options.features[:1], *options.features[-1:]]
-    ]:
-        wanted = [int(end[1]) for end in ends if end] or [indices.start + len(options.features) - 1]
+    if known := options.features:
+        ends = (re.fullmatch("f([0-9]+)", name) for name in (known[0], known[-1]))
+        wanted = [int(end[1]) for end in ends if end] or [indices.start + len(known) - 1]
         indices = range(min(indices.start, *wanted), max(indices.stop, max(wanted) + 1))
-    options.check(tables[0].source, columns=len(indices))
+    base, width = indices.start, len(indices)
+    options.check(tables[0].source, columns=width)
     features, labels = [f"f{index}" for index in indices], _labels(tables, declared[2], options)
     for table in tables:
         rows = _kept_rows(table, labels is not None)
         frame, X = table.frame[rows], table.matrix[rows]
-        X = sparse.csr_array(
-            (X.data, X.indices - indices.start, X.indptr), (len(frame), len(indices))
-        )
+        X = sparse.csr_array((X.data, X.indices - base, X.indptr), (len(frame), width))
         table.names = features + (["label"] if labels is None else [f"label{n}" for n in labels])
-        table.targets = list(range(len(indices), len(table.names)))
-        table.notes.insert(
-            0, f"Read as LIBSVM, with feature indices that start at {indices.start}."
-        )
+        table.targets = list(range(width, len(table.names)))
+        table.notes.insert(0, f"Read as LIBSVM, with feature indices that start at {base}.")
         options.check(table.source, cells=len(frame) * len(table.targets))
         Y, texts = np.zeros((len(frame), len(table.targets))), {}
         if labels is None:
-            texts[len(indices)] = frame["label"]
+            texts[width] = frame["label"]
         else:
             table.kind = "labels"
             for row, cell in zip(Y, frame["label"], strict=True):
@@ -97,7 +93,7 @@ def align(tables: list[Table], options: Options) -> None:
             table.spare, texts[len(table.names)] = {len(table.names)}, frame["qid"]
             table.names.append("qid")
             table.notes.append("qid is not a feature. It can be named as `task` or `group`.")
-        table.matrix = sparse.hstack([X, sparse.csr_array(Y)], format="csr")
+        table.matrix = stack([X, Y], axis=1)
         table.frame = pd.DataFrame(texts, frame.index)
 
 
@@ -114,16 +110,14 @@ def _labels(tables: list[Table], declared: int, options: Options) -> range | Non
     """The numbers of the labels, if the rows list theirs."""
     places: dict[str, str] = {}
     for table in tables:
-        for line, cell in (
-            table.frame["label"][table.frame["blank"] == ""].drop_duplicates().items()
-        ):
+        cells = table.frame["label"][table.frame["blank"] == ""]
+        for line, cell in cells.drop_duplicates().items():
             places.setdefault(cell, f"{table.source}, line {line}")
     listed = next((cell for cell in places if "," in cell), None)
-    if listed and options.kind in ("classes", "regression"):
-        raise DataError(
-            f"{places[listed]}: {quote(listed)} lists labels, unlike `kind` {options.kind}."
-        )
-    if options.kind in ("classes", "regression") or set(places) <= {""}:
+    is_single = options.kind in ("classes", "regression")
+    if listed and is_single:
+        raise DataError(f"{places[listed]}: {quote(listed)} lists labels. Set `kind` to labels.")
+    if is_single or set(places) <= {""}:
         return None
     if not listed and not any(table.frame.attrs["sizes"] for table in tables):
         if not all(_INDEX.fullmatch(cell) for cell in places if cell):

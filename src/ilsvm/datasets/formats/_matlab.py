@@ -43,10 +43,7 @@ def read_matlab(local: Path, path: Path, options: Options) -> list[Table]:
 
 def _convert(value: Any, path: Path, options: Options) -> Any:
     if sparse.issparse(value):
-        parts = value.tocsc()
-        return checked_sparse(
-            "csc", parts.data, parts.indices, parts.indptr, parts.shape, path, options
-        )
+        return checked_sparse(value.tocsc(), path, options)
     if value.dtype.names and value.size == 1:  # a struct
         return {name: _convert(value.flat[0][name], path, options) for name in value.dtype.names}
     if value.dtype.kind == "O":
@@ -119,13 +116,9 @@ def _read_hdf5(local: Path, path: Path, options: Options) -> Variables:
 
     def convert(node: Any) -> Any:
         if "MATLAB_sparse" in node.attrs:
-            indptr = load(node["jc"]).astype(np.int64)
-            data = load(node["data"]) if "data" in node else np.zeros(0)
-            indices = load(node["ir"]) if "ir" in node else np.zeros(0)
-            shape = (node.attrs["MATLAB_sparse"], len(indptr) - 1)
-            return checked_sparse(
-                "csc", data, indices.astype(np.int64), indptr, shape, path, options
-            )
+            data, rows, starts = (load(node[k]) if k in node else [] for k in ("data", "ir", "jc"))
+            shape = int(node.attrs["MATLAB_sparse"]), len(starts) - 1
+            return checked_sparse(sparse.csc_array((data, rows, starts), shape), path, options)
         if isinstance(node, h5py.Group):
             return {name: convert(node[name]) for name in node if not name.startswith("#")}
         is_text = node.attrs.get("MATLAB_class") in (b"char", "char")

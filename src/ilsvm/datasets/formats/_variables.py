@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from .._errors import DataError, quote, some
-from .._table import Options, Table, fold, numbered, tidy
+from .._table import Options, Table, dense, fold, numbered, stack, tidy
 
 # A value is an array, a sparse matrix, or in MATLAB a list (of cells) or a dict (a struct).
 Variables = dict[str, Any]
@@ -39,7 +39,7 @@ def variable_tables(variables: Variables, path: Path, options: Options) -> list[
             parts[key] = {name.rpartition("_")[2]: value for name, value in part.items()}
     parts = {key: part for key, part in parts.items() if _first(part, _INPUTS)}
     if "train" not in parts or len(parts) == 1:
-        return [_table(variables, path, options)]
+        return [_table(variables, str(path), options)]
     has_validation = parts.pop("validation", None)
     names = {name: value for name, value in variables.items() if name.endswith("_names")}
     tables = [_table(names | part, f"{path} ({key})", options) for key, part in parts.items()]
@@ -64,7 +64,7 @@ def _first(variables: Variables, candidates: tuple[str, ...] | list[str]) -> str
     return next((by_fold[fold(name)] for name in candidates if fold(name) in by_fold), None)
 
 
-def _table(variables: Variables, path: Path | str, options: Options) -> Table:
+def _table(variables: Variables, path: str, options: Options) -> Table:
     variables = dict(variables)
     notes: list[str] = []
     inputs = _first(variables, _INPUTS)
@@ -88,8 +88,8 @@ def _table(variables: Variables, path: Path | str, options: Options) -> Table:
         if key in variables
     }
     if inputs and isinstance(variables[inputs], list):
-        _join_cells(variables, inputs, target, path, options, notes)
-    matrices = {n: _matrix(v) for n, v in variables.items() if _is_matrix(v)}
+        notes.append(_join_cells(variables, inputs, target, path, options))
+    matrices = {n: v.reshape(v.shape[0], -1) for n, v in variables.items() if _is_matrix(v)}
     if not matrices or any(name and name not in matrices for name in (inputs, target)):
         raise DataError(
             f"{path}: expected a matrix X and targets y, or one vector per column, "
@@ -114,7 +114,7 @@ def _table(variables: Variables, path: Path | str, options: Options) -> Table:
         if _first(dict.fromkeys(unused), ["task"]):
             raise DataError(f"{path}: 'task' does not have one value for each of {n_rows} rows.")
         notes.append(f"Not used, as they do not have {n_rows} rows: {some(unused)}.")
-    table = _assemble(blocks, inputs, column_names, n_rows, path, options)
+    table = _assemble(blocks, inputs, column_names, path, options)
     table.notes = notes + table.notes
     if inputs is None and len(joined := [name for name in wide if name in blocks]) > 1:
         table.doubts.append(f"{some(joined)} are joined side by side as features (see `ignore`).")
@@ -132,12 +132,8 @@ def _is_vector(value: Any) -> bool:
     return not isinstance(value, list | dict) and sum(size > 1 for size in value.shape) <= 1
 
 
-def _matrix(value: Any) -> Any:
-    return value[:, None] if value.ndim == 1 else value
-
-
 def _count_rows(
-    matrices: Variables, inputs: str | None, target: str | None, path: Path | str, options: Options
+    matrices: Variables, inputs: str | None, target: str | None, path: str, options: Options
 ) -> int:
     if inputs and target:
         X, y = matrices[inputs].shape, matrices[target].shape
@@ -159,26 +155,20 @@ def _count_rows(
 
 
 def _join_cells(
-    variables: Variables,
-    inputs: str,
-    target: str | None,
-    path: Path | str,
-    options: Options,
-    notes: list[str],
-) -> None:
-    """Replace a cell array of inputs by one matrix: a cell is a task, or else a view."""
-    cells = variables[inputs]
-    y = variables[target] if target else None
+    variables: Variables, inputs: str, target: str | None, path: str, options: Options
+) -> str:
+    """Replace a cell array of inputs by one matrix, and say whether a cell is a task or a view."""
+    cells: list[Any] = variables[inputs]
+    y: Any = variables[target] if target else None
     per_task = isinstance(y, list)
-    if not cells or not all(map(_is_matrix, cells + (y if isinstance(y, list) else []))):
+    if not cells or not all(map(_is_matrix, cells + (y if per_task else []))):
         raise DataError(f"{path}: every cell of the inputs and targets must be a matrix with rows.")
-    cells = [_matrix(cell) for cell in cells]
-    if isinstance(y, list):
+    cells = [cell.reshape(cell.shape[0], -1) for cell in cells]
+    if per_task:
         if len(y) != len(cells) or not all(map(_is_vector, y)):
             raise DataError(f"{path}: {quote(target)} must hold one vector for each cell of X.")
-        y = [np.ravel(cell.toarray() if sparse.issparse(cell) else cell) for cell in y]
-        lengths = [len(cell) for cell in y]
-        variables[str(target)] = np.concatenate(y)
+        lengths = [max(cell.shape) for cell in y]
+        variables[str(target)] = np.concatenate([dense(cell).ravel() for cell in y])
     elif y is not None:
         sizes = set(y.shape).intersection(*(cell.shape for cell in cells))
         lengths = [max(sizes, default=-1)] * len(cells)
@@ -195,25 +185,18 @@ def _join_cells(
             f"{path}: the cells of {quote(inputs)} ({shapes}) fit neither one cell per task, "
             "with equal features and a target per row, nor one cell per view, with equal rows."
         )
-    if any(map(sparse.issparse, cells)):
-        stack = sparse.vstack if per_task else sparse.hstack
-        variables[inputs] = stack([sparse.csr_array(cell) for cell in cells], format="csr")
-    else:
-        variables[inputs] = np.concatenate(cells, axis=0 if per_task else 1)
+    variables[inputs] = stack(cells, axis=0 if per_task else 1)
     if per_task:
         variables["task"] = np.repeat(np.arange(1, len(cells) + 1), lengths)
     role = "a task" if per_task else "a view, joined side by side"
-    notes.append(f"Each of the {len(cells)} cells of {quote(inputs)} is {role}.")
+    return f"Each of the {len(cells)} cells of {quote(inputs)} is {role}."
 
 
 def _assemble(
-    blocks: Variables,
-    inputs: str | None,
-    column_names: dict[str | None, list[str]],
-    n_rows: int,
-    path: Path | str,
-    options: Options,
+    blocks: Variables, inputs: str | None, column_names: dict[Any, Any], path: str, options: Options
 ) -> Table:
+    """The blocks side by side. Numbers go in the table's matrix, and text in its frame."""
+    n_rows = next(iter(blocks.values())).shape[0]
     is_sparse = any(sparse.issparse(m) for name, m in blocks.items() if inputs in (None, name))
     total = sum(matrix.shape[1] for matrix in blocks.values())
     options.check(path, rows=n_rows, columns=total, cells=0 if is_sparse else n_rows * total)
@@ -235,19 +218,12 @@ def _assemble(
             matrix = np.zeros(matrix.shape)
         elif matrix.dtype.kind not in "biuf":
             raise DataError(f"{path}: {quote(name)} holds {matrix.dtype}, not numbers or text.")
-        if is_sparse:
-            pieces.append(sparse.csr_array(matrix.astype(float)))
-        else:
-            pieces.append(matrix.toarray() if sparse.issparse(matrix) else matrix)
+        pieces.append((matrix if is_sparse else dense(matrix)).astype(float, copy=False))
         names += own
-    if is_sparse:
-        numbers = sparse.csr_array(sparse.hstack(pieces, format="csr"))
-    else:
-        numbers = np.concatenate(pieces, axis=1, dtype=float)
-    named = inputs is None or inputs in column_names
     frame = pd.DataFrame(texts, index=range(1, n_rows + 1))
-    table = Table(path, names, frame, numbers, "row", named=named, blocks=columns_of)
+    table = Table(path, names, frame, stack(pieces, axis=1), "row", blocks=columns_of)
     if inputs:
+        table.named = inputs in column_names
         table.spare = set(range(blocks[inputs].shape[1], len(names)))
         table.notes.append(f"The features are the columns of {quote(inputs)}.")
     return table

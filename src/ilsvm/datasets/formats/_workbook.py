@@ -28,26 +28,11 @@ def read_xlsx(local: Path, path: Path, options: Options) -> list[Table]:
             options.check(f"{path}, unpacked", bytes=sum(m.file_size for m in archive.infolist()))
     with open(local, "rb") as file:
         book = CalamineWorkbook.from_filelike(file)
-    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    names = [
-        sheet.name for sheet in sorted(sheets, key=lambda s: s.visible != SheetVisibleEnum.Visible)
-    ]
-    if options.sheet is None:
-        names = [
-            sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible
-        ] or names
-    else:
-        asked = [name for name in names if fold(name) == fold(str(options.sheet))]
-        asked += [sheet.name for n, sheet in enumerate(sheets, 1) if str(n) == str(options.sheet)]
-        if not asked:
-            raise DataError(f"{path} has no sheet {quote(options.sheet)}. It has {some(names)}.")
-        names = asked[:1]
-    expected, best = {fold(str(name)) for name in options.names}, None
+    names, best = _sheet_names(book, path, options), None
+    expected = {fold(str(name)) for name in options.names}
     for name in names:
-        source, xml = (
-            f"{path}, sheet {quote(name)}",
-            _sheet_xml(local, book.sheet_names.index(name)),
-        )
+        source = f"{path}, sheet {quote(name)}"
+        xml = _sheet_xml(local, book.sheet_names.index(name))
         rows = _rows(book, name, xml, source, options)
         wide = [filled for row in rows[:50] if len(filled := [v for v in row if v != ""]) > 1]
         values = [value for row in wide for value in row]
@@ -73,6 +58,19 @@ def read_xlsx(local: Path, path: Path, options: Options) -> list[Table]:
     return [table]
 
 
+def _sheet_names(book: Any, path: Path, options: Options) -> list[str]:
+    """The sheet that is asked for, or else those to choose from."""
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names = [sheet.name for sheet in sheets]
+    if options.sheet is None:
+        return [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible] or names
+    asked = [name for name in names if fold(name) == fold(str(options.sheet))]
+    asked += [name for n, name in enumerate(names, 1) if str(n) == str(options.sheet)]
+    if not asked:
+        raise DataError(f"{path} has no sheet {quote(options.sheet)}. It has {some(names)}.")
+    return asked[:1]
+
+
 def _as_text(rows: list[list[Any]], source: str, options: Options) -> list[list[str]]:
     """The cells with decimal points. Only numbers that are stored as text can have commas."""
     texts = [[v for v in column if isinstance(v, str)] for column in zip(*rows, strict=True)]
@@ -87,8 +85,7 @@ def _as_text(rows: list[list[Any]], source: str, options: Options) -> list[list[
                 f"{source}: the text {quote(text)} could be a fraction or thousands. "
                 "Store it as a number, or set `decimal`."
             )
-    parsed = ((numbers.get(value, value) for value in row) for row in rows)
-    return [[spell(v) if isinstance(v, float) else str(v) for v in row] for row in parsed]
+    return [[spell(numbers.get(value, value)) for value in row] for row in rows]
 
 
 def _rows(book: Any, name: str, xml: str, source: str, options: Options) -> list[list[Any]]:
@@ -121,9 +118,8 @@ def _sheet_xml(local: Path, index: int) -> str:
     with zipfile.ZipFile(local) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             return ""
-        book, links = (
-            archive.read(f"xl/{n}").decode() for n in ("workbook.xml", "_rels/workbook.xml.rels")
-        )
+        book = archive.read("xl/workbook.xml").decode()
+        links = archive.read("xl/_rels/workbook.xml.rels").decode()
         link = re.findall(r'<(?:\w+:)?sheet [^>]*?:id="([^"]*)"', book)[index]
         target = re.findall(rf'<(?=[^>]* Id="{re.escape(link)}")[^>]* Target="([^"]*)"', links)[0]
         return archive.read(target[1:] if target.startswith("/") else f"xl/{target}").decode()
