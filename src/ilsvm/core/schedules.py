@@ -14,7 +14,6 @@ from .latent import interior
 from .objective import Objective, State
 from .sticks import Sticks
 
-_INNER_SWEEPS = 10
 _INNER_TOL = 1e-3
 
 _FIRST_FEATURES = 64  # the most that the start takes from the inputs; moves can add more
@@ -29,6 +28,8 @@ class PaperSchedule:
 
     truncation: int
     tol: float
+    sweeps: int  # the most in one round
+    pulls: bool  # whether the margin term enters the update of ψ
 
     def start(self, objective: Objective, earlier: Array | None, rng: np.random.Generator) -> State:
         """The protocol fixes the start, so `earlier` goes unused."""
@@ -55,9 +56,9 @@ class PaperSchedule:
 
     def _inner_loop(self, objective: Objective, state: State) -> State:
         """Sticks, ψ and W in turn, with the multipliers and μ held fixed."""
-        pull = state.margin.pull if state.margin else 0.0
+        pull = state.margin.pull if state.margin and self.pulls else 0.0
         before = state.value - np.sum(pull * state.psi)
-        for _ in range(_INNER_SWEEPS):
+        for _ in range(self.sweeps):
             sticks = state.sticks.update(state.psi.sum(axis=0), len(state.psi))
             psi = state.factors.field.sweep(state.psi, sticks.log_odds + pull)
             factors = objective.latent.fit(psi, state.factors, estimate=False)

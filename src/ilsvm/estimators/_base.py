@@ -59,6 +59,7 @@ class LatentSVM(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
     _plain_loss = "hinge"
     _solvers: tuple[str, ...] = SOLVERS
     _make_moves = True
+    _paper_sweeps, _paper_pulls = 10, True
     estimators_: list[Self]
     used_columns_: Array | None = None
     components_, centre_, scale_ = PerColumn(), PerColumn(), PerColumn(fill=1.0)
@@ -182,7 +183,9 @@ class LatentSVM(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
 
         def search(objective: Objective, room: int) -> tuple[list[Fitted], bool]:
             """Each member's best start, and whether one of them fills the room."""
-            schedule: Schedule = PaperSchedule(room, self.tol_)
+            schedule: Schedule = PaperSchedule(
+                room, self.tol_, self._paper_sweeps, self._paper_pulls
+            )
             if self._preset.descends:
                 schedule = AdaptiveSchedule(room, self.tol_, self._make_moves)
             common = (objective, schedule, self.joint, max_iter, final_gap, describe, self.verbose)
