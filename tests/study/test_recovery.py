@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from ilsvm._job import main
-from ilsvm.storage import load_model_and_columns
+from ilsvm.storage import read_model_file
 from ilsvm.study import users_files
 from ilsvm.study.plan import cache_usage, mark_outdated
 
@@ -56,7 +56,7 @@ def test_renamed_labels_reach_the_exported_model_and_an_overwritten_one_is_resto
             "my data.csv", index=False
         )
         direct.run("export")
-        assert json.dumps(words) in json.dumps(load_model_and_columns(MODEL)[1])
+        assert json.dumps(words) in json.dumps(read_model_file(MODEL)[1])
 
     own = MODEL.read_bytes()
     with open(MODEL, "r+b") as file:  # in place, as cp does
