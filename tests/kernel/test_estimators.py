@@ -9,9 +9,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.special import expit
 from sklearn.base import clone
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import f1_score, r2_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from ilsvm import KernelILSVMClassifier, KernelILSVMRegressor, TruncationWarning, load_model
@@ -207,6 +209,21 @@ def test_sparse_input_with_more_columns_than_rows():
     model = Classifier().fit(sparse.csr_array(X[:200]), y[:200])
     assert model.score(sparse.csr_array(X[200:]), y[200:]) > 0.78
     assert_allclose(Classifier().fit(X[:200], y[:200]).predict_proba(X), model.predict_proba(X))
+
+
+def test_a_weak_signal_over_many_words_is_found_and_keeps_its_scale():
+    rng = np.random.default_rng(0)
+    y = rng.integers(4, size=2400)
+    rates = np.exp(0.45 * rng.normal(size=(4, 1200))) / (np.arange(1200) + 8)
+    lengths = rng.lognormal(3.6, 0.6, len(y)).astype(int) + 3
+    X = sparse.csr_array(rng.multinomial(lengths, (rates / rates.sum(axis=1)[:, None])[y]) * 1.0)
+    seen, new = slice(600), slice(600, None)
+    peer = make_pipeline(TfidfTransformer(sublinear_tf=True), LinearSVC(C=0.1))
+    score = Classifier().fit(X[seen], y[seen]).score(X[new], y[new])
+    assert score > peer.fit(X[seen], y[seen]).score(X[new], y[new]) - 0.02
+    target = 1.0 * (y < 2)
+    predicted = Regressor().fit(X[seen], target[seen]).predict(X[new])
+    assert 0.8 < np.polyfit(predicted, target[new], 1)[0] < 1.25
 
 
 def test_landmarks_serve_many_rows_and_tasks():

@@ -13,6 +13,7 @@ from sklearn.gaussian_process.kernels import ConstantKernel, DotProduct, Matern
 from ilsvm.kernel.covariance import Kernel
 from ilsvm.kernel.evidence import Block, Evidence, Geometry
 from ilsvm.kernel.landmarks import solve_on_landmarks
+from ilsvm.kernel.noise import sparse_noise_level
 from ilsvm.kernel.posterior import solve_exactly
 from ilsvm.kernel.rows import Observations, merge_rows
 from ilsvm.kernel.selection import Objective, Search, descend
@@ -206,3 +207,22 @@ def test_the_svms_features_carry_the_whole_kernel(tasks):
     expansion, _ = solve_svms(kernel, rows, rows.X, 60, group, ridge)
     exact = solve_exactly(kernel, rows, rows.X).expansion
     assert_allclose(*(e.scores(data.X + 0.1, data.task) for e in (expansion, exact)), atol=1e-6)
+
+
+def test_the_sparse_noise_level_and_its_error_equal_refits():
+    kernel, data = problem(rows=40)
+    kernel = replace(kernel, weights=100 * kernel.weights)  # as if the blocks saw little noise
+    rows, _ = merge_rows(data)
+    K, weights = covariance(kernel, rows.X, rows.task), rows.weights[:, 0]
+
+    def error(level):
+        scores = np.empty(rows.Y.shape)
+        for left_out, rest in enumerate(~np.eye(40, dtype=bool)):
+            A = K[np.ix_(rest, rest)] + np.diag(level / weights[rest])
+            scores[left_out] = K[left_out, rest] @ np.linalg.solve(A, rows.Y[rest])
+        P, Y = ((np.sqrt(weights)[:, None] * M).ravel() for M in (scores, rows.Y))
+        return np.sum((Y - max(P @ Y, 0) / (P @ P) * P) ** 2)
+
+    level, found = sparse_noise_level(kernel, rows, rows.X)
+    assert level > 1 and found == pytest.approx(error(level))
+    assert found < 1.006 * min(error(other) for other in (1, 4, 16, 64, 256))

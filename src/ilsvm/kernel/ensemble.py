@@ -15,7 +15,7 @@ from ilsvm._util.arrays import Array, Matrix
 from .covariance import TERMS, Kernel
 from .landmarks import solve_on_landmarks
 from .learning import STATISTIC_ROWS, Learner, SpreadOut
-from .noise import own_noise_levels
+from .noise import own_noise_levels, sparse_noise_level
 from .posterior import Expansion, solve_exactly
 from .rows import Observations, merge_rows, spaced
 from .scaling import Columns, Scaling, Steps
@@ -91,6 +91,7 @@ def fit_ensemble(data: Observations, settings: Settings) -> Fitted:
     if settings.joint:
         fit, trust = learner.select(scaling, equal.kernel, settings.truncation)
     F, sample = scaling(rows.X), data.sample(rows.copies)
+    targets = np.where(data.weights[sample] > 0, data.Y[sample], np.nan)
     exact = len(rows.Y) <= settings.exact_rows
 
     def solve(name: str) -> tuple[Member, Array] | None:
@@ -110,6 +111,8 @@ def fit_ensemble(data: Observations, settings: Settings) -> Fitted:
             expansion, held_out = solve_svms(kernel, rows, inputs, count, group, svm)
             return Member(name, steps, expansion), held_out[sample]
         noisy = own_noise_levels(kernel, rows, inputs) if settings.continuous else rows
+        level = sparse_noise_level(kernel, noisy, inputs)[0] if columns.is_sparse else 1.0
+        noisy = replace(noisy, weights=noisy.weights / level)
         if exact:
             solution = solve_exactly(kernel, noisy, inputs)
         else:
@@ -118,10 +121,12 @@ def fit_ensemble(data: Observations, settings: Settings) -> Fitted:
         held_out = solution.leave_one_out(rows, group[sample], data.Y[sample])
         # Ramps are cheap to make again, and several times the size of their inputs.
         expansion = replace(solution.expansion, centres=F) if steps else solution.expansion
+        if level > 1:  # undo the shrinking that comes with the raised noise
+            gain = float(np.clip(_best_multiple(held_out, targets), 1.0, level))
+            expansion, held_out = expansion.times(gain), gain * held_out
         return Member(name, steps, expansion), held_out
 
     solved = list(filter(None, settings.spread_out(solve, settings.kernels)))
-    targets = np.where(data.weights[sample] > 0, data.Y[sample], np.nan)
     members, scores = _average(solved, targets, trust)
     spread, variance = None, None
     if settings.continuous:
@@ -130,6 +135,11 @@ def fit_ensemble(data: Observations, settings: Settings) -> Fitted:
     solver = "svm" if settings.svm else "exact" if exact else "landmarks"
     ensemble = Ensemble(columns, scaling, members, spread)
     return Fitted(ensemble, fit, trust, solver, relevance, sample, scores, variance)
+
+
+def _best_multiple(scores: Array, targets: Array) -> float:
+    known = ~np.isnan(targets)
+    return float(scores[known] @ targets[known] / (scores[known] @ scores[known] or 1.0))
 
 
 def _average(

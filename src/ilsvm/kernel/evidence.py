@@ -102,7 +102,7 @@ class Evidence:
         values, vectors = np.linalg.eigh(kernel.weights[k] * form)
         direction = np.full(len(metric), vectors[-1, 0])
         direction[chief] = vectors[:-1, 0]
-        return float(values[0]), direction / direction[np.abs(direction).argmax()]
+        return float(values[0]), direction / (direction[np.abs(direction).argmax()] or 1.0)
 
     def _slopes(self) -> Iterator[tuple["_Part", Array]]:
         """G for each block. It only ever meets symmetric matrices, so A⁻¹ stays one triangle."""

@@ -11,6 +11,7 @@ from ilsvm._util.arrays import Array, Matrix
 from .blocks import make_blocks
 from .covariance import Kernel
 from .evidence import Evidence, Geometry
+from .noise import sparse_noise_level
 from .rows import Rows, spaced
 from .scaling import DENSE_SCALINGS, SPARSE_SCALINGS, Scaling
 from .selection import Fit, Search, descend, first_kernel, select_inputs
@@ -19,6 +20,7 @@ from .selection import Fit, Search, descend, first_kernel, select_inputs
 _SCALE_ROWS, _SELECTION_ROWS, STATISTIC_ROWS = 1200, 2000, 5000
 _SCALE_STEPS, _RESUMED_STEPS, _TRIAL_STEPS, _SELECTION_STEPS = 7, 5, 10, 20
 _TRUST_BOUNDS = (0.05, 0.95)
+_UNIT_HEAD_START = 1.05  # on words, rows of length 1 classify better at the same squared error
 
 # Like `map`, and perhaps in parallel.
 SpreadOut = Callable[[Callable, Iterable], Iterable]
@@ -31,7 +33,7 @@ class Learner:
     seed: int
 
     def choose_scaling(self, terms: Array, spread_out: SpreadOut) -> tuple[Scaling, Fit]:
-        """The scaling with the best evidence under equal weights, and that fit."""
+        """The scaling that does best under equal weights, and that fit."""
         X = self.rows.X[spaced(len(self.rows.Y), STATISTIC_ROWS)]
 
         def attempt(name: str) -> tuple[Scaling, Fit]:
@@ -39,7 +41,14 @@ class Learner:
             search = self._search(self.rows, scaling, _SCALE_ROWS, _SCALE_STEPS)
             return scaling, descend(search, first_kernel(X.shape[1], terms), move_psi=False)
 
-        tried = list(spread_out(attempt, SPARSE_SCALINGS if sparse.issparse(X) else DENSE_SCALINGS))
+        def held_out_error(pair: tuple[Scaling, Fit]) -> float:
+            scaling, fit = pair
+            error = sparse_noise_level(fit.kernel, self.rows, scaling(self.rows.X))[1]
+            return error / _UNIT_HEAD_START if scaling.name == "unit" else error
+
+        if sparse.issparse(X):
+            return min(spread_out(attempt, SPARSE_SCALINGS), key=held_out_error)
+        tried = list(spread_out(attempt, DENSE_SCALINGS))
         best = min(fit.value for _, fit in tried)
         return next(pair for pair in tried if pair[1].value <= best + 0.01)  # ties go by order
 

@@ -1,7 +1,7 @@
 """The posterior mean of the scores, and its exact solve."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import cho_solve, cholesky, lapack
@@ -44,6 +44,10 @@ class Expansion:
                 within = self.kernel.between(expand(X[part]), centres[own], shared=False, same=True)
                 scores[part] += within @ self.own_coef[own]
         return scores
+
+    def times(self, gain: float) -> "Expansion":
+        own = None if self.own_coef is None else gain * self.own_coef
+        return replace(self, coef=gain * self.coef, own_coef=own)
 
 
 @dataclass(frozen=True)
