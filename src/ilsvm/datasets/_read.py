@@ -207,7 +207,8 @@ def _inputs(
         table.doubts.append(f"The feature(s) {some(empty)} are empty in every row.")
     X = encode_inputs(table, features, names, columns["categories"])
 
-    values, new_tasks = None, {}
+    values = None
+    new_tasks: dict[str, str] = {}
     if position is not None and tasks is None and task is not None:
         raise DataError("The model was fitted without tasks. Remove `task`.")
     if position is not None and tasks is not None:

@@ -50,7 +50,7 @@ def sparse_noise_level(kernel: Kernel, rows: Rows, inputs: Matrix) -> tuple[floa
             agreement[at] += np.vdot(scores, Y)
             size[at] += np.vdot(scores, scores)
     errors = np.maximum(total - np.maximum(agreement, 0.0) ** 2 / (size + 1e-300), 0.0)
-    at = np.argmax(errors <= _WORTH_RAISING * errors.min())
+    at = int(np.argmax(errors <= _WORTH_RAISING * errors.min()))
     return float(_SPARSE_LEVELS[at]), float(errors[at])
 
 

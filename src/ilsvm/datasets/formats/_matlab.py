@@ -116,7 +116,8 @@ def _read_hdf5(local: Path, path: Path, options: Options) -> Variables:
 
     def convert(node: Any) -> Any:
         if "MATLAB_sparse" in node.attrs:
-            data, rows, starts = (load(node[k]) if k in node else [] for k in ("data", "ir", "jc"))
+            parts: list[Any] = [load(node[k]) if k in node else [] for k in ("data", "ir", "jc")]
+            data, rows, starts = parts
             shape = int(node.attrs["MATLAB_sparse"]), len(starts) - 1
             return checked_sparse(sparse.csc_array((data, rows, starts), shape), path, options)
         if isinstance(node, h5py.Group):
