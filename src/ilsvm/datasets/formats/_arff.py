@@ -170,7 +170,8 @@ def _find_labels(table: Table, relation: str, path: Path, options: Options) -> N
     for xml in [] if meka else own or sorted(path.parent.glob("*.xml")):
         options.check(xml, bytes=xml.stat().st_size)
         try:
-            labels = ElementTree.fromstring(xml.read_bytes().lstrip()).iterfind(".//{*}label")
+            nodes = ElementTree.fromstring(xml.read_bytes().lstrip()).iter()
+            labels = [node for node in nodes if node.tag.rpartition("}")[2] == "label"]
             names = [tidy(label.get("name", "")) for label in labels]
             problem = f'{xml} has no <label name="..."> element'
         except (ElementTree.ParseError, LookupError, ValueError) as error:
