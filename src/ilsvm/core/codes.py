@@ -1,6 +1,7 @@
 """iLSVM's latent model: x_n ~ N(m + W z_n, λ_n I), with a binary code z_n for every example."""
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
 from ilsvm._util.arrays import Array
 
@@ -28,12 +29,8 @@ class ExampleCodes:
     def fit(self, psi: Array, previous: Factors | None, estimate: bool) -> Factors:
         start = previous or self.variances
         precision = self._weights / start.noise
-        root = np.sqrt(precision)[:, None]
-        scaled = root * psi
         usage = precision @ psi
-        U = scaled.T @ scaled
-        np.fill_diagonal(U, usage + 1 / start.prior)
-        cross = self._inputs.transpose_times(root * scaled).T
+        U, cross = self._normal_equations(psi, precision, start.prior)
         offset = np.zeros(self._width)
         if self._fit_offset:
             mean_code = usage / precision.sum()
@@ -44,6 +41,29 @@ class ExampleCodes:
             offset = offset - mean_code @ loadings
         spread = 1 / (1 / start.prior + usage)
         return self._factors(psi, loadings, offset, spread, start.noise, start.prior, estimate)
+
+    def coordinate_pass(self, psi: Array, previous: Factors) -> Factors:
+        """The journal's eq. 31 once for each feature in turn. It has no offset."""
+        noise, prior = previous.noise, previous.prior
+        U, cross = self._normal_equations(psi, self._weights / noise, prior)
+        loadings = solve_triangular(U, cross - np.triu(U, 1) @ previous.loadings, lower=True)
+        offset = np.zeros(self._width)
+        return self._factors(psi, loadings, offset, 1 / U.diagonal(), noise, prior, False)
+
+    def estimate_variances(self, psi: Array, previous: Factors) -> Factors:
+        """Eqs. 35 and 36, with q(W) held fixed."""
+        loadings, offset = previous.loadings, np.asarray(previous.offset)
+        return self._factors(
+            psi, loadings, offset, previous.spread, previous.noise, previous.prior, True
+        )
+
+    def _normal_equations(self, psi: Array, precision: Array, prior: float) -> tuple[Array, Array]:
+        """Both sides of the linear system that the best Φ solves."""
+        root = np.sqrt(precision)[:, None]
+        scaled = root * psi
+        U = scaled.T @ scaled
+        np.fill_diagonal(U, precision @ psi + 1 / prior)
+        return U, self._inputs.transpose_times(root * scaled).T
 
     def _factors(
         self,
@@ -82,7 +102,7 @@ class ExampleCodes:
         loadings = np.zeros((psi.shape[1], self._width))
         loadings[: len(values)] = (axes * np.sqrt(np.maximum(values, 0.0))).T
         noise, prior = self.variances.noise, self.variances.prior
-        spread = 1 / (1 / prior + self._weights @ psi / noise)
+        spread = np.full(psi.shape[1], prior)
         return self._factors(psi, loadings, np.zeros(self._width), spread, noise, prior, False)
 
     def propose(

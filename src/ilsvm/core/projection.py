@@ -1,6 +1,7 @@
 """MT-iLSVM's latent model: x_n ~ N(Z w_n, λ_n I), with one D × K projection Z for all tasks."""
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
 from ilsvm._util.arrays import Array
 
@@ -10,13 +11,15 @@ from .latent import Factors, Field, Variances, gaussian_divergence
 
 _MAX_SCATTER_COLUMNS = 1000
 _WORTHWHILE_VARIANCE = 6  # in units of λ
+_PASS_BLOCK = 16
 
 
 class SharedProjection:
     """`weights` is β times each example's weight. It scales the KL of that example's w_n too.
 
-    `pooled_spread` gives all features one posterior variance, as the paper does. With one λ,
-    `Factors.loadings` is the K × K map from ψᵀx_n to φ_n; with one per example, it is φ.
+    `pooled_spread` gives all features one posterior variance, as the paper does. After `fit`,
+    `Factors.loadings` is the K × K map from ψᵀx_n to φ_n. In the paper's loop it is the K × D map
+    from x_n to φ_n or, once each example has its own λ, Φ itself as K × N.
     """
 
     def __init__(
@@ -33,29 +36,43 @@ class SharedProjection:
         if self._width <= min(n_rows, _MAX_SCATTER_COLUMNS) and not inputs.is_sparse:
             self._scatter = inputs.transpose_times(weights[:, None] * inputs.stored)
 
-    def first_factors(self, psi: Array, rng: np.random.Generator) -> Factors:
-        return self.fit(psi, None, estimate=False)
-
     def fit(self, psi: Array, previous: Factors | None, estimate: bool) -> Factors:
         start = previous or self.variances
-        if self.variances.estimate_noise and self.variances.noise_per_example:
-            return self._fit_by_example(psi, start.noise, start.prior, estimate)
         noise, prior = float(start.noise), start.prior
         U = _second_moment(psi)
         spread = self._spread(U, noise, prior)
         encoder = np.linalg.inv(U + noise / prior * np.eye(len(U)))
         cross = self._scatter_times(psi) @ encoder  # Σ x φᵀ
         outer = encoder @ (psi.T @ cross)  # Σ φ φᵀ
-        moments = outer + self._count * np.diag(spread)
-        residual = self._energy - 2 * np.vdot(psi, cross) + np.vdot(U, moments)
-        if estimate and self.variances.estimate_noise:
-            noise = max(residual / self.size, self.variances.noise_floor)
-        if estimate and self.variances.estimate_prior:
-            prior = moments.trace() / (self._count * len(U))
-        divergence = gaussian_divergence(outer.diagonal() / self._count, spread, prior).sum()
-        value = 0.5 * (self.size * np.log(2 * np.pi * noise) + residual / noise)
-        field = Field(cross / noise, moments / noise)
-        return Factors(value + self._count * divergence, field, noise, prior, spread, encoder)
+        return self._factors(psi, encoder, cross, outer, spread, noise, prior, estimate)
+
+    def first_factors(self, psi: Array, rng: np.random.Generator) -> Factors:
+        """Line 3 of the journal's Algorithm 2: q(W) starts as its prior."""
+        noise, prior = self.variances.noise, self.variances.prior
+        return self._mapped(psi, np.zeros(psi.T.shape), np.full(psi.shape[1], prior), noise, prior)
+
+    def coordinate_pass(self, psi: Array, previous: Factors) -> Factors:
+        """Eq. 25 once for each feature in turn, which stops well short of the best Φ."""
+        U, noise, prior = _second_moment(psi), previous.noise, previous.prior
+        if np.ndim(noise):
+            targets = self._inputs.times(psi).T
+            phi = _pass_by_example(U, noise / prior, targets, previous.loadings)
+            spread = self._spread(U, np.reshape(noise, (-1, 1)), prior)
+            return self._by_example(psi, phi, spread, noise, prior)
+        # With one λ the pass is linear in x_n, so it can be made on the map in place of each φ_n.
+        lower = np.tril(U) + noise / prior * np.eye(len(U))
+        mapping = solve_triangular(lower, psi.T - np.triu(U, 1) @ previous.loadings, lower=True)
+        return self._mapped(psi, mapping, self._spread(U, noise, prior), float(noise), prior)
+
+    def estimate_variances(self, psi: Array, previous: Factors) -> Factors:
+        """Eqs. 29 and 30, with q(W) held fixed."""
+        phi, noise = previous.loadings, previous.noise
+        if not (self.variances.estimate_noise and self.variances.noise_per_example):
+            return self._mapped(psi, phi, previous.spread, float(noise), previous.prior, True)
+        if not np.ndim(noise):
+            phi = self._inputs.times(phi.T).T
+        spread = np.broadcast_to(previous.spread, phi.T.shape)
+        return self._by_example(psi, phi, spread, noise, previous.prior, True)
 
     def propose(
         self, psi: Array, factors: Factors | None, limit: int, rng: np.random.Generator
@@ -95,22 +112,56 @@ class SharedProjection:
         usage = np.full(len(U), U.trace() / len(U)) if self._pooled_spread else U.diagonal()
         return 1 / (1 / prior + usage / noise)
 
-    def _fit_by_example(
-        self, psi: Array, noise: Array | float, prior: float, estimate: bool
+    def _mapped(
+        self,
+        psi: Array,
+        mapping: Array,
+        spread: Array,
+        noise: float,
+        prior: float,
+        estimate: bool = False,
     ) -> Factors:
-        """One eigendecomposition of U serves every example's λ."""
-        noise = np.broadcast_to(noise, self._weights.shape)
+        cross = self._scatter_times(mapping.T)
+        return self._factors(psi, mapping, cross, mapping @ cross, spread, noise, prior, estimate)
+
+    def _factors(
+        self,
+        psi: Array,
+        loadings: Array,
+        cross: Array,
+        outer: Array,
+        spread: Array,
+        noise: float,
+        prior: float,
+        estimate: bool,
+    ) -> Factors:
         U = _second_moment(psi)
-        values, axes = np.linalg.eigh(U)
-        projected = self._inputs.times(psi @ axes)
-        rotated = projected / (values + noise[:, None] / prior)
-        spread = self._spread(U, noise[:, None], prior)
+        moments = outer + self._count * np.diag(spread)
+        residual = self._energy - 2 * np.vdot(psi, cross) + np.vdot(U, moments)
+        if estimate and self.variances.estimate_noise:
+            noise = max(residual / self.size, self.variances.noise_floor)
+        if estimate and self.variances.estimate_prior:
+            prior = moments.trace() / (self._count * len(U))
+        divergence = gaussian_divergence(outer.diagonal() / self._count, spread, prior).sum()
+        value = 0.5 * (self.size * np.log(2 * np.pi * noise) + residual / noise)
+        field = Field(cross / noise, moments / noise)
+        return Factors(value + self._count * divergence, field, noise, prior, spread, loadings)
+
+    def _by_example(
+        self,
+        psi: Array,
+        loadings: Array,
+        spread: Array,
+        noise: Array | float,
+        prior: float,
+        estimate: bool = False,
+    ) -> Factors:
+        U, phi = _second_moment(psi), loadings.T
         residual = (
             self._inputs.squared_norms
-            + np.einsum("nk,nk->n", rotated, rotated * values - 2 * projected)
+            + np.einsum("nk,nk->n", phi, phi @ U - 2 * self._inputs.times(psi))
             + spread @ U.diagonal()
         )
-        phi = rotated @ axes.T
         if estimate:
             noise = np.maximum(residual / self._width, self.variances.noise_floor)
         if estimate and self.variances.estimate_prior:
@@ -122,7 +173,21 @@ class SharedProjection:
         field = Field(
             self._inputs.transpose_times(weighted), phi.T @ weighted + np.diag(precision @ spread)
         )
-        return Factors(float(self._weights @ each), field, noise, prior, spread, phi)
+        return Factors(float(self._weights @ each), field, noise, prior, spread, loadings)
+
+
+def _pass_by_example(U: Array, ridges: Array | float, targets: Array, start: Array) -> Array:
+    """One Gauss–Seidel pass on (U + ridge_n I) φ_n = target_n, for every column n."""
+    phi, coupling = np.array(start, order="C"), U - np.diag(U.diagonal())
+    for first in range(0, len(U), _PASS_BLOCK):
+        block = slice(first, first + _PASS_BLOCK)
+        # Features outside the block stand still meanwhile, so one product serves it all.
+        outside = coupling[block].copy()
+        outside[:, block] = 0.0
+        fixed, inside = targets[block] - outside @ phi, phi[block]
+        for k, row in enumerate(coupling[block, block]):
+            inside[k] = (fixed[k] - row @ inside) / (U[first + k, first + k] + ridges)
+    return phi
 
 
 def positive_parts(directions: Array) -> Array:

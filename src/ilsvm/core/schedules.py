@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from ilsvm._util.arrays import Array
 
 from . import moves
 from .descent import descend
-from .latent import interior
+from .latent import Factors, Field, interior
 from .objective import Objective, State
 from .sticks import Sticks
 
@@ -20,6 +21,17 @@ _FIRST_FEATURES = 64  # the most that the start takes from the inputs; moves can
 _STALL_WINDOW = 3
 _TRIAL_STEPS = 5  # the descent steps that a move gets to prove itself
 _MOVE_GAIN = 10  # moves must be worth this many steps' tolerance for the search to go on
+
+
+@runtime_checkable
+class PrintedUpdates(Protocol):
+    """The steps on q(W) that the paper's loop needs from a latent model."""
+
+    def first_factors(self, psi: Array, rng: np.random.Generator) -> Factors: ...
+
+    def coordinate_pass(self, psi: Array, previous: Factors) -> Factors: ...
+
+    def estimate_variances(self, psi: Array, previous: Factors) -> Factors: ...
 
 
 @dataclass(frozen=True)
@@ -36,7 +48,7 @@ class PaperSchedule:
         shape = (objective.latent.n_rows, self.truncation)
         psi = interior(0.5 + np.sqrt(0.001) * rng.standard_normal(shape))
         sticks = Sticks.prior(objective.alpha, self.truncation)
-        factors = objective.latent.first_factors(psi, rng)
+        factors = _printed(objective).first_factors(psi, rng)
         return State(psi, psi, sticks, factors, None, sticks.divergence(psi))
 
     def rounds(
@@ -46,7 +58,7 @@ class PaperSchedule:
         while True:
             state = objective.resolve(self._inner_loop(objective, state))
             if objective.latent.variances.estimated:
-                factors = objective.latent.fit(state.psi, state.factors, estimate=True)
+                factors = _printed(objective).estimate_variances(state.psi, state.factors)
                 state = replace(state, factors=factors)
             yield state
             # The decoupled method is one round.
@@ -55,19 +67,34 @@ class PaperSchedule:
             before = state.value
 
     def _inner_loop(self, objective: Objective, state: State) -> State:
-        """Sticks, ψ and W in turn, with the multipliers and μ held fixed."""
+        """Sticks, W and ψ in turn, with the multipliers and μ held fixed."""
         pull = state.margin.pull if state.margin and self.pulls else 0.0
         before = state.value - np.sum(pull * state.psi)
         for _ in range(self.sweeps):
             sticks = state.sticks.update(state.psi.sum(axis=0), len(state.psi))
-            psi = state.factors.field.sweep(state.psi, sticks.log_odds + pull)
-            factors = objective.latent.fit(psi, state.factors, estimate=False)
+            factors = _printed(objective).coordinate_pass(state.psi, state.factors)
+            psi = factors.field.sweep(state.psi, sticks.log_odds + pull)
+            change = _expected_cost(factors.field, psi) - _expected_cost(factors.field, state.psi)
+            factors = replace(factors, value=factors.value + change)
             state = State(psi, psi, sticks, factors, state.margin, sticks.divergence(psi))
             lagrangian = state.value - np.sum(pull * psi)
             if abs(before - lagrangian) < _INNER_TOL * abs(state.value):
                 break
             before = lagrangian
         return state
+
+
+def _printed(objective: Objective) -> PrintedUpdates:
+    if not isinstance(objective.latent, PrintedUpdates):
+        raise ValueError('inference="2011" has updates for the paper\'s Gaussian likelihood only.')
+    return objective.latent
+
+
+def _expected_cost(field: Field, psi: Array) -> float:
+    """The part of the likelihood term that depends on ψ."""
+    own = field.quadratic.diagonal()
+    slopes = 0.5 * (own + psi @ field.quadratic - psi * own) - field.linear
+    return float(np.sum(field.weight * np.einsum("rk,rk->r", psi, slopes)))
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The models with one part taken out, for the `ablation` study. No setting does this."""
+"""The models with one part taken out, for the studies' controls. No setting does this."""
 
 from ._ilsvm import ILSVMClassifier
 from ._mt_classifier import MTILSVMClassifier
@@ -21,3 +21,31 @@ class MTClassifierWithoutMoves(MTILSVMClassifier):
 
 class MTRegressorWithoutMoves(MTILSVMRegressor):
     _make_moves = False
+
+
+class ILSVMWithoutPull(ILSVMClassifier):
+    """The paper's joint loop, with the margin's term left out of the update of ψ."""
+
+    _paper_pulls = False
+
+
+class MTClassifierWithoutPull(MTILSVMClassifier):
+    _paper_pulls = False
+
+
+class MTRegressorWithoutPull(MTILSVMRegressor):
+    _paper_pulls = False
+
+
+class ILSVMWithOneSweep(ILSVMClassifier):
+    """With `joint=False`, the paper's "one-iteration" baseline read as one sweep, not one round."""
+
+    _paper_sweeps = 1
+
+
+class MTClassifierWithOneSweep(MTILSVMClassifier):
+    _paper_sweeps = 1
+
+
+class MTRegressorWithOneSweep(MTILSVMRegressor):
+    _paper_sweeps = 1
