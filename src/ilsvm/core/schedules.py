@@ -11,7 +11,7 @@ from ilsvm._util.arrays import Array
 
 from . import moves
 from .descent import descend
-from .latent import Factors, Field, interior
+from .latent import Factors, interior
 from .objective import Objective, State
 from .sticks import Sticks
 
@@ -74,8 +74,7 @@ class PaperSchedule:
             sticks = state.sticks.update(state.psi.sum(axis=0), len(state.psi))
             factors = _printed(objective).coordinate_pass(state.psi, state.factors)
             psi = factors.field.sweep(state.psi, sticks.log_odds + pull)
-            change = _expected_cost(factors.field, psi) - _expected_cost(factors.field, state.psi)
-            factors = replace(factors, value=factors.value + change)
+            factors = _moved(factors, state.psi, psi)
             state = State(psi, psi, sticks, factors, state.margin, sticks.divergence(psi))
             lagrangian = state.value - np.sum(pull * psi)
             if abs(before - lagrangian) < _INNER_TOL * abs(state.value):
@@ -90,11 +89,13 @@ def _printed(objective: Objective) -> PrintedUpdates:
     return objective.latent
 
 
-def _expected_cost(field: Field, psi: Array) -> float:
-    """The part of the likelihood term that depends on ψ."""
-    own = field.quadratic.diagonal()
-    slopes = 0.5 * (own + psi @ field.quadratic - psi * own) - field.linear
-    return float(np.sum(field.weight * np.einsum("rk,rk->r", psi, slopes)))
+def _moved(factors: Factors, old: Array, new: Array) -> Factors:
+    """The same q(W), with its value taken at a new ψ."""
+    field, own = factors.field, factors.field.quadratic.diagonal()
+    # The term is quadratic in ψ, so its slope at the midpoint gives the change exactly.
+    slopes = (old + new) @ (0.5 * (field.quadratic - np.diag(own))) + 0.5 * own - field.linear
+    change = np.sum(field.weight * np.einsum("rk,rk->r", new - old, slopes))
+    return replace(factors, value=factors.value + float(change))
 
 
 @dataclass(frozen=True)
