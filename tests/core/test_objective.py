@@ -38,6 +38,14 @@ def example(rng):
     return X, Inputs(X, np.zeros(D), np.ones(D)), rng.uniform(0.3, 2, N)
 
 
+def update(latent, psi, factors, rng):
+    """Only the paper's loop gives each example its own λ."""
+    if not latent.variances.noise_per_example:
+        return latent.fit(psi, factors, estimate=True)
+    factors = latent.coordinate_pass(psi, factors or latent.first_factors(psi, rng))
+    return latent.estimate_variances(psi, factors)
+
+
 def assert_mean(samples, value):
     error = samples.std() / np.sqrt(len(samples))
     assert abs(samples.mean() - value) < 4 * error < 0.02 * abs(value)
@@ -60,8 +68,9 @@ def surprise(X, mean, noise):
 def test_the_projections_term_matches_monte_carlo(rng, pooled, variances):
     X, inputs, weights = example(rng)
     psi = rng.uniform(0.1, 0.9, (D, K))
-    factors = SharedProjection(inputs, weights, variances, pooled).fit(psi, None, estimate=True)
-    phi = factors.loadings if variances.noise_per_example else X @ psi @ factors.loadings
+    latent = SharedProjection(inputs, weights, variances, pooled)
+    factors = update(latent, psi, None, rng)
+    phi = factors.loadings.T if variances.noise_per_example else X @ psi @ factors.loadings
     w, ratio = draw_gaussian(rng, phi, factors.spread, factors.prior)
     Z = rng.random((DRAWS, D, K)) < psi
     each = surprise(X, np.einsum("sdk,snk->snd", Z, w), factors.noise) + ratio.sum(axis=2)
@@ -119,7 +128,7 @@ def test_sweeps_and_variance_estimates_never_raise_the_bound(rng, model, option,
     psi, sticks = rng.uniform(0.1, 0.9, (latent.n_rows, K)), Sticks.prior(2.0, K)
     factors, values = None, []
     for _ in range(25):
-        factors = latent.fit(psi, factors, estimate=True)
+        factors = update(latent, psi, factors, rng)
         values.append(factors.value + sticks.divergence(psi))
         psi = factors.field.sweep(psi, sticks.log_odds)
     assert np.diff(values).max() < 1e-9 and values[-1] < values[0]

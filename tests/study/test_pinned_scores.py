@@ -9,7 +9,7 @@ import pytest
 
 PINS = {
     "classes": {"ilsvm": 0.62910070, "kernel-ilsvm": 0.70300055},
-    "labels": {"mt-ilsvm": 0.32590788, "mt-ilsvm-2011": 0.55945905},
+    "labels": {"mt-ilsvm": 0.32590788, "mt-ilsvm-2011": 0.54238765},
     "sites": {"mt-ilsvm": 1.03560090, "kernel-ilsvm": 1.13358162},
 }
 TOLERANCE = 1e-5  # OpenBLAS's kernels for other processors move these scores by up to 1e-8

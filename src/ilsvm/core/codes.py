@@ -1,9 +1,12 @@
 """iLSVM's latent model: x_n ~ N(m + W z_n, λ_n I), with a binary code z_n for every example."""
 
+from hashlib import blake2b
+
 import numpy as np
+from scipy import sparse
 from scipy.linalg import solve_triangular
 
-from ilsvm._util.arrays import Array
+from ilsvm._util.arrays import Array, Matrix
 
 from .directions import leading_eigenpairs, rotate_towards
 from .inputs import Inputs
@@ -157,6 +160,18 @@ def infer_codes(
     for weight in np.geomspace(gentlest, precision, _CODE_SWEEPS):
         psi = Field(B, H, weight).sweep(psi, log_odds)
     return psi
+
+
+def row_keys(X: Matrix) -> Array:
+    """A hash of each row's values, the same whether X is dense or sparse."""
+    rows = sparse.csr_array(X, dtype=float, copy=True)
+    rows.eliminate_zeros()
+    rows.sort_indices()
+    entries = np.split(np.c_[rows.indices, rows.data], rows.indptr[1:-1])[: X.shape[0]]
+    digests = b"".join(
+        blake2b(row.astype("<f8").tobytes(), digest_size=8).digest() for row in entries
+    )
+    return np.frombuffer(digests, dtype="<i8").copy()
 
 
 def code_field(

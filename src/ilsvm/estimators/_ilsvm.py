@@ -9,7 +9,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from ilsvm._util.arrays import Array, Matrix
-from ilsvm.core.codes import ExampleCodes, infer_codes
+from ilsvm.core.codes import ExampleCodes, infer_codes, row_keys
 from ilsvm.core.evidence import RARE, evidence_cost, held_out_factors
 from ilsvm.core.families import Encoded, Family, Free, encode
 from ilsvm.core.inputs import Inputs, stack_rows
@@ -70,6 +70,9 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
         What each latent feature adds to the scaled inputs, and their mean with all features off.
     component_spread_, prior_log_odds_ : arrays of shape (n_latent,)
         Each component's posterior variance, and the prior's log odds of its being on.
+    unlabeled_codes_, unlabeled_keys_ : arrays with a row for each unlabelled row, or None
+        With `inference="2011"`, the codes that the fit gave its unlabelled rows, and hashes of
+        their inputs. Those rows are predicted from these codes, as the paper's test rows are.
     cost_factors_ : array of shape (n_classes,)
         What C was multiplied by for the linear part. It is above 1 only if a class is rare.
     {attributes}
@@ -89,9 +92,12 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
     _stored = (
         *("classes_", "offset_", "component_spread_", "prior_log_odds_"),
         *("encoder_coef_", "encoder_intercept_", "input_coef_"),
+        *("unlabeled_codes_", "unlabeled_keys_"),
     )
     _solvers = MULTICLASS_SOLVERS
     _encode_codes = True
+    unlabeled_codes_: Array | None = None
+    unlabeled_keys_: Array | None = None
     offset_, encoder_coef_, input_coef_ = PerColumn(), PerColumn(), PerColumn()
 
     def __init__(
@@ -193,7 +199,8 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
             for member in self._with_my_columns(earlier)
             if member.encoder_coef_.size
         ]
-        describe = partial(_describe, margin, isinstance(objective.family, Encoded))
+        keys = None if self._preset.descends else row_keys(self._used(everything[len(labelled) :]))
+        describe = partial(_describe, margin, isinstance(objective.family, Encoded), keys)
         self._fit_members(self._preset.ilsvm, objective, gap, describe, starts)
         if len(np.unique(self._class_scores(X).argmax(axis=1))) == 1:
             self._warn_constant()
@@ -219,14 +226,15 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
     def transform(self, X: Any) -> Array:
         """Each row's code: the probability of each latent feature, from that row's inputs alone."""
         check_is_fitted(self)
-        return self._codes(self._inputs(self._features_of(X)))
+        X = self._features_of(X)
+        return self._codes(X, self._inputs(X))
 
-    def _codes(self, inputs: Inputs) -> Array:
+    def _codes(self, X: Matrix, inputs: Inputs) -> Array:
         own = self._narrow
         if own.encoder_coef_.size:
             return encode(inputs, own.encoder_coef_.T, self.encoder_intercept_)
         precision = self.likelihood_weight_ / self.noise_variance_
-        return infer_codes(
+        codes = infer_codes(
             inputs,
             own.components_,
             own.offset_,
@@ -234,11 +242,16 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
             self.prior_log_odds_,
             precision,
         )
+        if self.unlabeled_keys_ is not None and self.unlabeled_codes_ is not None:
+            known = dict(zip(self.unlabeled_keys_, self.unlabeled_codes_, strict=True))
+            for row, key in enumerate(row_keys(self._used(X))):
+                codes[row] = known.get(key, codes[row])
+        return codes
 
     def _class_scores(self, X: Matrix) -> Array:
         inputs, members = self._inputs(X), self.estimators_ or [self]
         scores = [
-            m._codes(inputs) @ m.latent_coef_.T
+            m._codes(X, inputs) @ m.latent_coef_.T
             + inputs.times(m._narrow.input_coef_.T)
             + m.intercept_
             for m in members
@@ -306,7 +319,8 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
         return _GAPS if few else _COORDINATE_GAPS if self.solver_ == "coordinate" else _LOOSE_GAPS
 
 
-def _describe(margin: CodeMargin, encoded: bool, state: State) -> Fitted:
+def _describe(margin: CodeMargin, encoded: bool, keys: Array | None, state: State) -> Fitted:
+    """`keys` name the last rows of ψ, whose codes are kept."""
     assert state.margin is not None
     latent, direct, intercept = margin.linear_terms(state.margin)
     count = state.psi.shape[1]
@@ -318,6 +332,10 @@ def _describe(margin: CodeMargin, encoded: bool, state: State) -> Fitted:
         "prior_log_odds_": state.sticks.log_odds[:count],
         "encoder_coef_": np.ascontiguousarray(encoder[:-1].T),
         "encoder_intercept_": encoder[-1],
+        "unlabeled_keys_": keys,
+        "unlabeled_codes_": None
+        if keys is None
+        else state.psi[len(state.psi) - len(keys) :].copy(),
         "latent_coef_": latent,
         "input_coef_": direct,
         "intercept_": intercept,
