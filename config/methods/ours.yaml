@@ -89,8 +89,16 @@ methods:
     settings: {inference: "2011"}
     grid: {C: [0.01, 0.03, 0.1, 0.3, 1, 3]}
     unlabeled: true
-    # The paper gives no ε. This one, in exam points, was chosen on a training fold.
-    datasets: {school: {settings: {epsilon: 5}}}
+    search: [[noise_variance], [C], [alpha]]
+    # The paper gives no λ. The inputs' mean variances are 0.0097, 0.035 and 10.4, and each grid
+    # runs from a thousandth of that to where most features die.
+    datasets:
+      yeast: {grid: {noise_variance: [1.0e-5, 1.0e-4, 0.001, 0.003]}}
+      scene: {grid: {noise_variance: [3.0e-5, 3.0e-4, 0.003, 0.01, 0.03]}}
+      school:
+        grid: {noise_variance: [0.01, 0.03, 0.1, 0.3]}
+        # Nor does it give ε. This one, in exam points, was chosen on a training fold.
+        settings: {epsilon: 5}
   mt-ibp-svm-2011:
     extends: mt-ilsvm-2011
     label: MT-IBP+SVM, 2011 protocol
@@ -103,4 +111,39 @@ methods:
     extends: mt-ibp-svm-2011
     label: MT-IBP+SVM-f, 2011 protocol
     counterpart: mt-ilsvm-f-2011
+    settings: {include_inputs: true}
+
+  # Controls, which show where a gap between joint and decoupled fits comes from. Each keeps the
+  # settings chosen for the method it extends.
+  ilsvm-no-pull-2011:
+    extends: ilsvm-2011
+    tuned_as: ilsvm-2011
+    label: iLSVM, no pull, 2011 protocol
+    estimator: ilsvm.estimators._ablations.ILSVMWithoutPull
+    save: false
+  ibp-svm-one-sweep-2011:
+    extends: ibp-svm-2011
+    tuned_as: ibp-svm-2011
+    label: IBP+SVM, one sweep, 2011 protocol
+    estimator: ilsvm.estimators._ablations.ILSVMWithOneSweep
+    save: false
+  mt-ilsvm-no-pull-2011:
+    extends: mt-ilsvm-2011
+    tuned_as: mt-ilsvm-2011
+    label: MT-iLSVM, no pull, 2011 protocol
+    save: false
+    kinds:
+      labels: {estimator: ilsvm.estimators._ablations.MTClassifierWithoutPull}
+      regression: {estimator: ilsvm.estimators._ablations.MTRegressorWithoutPull}
+  mt-ibp-svm-one-sweep-2011:
+    extends: mt-ibp-svm-2011
+    tuned_as: mt-ibp-svm-2011
+    label: MT-IBP+SVM, one sweep, 2011 protocol
+    save: false
+    kinds:
+      labels: {estimator: ilsvm.estimators._ablations.MTClassifierWithOneSweep}
+      regression: {estimator: ilsvm.estimators._ablations.MTRegressorWithOneSweep}
+  mt-ibp-svm-f-one-sweep-2011:
+    extends: mt-ibp-svm-one-sweep-2011
+    label: MT-IBP+SVM-f, one sweep, 2011 protocol
     settings: {include_inputs: true}
