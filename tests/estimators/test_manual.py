@@ -63,6 +63,7 @@ def test_every_parameter_and_attribute_is_documented(name):
         if parameter.default not in (None, parameter.empty):
             assert described[key].endswith(f"default={parameter.default!r}".replace("'", '"'))
     stored = {key for base in cls.__mro__ for key in vars(base).get("_stored", ())}
+    stored |= set(getattr(cls, "_not_stored", ()))
     assert set(entries(cls, "Attributes")) == stored | {"n_features_in_", "feature_names_in_"}
     assert ".md" not in cls.__doc__
 

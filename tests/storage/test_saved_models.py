@@ -134,7 +134,8 @@ def test_no_fitted_attribute_is_left_undeclared(tmp_path):
     def attributes(model):
         parts = [step for _, step in getattr(model, "steps", [])]
         parts += [model.estimator_] if hasattr(model, "estimator_") else []
-        return [{name for name in vars(model) if name.endswith("_")}, *map(attributes, parts)]
+        fitted = {name for name in vars(model) if name.endswith("_")}
+        return [fitted - set(getattr(model, "_not_stored", ())), *map(attributes, parts)]
 
     for model, _, _ in fitted_models():
         save_model(model, tmp_path / "a.nc")

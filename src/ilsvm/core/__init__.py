@@ -1,1 +1,9 @@
-"""Regularized Bayesian inference on arrays. Internal: the estimators are its public face."""
+"""Regularized Bayesian inference on arrays.
+
+The names that this package lists are public, and let you add terms to a model's objective. Its
+modules are internal.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

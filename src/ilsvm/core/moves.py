@@ -30,6 +30,8 @@ def deletions(objective: Objective, state: State) -> Iterator[Array]:
     costs = objective.latent.removal_costs(state.psi, state.factors)
     if objective.margin and state.margin:
         costs = costs + objective.margin.removal_costs(state.margin)
+    for term in state.terms:  # exact for a quadratic penalty on how a column varies
+        costs = costs + 0.5 * (term.pull * (state.psi - state.psi.mean(axis=0))).sum(axis=0)
     costs -= state.divergence / count
     unused = state.psi.sum(axis=0) < ACTIVE
     order = np.argsort(np.where(unused, -np.inf, costs), kind="stable")
@@ -59,11 +61,14 @@ def merges(objective: Objective, state: State) -> Iterator[Array]:
 def additions(
     objective: Objective, state: State, truncation: int, rng: np.random.Generator
 ) -> Iterator[Array]:
-    """With columns for what the labels, or else the inputs, still ask for."""
+    """With columns for what the user's terms, or else the labels or the inputs, still ask for."""
     count, nearest = state.psi.shape[1], objective.family.nearest
     room = min(truncation - count, max(4, count // 2))
     if room <= 0:
         return
+    for term, evaluation in zip(objective.terms, state.terms, strict=True):
+        if (wanted := term.propose(state.psi, evaluation, room, rng)).size:
+            yield np.hstack([state.parameters, nearest(wanted)])
     if objective.margin and state.margin:
         wanted = objective.margin.refine(state.margin, min(room, 4), rng)
         yield np.hstack([state.parameters, nearest(wanted)])

@@ -1,6 +1,8 @@
-"""The objective J = KL(q ‖ prior) + β E[−log p(X | Z, W)] + c (½‖μ‖² + C Σ loss)."""
+"""J = KL(q ‖ prior) + β E[−log p(X | Z, W)] + c (½‖μ‖² + C Σ loss) + the user's terms."""
 
 from dataclasses import dataclass, replace
+
+import numpy as np
 
 from ilsvm._util.arrays import Array
 
@@ -8,6 +10,8 @@ from .families import Family
 from .latent import Factors, LatentModel, logit
 from .margin import Margin, MarginFit
 from .sticks import Sticks
+from .terms.base import Evaluation
+from .terms.bound import BoundTerm
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,7 @@ class State:
     factors: Factors
     margin: MarginFit | None
     divergence: float  # the KL of the sticks and of Z, and the family's penalty
+    terms: tuple[Evaluation, ...] = ()  # one for each of the objective's
 
     @property
     def margin_value(self) -> float:
@@ -27,18 +32,20 @@ class State:
 
     @property
     def value(self) -> float:
-        return self.divergence + self.factors.value + self.margin_value
+        own = self.divergence + self.factors.value + self.margin_value
+        return own + sum(term.value for term in self.terms)
 
 
 @dataclass(frozen=True)
 class Objective:
-    """A latent model and a margin term. Without the margin term this is plain variational Bayes."""
+    """A latent model, a margin term and the user's terms. The first alone is variational Bayes."""
 
     latent: LatentModel
     margin: Margin | None
     family: Family
     alpha: float
     gap: float  # the relative duality gap to which the SVMs are solved
+    terms: tuple[BoundTerm, ...] = ()
 
     def at(self, parameters: Array, previous: State | None, same_columns: bool = True) -> State:
         """Fit everything else to the ψ of these parameters, starting from `previous`."""
@@ -50,7 +57,18 @@ class Objective:
         factors = self.latent.fit(psi, previous.factors if previous else None, estimate=True)
         divergence = sticks.divergence(psi) + self.family.penalty(parameters)
         margin = previous.margin if previous else None
-        return self.resolve(State(parameters, psi, sticks, factors, margin, divergence))
+        terms = tuple(
+            term.evaluate(psi, previous.terms[index] if previous else None)
+            for index, term in enumerate(self.terms)
+        )
+        return self.resolve(State(parameters, psi, sticks, factors, margin, divergence, terms))
+
+    def first_proposals(self, limit: int, rng: np.random.Generator) -> Array:
+        """At most `limit` columns that the user's terms want to start from."""
+        columns = empty = np.empty((self.latent.n_rows, 0))
+        for term in self.terms:
+            columns = np.hstack([columns, term.propose(empty, None, limit - columns.shape[1], rng)])
+        return columns
 
     def resolve(self, state: State) -> State:
         """Solve the SVMs at the state's ψ."""
@@ -63,6 +81,8 @@ class Objective:
         update = state.sticks.log_odds[: psi.shape[1]] + state.factors.field.logits(psi)
         if state.margin:
             update += state.margin.pull
+        for term in state.terms:
+            update += term.pull
         return self.family.gradient(state.parameters, psi, logit(psi) - update)
 
     def scale(self, state: State) -> float:

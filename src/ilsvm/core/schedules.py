@@ -119,6 +119,9 @@ class AdaptiveSchedule:
             if psi.shape[1] > (room := self.truncation - wanted.shape[1]):
                 psi = objective.latent.propose(empty, None, room, rng)
             psi = np.hstack([wanted, psi])
+        if objective.terms:  # and the user's terms half of all
+            wanted = objective.first_proposals(self.truncation // 2, rng)
+            psi = np.hstack([wanted, psi])[:, : self.truncation]
         return objective.at(moves.by_usage(objective, objective.family.nearest(psi)), None)
 
     def rounds(

@@ -25,6 +25,9 @@ from ilsvm.core.loop import Schedule, infer
 from ilsvm.core.moves import ACTIVE
 from ilsvm.core.objective import Objective, State
 from ilsvm.core.schedules import AdaptiveSchedule, PaperSchedule
+from ilsvm.core.terms.base import UnsavedTerm
+from ilsvm.core.terms.bound import BoundTerm, Replaced
+from ilsvm.core.terms.data import TrainingData
 from ilsvm.dual.solve import SOLVERS
 
 from ._checks import check_settings, check_weights, validated_inputs
@@ -55,18 +58,26 @@ class LatentSVM(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
         *("centre_", "scale_", "components_", "latent_coef_", "intercept_", "estimators_"),
         *("objective_history_", "n_iter_", "converged_", "duality_gap_"),
         *("feature_usage_", "n_active_features_", "used_columns_", "cost_factors_"),
+        "term_values_",
     )
+    _not_stored = ("term_states_",)  # they may be of any class, and may reveal the training rows
     _plain_loss = "hinge"
     _solvers: tuple[str, ...] = SOLVERS
     _make_moves = True
     _paper_sweeps, _paper_pulls = 10, True
     estimators_: list[Self]
     used_columns_: Array | None = None
+    term_values_: tuple[float, ...] = ()
+    term_states_: tuple[Any, ...] = ()
     components_, centre_, scale_ = PerColumn(), PerColumn(), PerColumn(fill=1.0)
 
     @property
     def _preset(self) -> Preset:
         return PRESETS[self.inference]
+
+    @property
+    def _has_terms(self) -> bool:
+        return bool(self.constraints) or self.likelihood is not None
 
     @property
     def _n_features_out(self) -> int:
@@ -99,6 +110,13 @@ class LatentSVM(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
     def _begin_fit(self) -> list[Self]:
         """Check and resolve the settings. Return the earlier fits to start from."""
         check_settings(self.get_params(deep=False), self._plain_loss, self._solvers)
+        if self._has_terms and not self._preset.descends:
+            raise ValueError(
+                f"constraints and likelihood need inference='adaptive', not {self.inference!r}."
+            )
+        for term in (*(self.constraints or ()), self.likelihood):
+            if isinstance(term, UnsavedTerm):  # while the loaded model can still predict
+                raise term.refusal()
         earlier = self.__dict__.pop("estimators_", [])  # a fit that fails leaves no half-made model
         preset = self._preset
         self.fit_intercept_ = bool(self._setting("fit_intercept", preset.fit_intercept))
@@ -157,6 +175,14 @@ class LatentSVM(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
             noise_floor=variance * preset.least_noise,
             noise_per_example=self._preset.noise_per_example,
         )
+
+    def _with_terms(self, objective: Objective, data: TrainingData, positions: Array) -> Objective:
+        """Add the user's terms. `positions` gives each row of ψ its place among the user's."""
+        terms = [BoundTerm(term, data, positions) for term in self.constraints or ()]
+        if self.likelihood is not None:
+            terms.append(BoundTerm(self.likelihood, data, positions, self.likelihood_weight_))
+            objective = replace(objective, latent=Replaced(objective.latent))
+        return replace(objective, terms=tuple(terms))
 
     def _fit_members(
         self,
@@ -293,6 +319,8 @@ def _fit_one(
             "n_active_features_": int(np.sum(state.psi.sum(axis=0) >= ACTIVE)),
             "noise_variance_": float(np.mean(state.factors.noise)),
             "prior_variance_": float(state.factors.prior),
+            "term_values_": tuple(term.value for term in state.terms),
+            "term_states_": tuple(term.state for term in state.terms),
         }
 
 

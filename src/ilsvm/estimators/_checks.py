@@ -11,6 +11,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from ilsvm._util.arrays import Array, Matrix
+from ilsvm.core.terms.base import Term
 
 Rule = tuple[str, Callable[[Any], bool]]
 
@@ -49,6 +50,14 @@ _RULES: dict[str, list[Rule]] = {
     "noise_variance": [words("auto", "estimate"), _POSITIVE],
     "prior_variance": [words("auto", "estimate"), _POSITIVE],
     "inference": [words("adaptive", "2011")],
+    "constraints": [
+        words(None),
+        (
+            "a list of ilsvm.core.Term instances",
+            lambda v: isinstance(v, list | tuple) and all(isinstance(term, Term) for term in v),
+        ),
+    ],
+    "likelihood": [words(None), ("an ilsvm.core.Term instance", lambda v: isinstance(v, Term))],
     "n_init": [_COUNT],
     "n_estimators": [_AUTO, _COUNT],
     "tol": [_AUTO, _NOT_NEGATIVE],

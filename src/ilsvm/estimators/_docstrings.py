@@ -39,6 +39,10 @@ solver : {"auto", "newton", "osqp", "osqp-full"}, default="auto"
 inference : {"adaptive", "2011"}, default="adaptive"
     "2011" is the paper's start, posterior family and loop. It gives every "auto" the paper's
     value: no intercept, no scaling, the plain loss, one fit, and weights of 1.
+constraints : list of ilsvm.core.Term, optional
+    More terms for the objective, such as `ilsvm.core.GraphConstraint()`. Not with "2011".
+likelihood : ilsvm.core.Term, optional
+    Takes the place of the inputs' Gaussian likelihood in the objective. Not with "2011".
 likelihood_weight : float or "auto", default="auto"
     The weight β of the inputs' likelihood in the objective. More of it keeps more features.
 margin_weight : float or "auto", default="auto"
@@ -88,6 +92,9 @@ estimators_ : list
     The averaged fits. The latent features and the objective given here are the best one's.
 objective_history_ : array of shape (n_iter_,)
     The objective after each iteration. A decoupled fit's has no SVM term.
+term_values_, term_states_ : tuple
+    The last value and state of each constraint, and then of `likelihood`. A model file keeps no
+    states.
 n_iter_, converged_, duality_gap_ : int, bool, float
     The iterations made, whether every fit converged, and the SVMs' final relative duality gap.
 C_, likelihood_weight_, margin_weight_, noise_variance_, prior_variance_, tol_ : float

@@ -1,5 +1,6 @@
 """iLSVM: a binary code for every example, shaped by a multi-class SVM on the codes."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, Self
 
@@ -15,6 +16,8 @@ from ilsvm.core.families import Encoded, Family, Free, encode
 from ilsvm.core.inputs import Inputs, stack_rows
 from ilsvm.core.margin import CodeMargin, MarginSettings
 from ilsvm.core.objective import Objective, State
+from ilsvm.core.terms.base import Term
+from ilsvm.core.terms.data import TrainingData
 from ilsvm.dual.api import cost_matrix
 from ilsvm.dual.crammer_singer import CrammerSingerLoss
 from ilsvm.dual.design import SharedRows
@@ -113,6 +116,8 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
         loss: str = "auto",
         cost: ArrayLike | None = None,
         class_weight: dict | str | None = None,
+        constraints: Sequence[Term] | None = None,
+        likelihood: Term | None = None,
         likelihood_weight: float | str = "auto",
         margin_weight: float | str = "auto",
         noise_variance: float | str = "auto",
@@ -138,6 +143,8 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
         self.loss = loss
         self.cost = cost
         self.class_weight = class_weight
+        self.constraints = constraints
+        self.likelihood = likelihood
         self.likelihood_weight = likelihood_weight
         self.margin_weight = margin_weight
         self.noise_variance = noise_variance
@@ -184,7 +191,8 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
                 f"{len(present)} class: {self.classes_[present].tolist()}."
             )
         labelled = np.flatnonzero(costs > 0)
-        order = np.r_[labelled, np.flatnonzero((costs == 0) & (weights > 0))]
+        kept = (weights > 0) | self._has_terms  # a term may refer to any row by its position
+        order = np.r_[labelled, np.flatnonzero((costs == 0) & kept)]
         everything, weights = X[order], weights[order]
         if X_unlabeled is not None:
             everything = stack_rows(everything, self._unlabeled(X_unlabeled))
@@ -194,6 +202,22 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
             objective, margin, gap = self._objective(
                 everything, weights, codes[labelled], costs[labelled]
             )
+            if self._has_terms:
+                positions = np.r_[order, len(order) : len(weights)]
+                back = np.argsort(positions)
+                known = np.full(len(weights), np.nan)
+                known[: len(codes)] = np.where(codes < 0, np.nan, codes)
+                data = TrainingData(
+                    X=everything[back],
+                    y=known,
+                    task=None,
+                    sample_weight=weights[back],
+                    centre=self.centre_,
+                    scale=self.scale_,
+                    projection=False,
+                    unit=0.5 * objective.latent.size,
+                )
+                objective = self._with_terms(objective, data, positions)
         starts = [
             np.vstack([member.encoder_coef_.T, member.encoder_intercept_])
             for member in self._with_my_columns(earlier)

@@ -1,6 +1,7 @@
 """MT-iLSVM for binary tasks."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,6 +12,7 @@ from sklearn.base import ClassifierMixin
 
 from ilsvm._util.arrays import Array
 from ilsvm.core.evidence import RARE, held_out_factors
+from ilsvm.core.terms.base import Term
 from ilsvm.dual.box import BoxLoss
 
 from ._classes import accuracy, class_costs, encode_classes
@@ -79,6 +81,8 @@ class MTILSVMClassifier(ClassifierMixin, MultiTaskLatentSVM):
         shared_mean: bool | str = "auto",
         task_column: int | str | None = None,
         handle_unknown_task: str = "error",
+        constraints: Sequence[Term] | None = None,
+        likelihood: Term | None = None,
         likelihood_weight: float | str = "auto",
         margin_weight: float | str = "auto",
         noise_variance: float | str = "auto",
@@ -106,6 +110,8 @@ class MTILSVMClassifier(ClassifierMixin, MultiTaskLatentSVM):
         self.shared_mean = shared_mean
         self.task_column = task_column
         self.handle_unknown_task = handle_unknown_task
+        self.constraints = constraints
+        self.likelihood = likelihood
         self.likelihood_weight = likelihood_weight
         self.margin_weight = margin_weight
         self.noise_variance = noise_variance

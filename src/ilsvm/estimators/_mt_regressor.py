@@ -1,6 +1,7 @@
 """MT-iLSVM for real-valued tasks."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -13,6 +14,7 @@ from sklearn.metrics import r2_score
 
 from ilsvm._util.arrays import Array
 from ilsvm.core.evidence import TaskEvidence
+from ilsvm.core.terms.base import Term
 from ilsvm.dual.box import BoxLoss
 
 from ._checks import check_weights, is_unknown, target_like
@@ -89,6 +91,8 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
         shared_mean: bool | str = "auto",
         task_column: int | str | None = None,
         handle_unknown_task: str = "error",
+        constraints: Sequence[Term] | None = None,
+        likelihood: Term | None = None,
         likelihood_weight: float | str = "auto",
         margin_weight: float | str = "auto",
         noise_variance: float | str = "auto",
@@ -117,6 +121,8 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
         self.shared_mean = shared_mean
         self.task_column = task_column
         self.handle_unknown_task = handle_unknown_task
+        self.constraints = constraints
+        self.likelihood = likelihood
         self.likelihood_weight = likelihood_weight
         self.margin_weight = margin_weight
         self.noise_variance = noise_variance

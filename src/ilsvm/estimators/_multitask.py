@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
+from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from ilsvm._util.arrays import Array, Matrix
@@ -18,6 +19,7 @@ from ilsvm.core.inputs import Inputs, stack_rows
 from ilsvm.core.margin import MarginSettings, ProjectionMargin, TaskLayout
 from ilsvm.core.objective import Objective, State
 from ilsvm.core.projection import SharedProjection
+from ilsvm.core.terms.data import TrainingData
 from ilsvm.dual.box import BoxLoss
 from ilsvm.dual.design import in_task_columns
 
@@ -130,6 +132,8 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
         else:
             self.tasks_, codes = distinct("task", names)
         y, rows = self._numbers(y), np.arange(len(y))
+        unlabeled = None if X_unlabeled is None else self._unlabeled(X_unlabeled)
+        given = (X, y, weights, codes, unlabeled)
         if self._preset.merge_repeats:
             rows, weights = merge_repeats(X, y if codes is None else np.c_[y, codes], weights)
         if codes is not None:
@@ -137,17 +141,17 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
             rows, weights, codes = rows[order], weights[order], codes[rows[order]]
         if not np.array_equal(rows, np.arange(len(y))):
             X, y = X[rows], y[rows]
-        if X_unlabeled is not None:  # rows with no known target
-            X = stack_rows(X, self._unlabeled(X_unlabeled))
-            extra = (0, X.shape[0] - len(y))
-            y = np.pad(y, (extra, (0, 0)), constant_values=np.nan)
-            weights = np.pad(weights, extra, constant_values=1.0)
-            codes = None if codes is None else np.pad(codes, extra, "edge")
+        X, y, weights, codes = _with_unlabeled(X, y, weights, codes, unlabeled)
 
         with one_blas_thread():
             data, variance = self._training(X, y, weights, codes, rows)
             data, prior = self._adapt(data)
             objective, margin, tight_weight = self._objective(data, prior, weights, variance)
+            if self._has_terms:
+                unit = self.margin_weight_ * prior.cost * float(data.costs.sum())
+                columns = self.used_columns_
+                positions = np.arange(X.shape[1]) if columns is None else columns
+                objective = self._with_terms(objective, self._shown(*given, unit), positions)
         describe = partial(_describe, margin, data.units, self._narrow.centre_, self._narrow.scale_)
         starts = [objective.family.nearest(m.components_.T) for m in self._with_my_columns(earlier)]
         self._fit_members(
@@ -178,6 +182,29 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
 
     def _features_of(self, X: Any) -> Matrix:
         return self._inputs_and_task(X, None, reset=False)[0]
+
+    def _shown(
+        self,
+        X: Matrix,
+        y: Array,
+        weights: Array,
+        task: Array | None,
+        unlabeled: Matrix | None,
+        unit: float,
+    ) -> TrainingData:
+        """The data for the user's terms, with no row merged or moved."""
+        count = len(y)
+        X, y, weights, task = _with_unlabeled(X, y, weights, task, unlabeled)
+        return TrainingData(
+            X=X,
+            y=np.maximum(y, 0.0) if is_classifier(self) else y,
+            task=None if task is None else np.where(np.arange(len(y)) < count, task, -1),
+            sample_weight=weights,
+            centre=self.centre_,
+            scale=self.scale_,
+            projection=True,
+            unit=unit,
+        )
 
     def _training(
         self, X: Matrix, y: Array, weights: Array, task: Array | None, origin: Array
@@ -287,6 +314,21 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
+
+
+def _with_unlabeled(
+    X: Matrix, y: Array, weights: Array, task: Array | None, unlabeled: Matrix | None
+) -> tuple[Matrix, Array, Array, Array | None]:
+    """Append rows with no known target. They join the last task, so sorted tasks stay sorted."""
+    if unlabeled is None:
+        return X, y, weights, task
+    extra = (0, unlabeled.shape[0])
+    return (
+        stack_rows(X, unlabeled),
+        np.pad(y, (extra, (0, 0)), constant_values=np.nan),
+        np.pad(weights, extra, constant_values=1.0),
+        None if task is None else np.pad(task, extra, "edge"),
+    )
 
 
 def _margin_weight(nats: float, total_cost: float, n_tasks: int) -> float:

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ilsvm.core.terms.base import Term, UnsavedTerm
+
 # The only classes that a file can name. It names no module, so it chooses no import.
 _CLASSES = {
     "ILSVMClassifier": "ilsvm",
@@ -28,6 +30,8 @@ _CLASSES = {
     "Units": "ilsvm.estimators",
     "LogOdds": "ilsvm.calibration.probabilities",
     "ErrorQuantiles": "ilsvm.calibration.intervals",
+    "GraphConstraint": "ilsvm.core",
+    "UnsavedTerm": "ilsvm.core.terms.base",
     "RBFMap": "ilsvm",
     "Preprocessor": "ilsvm.datasets",
     "TaskCalibratedClassifier": "ilsvm",
@@ -85,6 +89,8 @@ def encode(value: Any, arrays: dict[str, np.ndarray], where: str = "model") -> A
         return {"random_state": encode(value.get_state(legacy=False), arrays, where)}
     name = type(value).__name__
     if name not in _CLASSES or type(value) is not _class(name):
+        if isinstance(value, Term):  # it shaped the fit, and plays no part in predicting
+            return encode(UnsavedTerm(name), arrays, where)
         raise TypeError(
             f"Cannot save {where}, which is a {name}. A saved model holds arrays, numbers, text "
             f"and these classes only: {', '.join(_CLASSES)}."

@@ -1,0 +1,1 @@
+"""Terms that a user adds to the objective."""
