@@ -15,7 +15,8 @@ def leading_eigenpairs(
     for _ in range(3):
         basis = np.linalg.qr(times(basis))[0]
     values, vectors = np.linalg.eigh(basis.T @ times(basis))
-    return values[::-1][:count], basis @ vectors[:, ::-1][:, :count]
+    # A reversed view would change its layout, and so its rounding, on the way to another process.
+    return values[::-1][:count].copy(), basis @ vectors[:, ::-1][:, :count]
 
 
 def rotate_towards(
