@@ -32,7 +32,8 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
     Parameters
     ----------
     decision : {"auto", "accuracy", "f1"}, default="auto"
-        What the predictions aim at. "auto" is F1 for a label matrix, and otherwise accuracy.
+        What the predictions aim at. "auto" is F1 for those labels of a matrix that at most half the
+        rows have, and otherwise accuracy.
     loss : {"squared", "hinge"}, default="squared"
         "hinge" ends with a true SVM in the learned kernel, which takes longer.
     {kernel parameters}
@@ -176,6 +177,8 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
         if self.decision == "f1" or (self.decision == "auto" and self.target_matrix_):
             choose = _class_thresholds if self.log_odds_.exclusive else choose_thresholds
             self.thresholds_ = choose(self.log_odds_(scores), Y)
+        if self.decision == "auto":  # F1 would have a usual label called in every row
+            self.thresholds_[self.rates_ > 0.5] = 0.0
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
