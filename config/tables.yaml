@@ -24,6 +24,22 @@ no_intercept:
   piyushrai-1: piyushrai-1-no-intercept
   piyushrai-2: piyushrai-2-no-intercept
 
+# For each joint model: its printed baseline, that baseline read as one sweep, and the joint loop
+# without the margin's pull.
+controls:
+  ilsvm: {decoupled: ibp-svm, one_sweep: ibp-svm-one-sweep-2011, no_pull: ilsvm-no-pull-2011}
+  mt-ilsvm:
+    {decoupled: mt-ibp-svm, one_sweep: mt-ibp-svm-one-sweep-2011, no_pull: mt-ilsvm-no-pull-2011}
+  mt-ilsvm-f: {decoupled: mt-ibp-svm-f, one_sweep: mt-ibp-svm-f-one-sweep-2011}
+
+# Models whose features see the labels, and their twins whose features do not.
+supervised_pairs: {ilsvm-2011: ilsvm-no-pull-2011, mmh: efh-svm, ilsvm-codes: ibp-svm-codes}
+
+# What sections 5.1 and 5.2 of the journal version say of the number of active features.
+about_active: 50
+active_features:
+  mt-ilsvm: {yeast: under 50, scene: under 50, school: about 50}
+
 # A leaderboard also ranks the `compare_with` method among these alone, so that weak methods
 # cannot flatter it.
 strong_rivals: [rbf-svm, extra-trees, lightgbm, catboost]
@@ -62,6 +78,7 @@ tables:
     title: Multi-class classification
     datasets: [trecvid2003, flickr, wikipedia, mfeat, scene15]
     metrics: [accuracy, f1_macro]
+    wide: true
     notes: []
   2:
     title: Multi-label classification

@@ -160,9 +160,65 @@ def test_verdicts_follow_the_cubes(paper, claim, old, default):
     assert (row["2011 protocol"], row["Default"]) == (old, default)
 
 
-def test_a_claim_that_never_holds_is_not_called_mixed():
-    cases = [Case("", Cell(""), {"p": Finding(v, Cell(""))}) for v in ("fails", "inconclusive")]
-    assert Claim({}, cases).verdict("p").text == "unsupported (1 fails, 1 inconclusive)"
+@pytest.mark.parametrize(
+    ("counts", "word"),
+    [
+        ((0, 1, 1, 0), "unsupported"),
+        ((1, 7, 5, 4), "mostly fails"),
+        ((1, 3, 3, 0), "mostly unsupported"),
+        ((2, 3, 0, 9), "mixed"),
+        ((4, 1, 1, 9), "mostly holds"),
+    ],
+)
+def test_cases_that_disagree_are_summed_up_by_their_shares(counts, word):
+    verdicts = np.repeat(["holds", "fails", "inconclusive", "not tested"], counts)
+    cases = [Case("", Cell(""), {"p": Finding(v, Cell(""))}) for v in verdicts]
+    assert Claim({}, cases).verdict("p").text.startswith(f"{word} (")
+
+
+def test_the_papers_own_tables_come_first_and_give_each_distance(paper):
+    names = list(paper.tables)
+    assert names.index("printed2") < names.index("table1")
+    assert "printed3" not in names  # School did not run by the paper's protocol
+    row = paper.row("printed2", Method="MT-iLSVM")
+    assert (row["Micro F1, published"], row["In the journal"]) == ("0.4742", "under 50")
+    assert float(row["Micro F1, distance"]) == pytest.approx(0.4 - 0.4742, abs=0.002)
+    rivals = [paper.row("printed2", Method=name) for name in ("yaxue", "piyushrai-1")]
+    assert [float(r["Micro F1, measured"]) for r in rivals] == pytest.approx([0.3, 0.2], abs=0.002)
+
+
+def test_each_control_has_its_own_column_and_the_sweeps_are_drawn(write, tmp_path):
+    scores = {
+        "mt-ilsvm-2011": 30,
+        "mt-ilsvm-no-pull-2011": 29,
+        "mt-ibp-svm-2011": 27,
+        "mt-ibp-svm-one-sweep-2011": 20,
+    }
+    sweeps = {
+        name: {"setting": setting, "points": [0.5, 1], "methods": {"mt-ilsvm-2011": [25, 30]}}
+        for name, setting in {"size": "train_fraction", "noise": "noise_variance"}.items()
+    }
+    write(tmp_path, "school", "regression", scores, splits=3, sweeps=sweeps)
+    curves = {"mmh": [0.6, 0.7], "efh-svm": [0.4, 0.65]}
+    sweeps = {"units": {"setting": "n_components", "points": [5, 10], "methods": curves}}
+    write(tmp_path, "mfeat", "classes", {"mmh": 0.8, "efh-svm": 0.8}, sweeps=sweeps)
+    found = Contents(tmp_path)
+    row = found.row("gaps", Case="mt-ilsvm-2011, pooled")
+    leads = [
+        row[name] for name in ("Published", "Over one round", "Over one sweep", "Over no pull")
+    ]
+    assert leads == ["10.9", "3", "10", "1"]
+    row = found.row("printed4", Method="distance")
+    assert (row["50%"], row["60%"], row["100%"]) == ("-0.8", "", "-0.9")
+    row = found.row("few-features", Method="mmh minus efh-svm")
+    assert (float(row["5"]), float(row["10"])) == pytest.approx((0.2, 0.05))
+    assert "Default" not in found.tables["claims"].columns
+    plots = {plot.name: plot for section in found.sections.values() for plot in section.plots()}
+    curve = plots["noise"].draw().axes[0].lines[0]
+    assert list(curve.get_ydata()) == [25, 30]
+    points = plots["published-measured"].draw().axes[0].lines
+    assert [point.get_xdata()[0] for point in points] == [20.0, 27, 30.9, 30]
+    assert len(plots["few-features"].draw().axes[0].lines) == 2
 
 
 def test_evidence_stands_beside_the_published_difference(paper):

@@ -28,6 +28,16 @@ def test_the_committed_page_matches_the_committed_cubes():
     assert not stale_parts(COMMITTED), "run: snakemake reference --cores 1"
 
 
+def test_the_page_on_the_reproduction_takes_its_verdicts_from_the_cubes(write, tmp_path):
+    methods = {"mt-ilsvm-2011": [0.60, 0.61], "mt-ibp-svm-2011": [0.50, 0.511]}
+    reference, page = tmp_path / "results", tmp_path / "reproduction.md"
+    write(reference / "reproduce", "yeast", "labels", methods, seeds=2, study={"name": "reproduce"})
+    page.write_text("Above\n<!-- verdicts -->\nstale\n<!-- end of verdicts -->\nBelow\n")
+    text = pages(reference, load_reports(reference))[page]
+    assert text.startswith("Above\n") and text.endswith("-->\nBelow\n")
+    assert "| holds (all 3 cases) |" in text and "stale" not in text
+
+
 def test_the_page_is_redrawn_to_the_same_bytes_and_staleness_is_seen(write, tmp_path):
     reference = tmp_path / "docs" / "results"
     curve = {"setting": "alpha", "points": [1, 4], "methods": {"mt-ilsvm-2011": [0.47, 0.48]}}

@@ -42,6 +42,10 @@ def build_report(cubes: str | Path, output: str | Path) -> str:
     main = [tables[name] for name in ("leaderboard", "lead") if name in tables] or main_tables(
         study
     )
+    if study.name == "reproduce":
+        main = [
+            t for s in sections if s.name in ("printed", "controls") for t in s.tables()
+        ] or main
     cautions = [table for section in sections if section.alert for table in section.tables()]
     return "\n".join(to_text(table) for table in main + cautions if table.name != "failures")
 

@@ -34,12 +34,25 @@ Every measured number here is computed from the committed [cubes](cubes.md), by 
 [Reports](report.md). `snakemake reference --cores 1` redraws these pages, and writes the full
 reports to `results/reference/`. `snakemake record-STUDY --cores 2` measures a study again.
 """
-_FIRST_STUDIES = ("suite", "paper")
-# The front page shows these tables and figures of those studies; their own pages show the rest.
+_FIRST_STUDIES = ("suite", "reproduce", "paper")
+# The front page shows these tables and figures of these studies; their own pages show the rest.
+_HEADLINE_STUDIES = ("suite", "paper")
 _HEADLINES = ("leaderboard", "lead", "claims")
 # Left to the full report. A study of variants shows only the first few of the other sections.
 _SECTIONS_LEFT_OUT = ("all-scores", "time", "tasks", "settings")
 _VARIANT_SECTIONS = ("failures", "metric-errors", "variants", "sweeps", "record")
+# `paper` holds all rows of `reproduce`, so their two pages share the sections out.
+_REPRODUCTION_ONLY = ("printed", "controls")
+_REPRODUCTION_SECTIONS = (
+    *_REPRODUCTION_ONLY,
+    "failures",
+    "claims",
+    "sensitivity",
+    "few-features",
+    "record",
+)
+# Where the hand-written page on the reproduction takes its verdicts.
+_VERDICTS = re.compile(r"(?<=<!-- verdicts -->\n).*(?=<!-- end of verdicts -->)", re.DOTALL)
 _TABLES_LEFT_OUT = ("checksums", "skipped", "against")
 _TABLES_FOLDED = ("differences", "datasets", "environment")
 
@@ -90,8 +103,16 @@ def _selection(study: Study, sections: list[Section]) -> Iterator[Section]:
     for section in sections:
         if of_variants:
             wanted = section.name in _VARIANT_SECTIONS
+        elif study.name == "reproduce":
+            wanted = section.name in _REPRODUCTION_SECTIONS
         else:
-            wanted = section.name not in (*_SECTIONS_LEFT_OUT, "variants", "sweeps")
+            shown_elsewhere = _REPRODUCTION_ONLY * (study.name == "paper")
+            wanted = section.name not in (
+                *_SECTIONS_LEFT_OUT,
+                "variants",
+                "sweeps",
+                *shown_elsewhere,
+            )
         blocks = [
             block
             for block in section.blocks
@@ -109,7 +130,7 @@ def page_figures(study: Study, sections: list[Section]) -> list[Path]:
 
 
 def _is_headline(study: Study, block: Block) -> bool:
-    if study.name not in _FIRST_STUDIES:
+    if study.name not in _HEADLINE_STUDIES:
         return False
     if isinstance(block, Plot):
         return block.name == "leaderboard"
@@ -137,7 +158,17 @@ def pages(reference: Path, reports: Reports) -> dict[Path, str]:
         ]
         back = f"Study `{name}`. The [front page](../{quote(reference.name)}.md) has its summary."
         texts[reference / f"{name}.md"] = _page([f"{_GENERATED}# {title}\n\n{back}\n"], rest, name)
+        if name == "reproduce":
+            texts |= _with_verdicts(reference.parent / "reproduction.md", shown)
     return texts | {reference.parent / f"{reference.name}.md": "\n".join(front)}
+
+
+def _with_verdicts(page: Path, sections: list[Section]) -> dict[Path, str]:
+    tables = [table for section in sections for table in section.tables() if table.name == "claims"]
+    if not tables or not page.is_file():
+        return {}
+    verdicts = _markdown(tables[0], "", tables[0].title, tables[0].footnotes())
+    return {page: _VERDICTS.sub(lambda _: f"\n{verdicts}\n", page.read_text(encoding="utf-8"))}
 
 
 def _anchor(heading: str) -> str:

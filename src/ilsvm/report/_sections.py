@@ -19,7 +19,14 @@ from ._score_tables import (
 )
 from ._sweep_figures import sweep_plot
 from .leaderboard import leaderboard_sections
-from .paper import claim_blocks, paper_plots, paper_tables
+from .paper import (
+    claim_blocks,
+    control_blocks,
+    few_feature_blocks,
+    paper_plots,
+    paper_tables,
+    side_by_side,
+)
 from .render import Block, Gallery, Section
 
 # A leaderboard of more datasets than this has no figures or task tables for each of them.
@@ -73,7 +80,11 @@ def build_sections(study: Study, pictures: Path | None = None) -> list[Section]:
         *_cautions(study),
         Section.of("scores", "Scores", [] if look_up else scores),
         Section.of("claims", "The paper's claims", claim_blocks(study)),
-        Section.of("paper", "Published and measured", [*beside_paper, *paper_plots(study)]),
+        Section.of("printed", "The paper's tables", side_by_side(study)),
+        Section.of("sensitivity", "The paper's figures", paper_plots(study)),
+        Section.of("controls", "Where the gaps come from", control_blocks(study)),
+        Section.of("few-features", "Few latent features", few_feature_blocks(study)),
+        Section.of("paper", "Published and measured", beside_paper),
         Section.of("losses", "Where we lose", losses(study)),
         Section.of("rivals", "Against the best rival", [*rival_plots, *rivals]),
         Section.of("ranks", "Mean ranks across datasets", [] if board else [rank_table(study)]),

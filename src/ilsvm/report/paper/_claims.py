@@ -13,7 +13,7 @@ from .._config import CONFIG, layout, metric_phrase, one_point
 from .._cubes import Cube, Study
 from .._stats import Difference, Runs
 from ..render import Block, Cell, Row, Table
-from ._published import find_published, paper_cubes, under_2011
+from ._published import as_printed, find_published, paper_cubes, under_2011
 
 HOLDS, FAILS, OPEN, UNTESTED = "holds", "fails", "inconclusive", "not tested"
 PROTOCOLS = {"2011 protocol": True, "Default": False}
@@ -42,9 +42,7 @@ class Claim:
         """One word for the tested cases, then the tally."""
         tally = Counter(case.findings[protocol].verdict for case in self.cases)
         tested = set(tally) - {UNTESTED}
-        word = next(iter(tested), UNTESTED)
-        if len(tested) > 1:
-            word = "mixed" if HOLDS in tested else "unsupported"
+        word = next(iter(tested), UNTESTED) if len(tested) < 2 else _overall(tally)
         if len(self.cases) == 1 or not tested:
             return Cell(word, tone=_TONES[word])
         if len(tally) == 1:
@@ -52,7 +50,19 @@ class Claim:
         counts = ", ".join(
             f"{n} {v.removesuffix('s') if n > 1 else v}" for v in _TONES if (n := tally[v])
         )
-        return Cell(f"{word} ({counts})", tone=_TONES.get(word, "warn"))
+        return Cell(f"{word} ({counts})", tone=_TONES.get(word.removeprefix("mostly "), "warn"))
+
+
+def _overall(tally: Counter[str]) -> str:
+    """The word for cases that disagree."""
+    tested = tally.total() - tally[UNTESTED]
+    if not tally[HOLDS]:
+        return "unsupported"
+    if 3 * tally[HOLDS] >= 2 * tested:
+        return "mostly holds"
+    if 3 * tally[HOLDS] > tested:
+        return "mixed"
+    return "mostly fails" if 2 * tally[FAILS] > tested else "mostly unsupported"
 
 
 def claim_blocks(study: Study) -> list[Block]:
@@ -82,7 +92,7 @@ def judge_claims(study: Study) -> list[Claim]:
             for metric in case["metrics"]
         ]
         findings = [finding for case in cases for finding in case.findings.values()]
-        if any(f.verdict != UNTESTED or f.evidence.tone == "bad" for f in findings):
+        if any(map(_was_run, findings)):
             judged.append(Claim(spec, cases))
     return judged
 
@@ -144,10 +154,8 @@ def _gain(cube: Cube, case: Json, metric: str, old: bool) -> tuple[Difference | 
 
     minus, rival = [runs(name) for name in case.get("minus", [])], ""
     if rivals := case.get("best_of"):
-        if old:
-            # The 2011 protocol has no intercept, so it meets rivals without one where it can.
-            plain = layout()["no_intercept"]
-            rivals = [plain[name] if plain.get(name) in cube.active else name for name in rivals]
+        # The 2011 protocol has no intercept, so it meets rivals without one where it can.
+        rivals = [as_printed(cube, name) if old else name for name in rivals]
         # With a rival missing, the best of them is unknown.
         lacking = next((name for name in rivals if not runs(name).whole), None)
         rival = lacking or cube.best(rivals, metric) or ""
@@ -178,37 +186,48 @@ def rule_text(spec: Json) -> str:
     )
 
 
+def _protocols(judged: list[Claim]) -> list[str]:
+    """A study that only reproduces the paper needs no columns for the default."""
+    findings = [case.findings["Default"] for claim in judged for case in claim.cases]
+    return list(PROTOCOLS)[: 1 + any(map(_was_run, findings))]
+
+
+def _was_run(finding: Finding) -> bool:
+    return finding.verdict != UNTESTED or finding.evidence.tone == "bad"
+
+
 def verdict_table(judged: list[Claim]) -> Table:
+    protocols = _protocols(judged)
     rows = [
-        Row([Cell(c.spec["claim"]), Cell(c.spec["source"]), *map(c.verdict, PROTOCOLS)])
+        Row([Cell(c.spec["claim"]), Cell(c.spec["source"]), *map(c.verdict, protocols)])
         for c in judged
     ]
     notes = [
-        "A claim has one case for each dataset and metric. When they disagree it is mixed, or "
-        "unsupported if none holds. "
+        "A claim has one case for each dataset and metric. It mostly holds if two thirds of the "
+        "tested cases do, is mixed if over a third do, and is unsupported if none does. "
         "Cases on stand-ins test the claim, not the paper's numbers."
     ]
     if any(
         f.evidence.basis == "seeds" for c in judged for x in c.cases for f in x.findings.values()
     ):
         notes.append("A verdict on a dataset with one split speaks for that split alone.")
-    columns = ["Claim", "In the paper", *PROTOCOLS]
+    columns = ["Claim", "In the paper", *protocols]
     return Table("claims", "Verdicts", columns, rows, notes, text_columns=len(columns))
 
 
 def evidence_table(judged: list[Claim]) -> Table:
-    rows = []
+    rows, protocols = [], _protocols(judged)
     for claim in judged:
         group = f"{claim.spec['claim']}. {rule_text(claim.spec)}"
         for case in claim.cases:
             cells = [Cell(case.title), case.printed]
-            for finding in case.findings.values():
+            for finding in (case.findings[protocol] for protocol in protocols):
                 cells += [
                     finding.evidence,
                     Cell(finding.verdict, {"": finding.verdict}, _TONES[finding.verdict]),
                 ]
             rows.append(Row(cells, group))
-    columns = ["Case", "Published", *(c for p in PROTOCOLS for c in (p, f"{p} verdict"))]
+    columns = ["Case", "Published", *(c for p in protocols for c in (p, f"{p} verdict"))]
     notes = ["One point is 0.01 of accuracy or F1, or 1% of explained variance."]
     title = "The rule and evidence for each verdict"
     return Table("claims-evidence", title, columns, rows, notes, group_column="Claim", folded=True)

@@ -3,7 +3,6 @@
 from functools import partial
 from string import ascii_lowercase
 
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
@@ -14,7 +13,7 @@ from .._cubes import Cube, Study
 from .._score_tables import sweep_label
 from .._sweep_figures import draw_curve, sweep_axis, sweep_caption
 from ..render import Plot
-from ..render.figures import COLOURS, GREY, MARKERS, legend_below, panels, short, wrapped
+from ..render.figures import COLOURS, GREY, MARKERS, legend_below, panels, short, widen, wrapped
 from ._published import find_published, paper_cubes, under_2011
 
 _SWEPT = "mt-ilsvm"
@@ -26,8 +25,7 @@ def paper_plots(study: Study) -> list[Plot]:
         (
             "figure2",
             "figure2",
-            "Figure 2. Sensitivity of MT-iLSVM to α and C. The default's C is in a unit set from "
-            "the data, so only the 2011 protocol's axis is the paper's.",
+            "Figure 2. Sensitivity of MT-iLSVM to α and C.",
         ),
         (
             "section43",
@@ -46,6 +44,8 @@ def paper_plots(study: Study) -> list[Plot]:
         specs = [(s, cube) for s, cube in specs if any(cube.find_sweep(m, s) for m in methods)]
         if specs:
             found = [(c, sweep) for s, c in specs for m in methods if (sweep := c.find_sweep(m, s))]
+            if key == "figure2" and _SWEPT in methods:
+                title += " The default's C is in a unit set from the data, and is not the paper's."
             caption = sweep_caption(title, found)
             plots.append(Plot(name, caption, partial(_draw_paper, specs, methods)))
     return plots
@@ -76,13 +76,6 @@ def _draw_paper(specs: list[tuple[Json, Cube]], methods: list[str]) -> Figure:
             line = axes.axhline(float(printed.mean), color=GREY, linestyle=":")
             legend["Published, tuned settings"] = line
         axes.set_ylabel(wrapped(metric_label(metric), 24))
-        _widen(axes, 2.5 * one_point(metric))
+        axes.set_ylim(widen(axes.get_ylim(), 2.5 * one_point(metric)))
     legend_below(figure, legend)
     return figure
-
-
-def _widen(axes: Axes, span: float) -> None:
-    """Keep a flat curve looking flat."""
-    low, high = axes.get_ylim()
-    if high - low < span:
-        axes.set_ylim((low + high - span) / 2, (low + high + span) / 2)

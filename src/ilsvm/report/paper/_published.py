@@ -76,6 +76,17 @@ def under_2011(method: str) -> str:
     return layout()["under_2011"].get(method, "")
 
 
+def printed_methods(number: int) -> dict[str, str]:
+    """The methods of one of the paper's tables, with their printed labels."""
+    return {entry.method: entry.label for entry in published() if entry.table == number}
+
+
+def as_printed(cube: Cube, name: str) -> str:
+    """The method that comes closest to a printed one: without an intercept, where that ran."""
+    plain = layout()["no_intercept"].get(name)
+    return under_2011(name) or (plain if plain in cube.active else name)
+
+
 def default_form(method: str) -> str:
     """The inverse of `under_2011`; any other method is its own default form."""
     return next((name for name, old in layout()["under_2011"].items() if old == method), method)

@@ -11,6 +11,7 @@ from ._published import (
     default_form,
     find_published,
     paper_cubes,
+    printed_methods,
     published,
     published_cell,
     under_2011,
@@ -41,10 +42,6 @@ def paper_tables(study: Study) -> list[Table]:
     return tables
 
 
-def _printed_methods(number: int) -> dict[str, str]:
-    return {entry.method: entry.label for entry in published() if entry.table == number}
-
-
 def _source(cube: Cube, method: str) -> Cell:
     if cube.family(method) != "ours":
         return Cell("measured")
@@ -68,7 +65,7 @@ def _comparison(number: int, spec: Json, cube: Cube) -> list[Row]:
     """The paper's methods in its order, then our others, then the rest."""
     metrics = [*spec["metrics"], *COSTS]
     others = sorted(cube.active, key=lambda method: cube.family(method) != "ours")
-    names = _printed_methods(number)
+    names = printed_methods(number)
     for method in others:
         names.setdefault(default_form(method), "")
     rows, waiting = [], list(cube.active)
@@ -118,7 +115,7 @@ def _learning_curve(number: int, spec: Json, cubes: list[Cube]) -> tuple[list[st
     curves = [
         (cube, name, label, method, sweep)
         for cube in cubes
-        for name, label in _printed_methods(number).items()
+        for name, label in printed_methods(number).items()
         for method in _versions(name, cube.methods)
         if (sweep := cube.find_sweep(method, {"setting": "train_fraction"}))
     ]

@@ -81,6 +81,13 @@ def log_x(axes: Axes, ticks: Sequence[float] | np.ndarray | None = None) -> None
     axes.xaxis.set_minor_formatter(NullFormatter())
 
 
+def widen(limits: tuple[float, float], span: float) -> tuple[float, float]:
+    """Limits at least `span` apart, so that a small difference looks small."""
+    low, high = limits
+    spare = max(span - (high - low), 0) / 2
+    return low - spare, high + spare
+
+
 def render(plot: Plot) -> tuple[bytes, bytes]:
     """PNG and PDF bytes that depend on neither the time nor the user's matplotlibrc."""
     png, pdf = io.BytesIO(), io.BytesIO()
