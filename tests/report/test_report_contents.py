@@ -208,7 +208,7 @@ def test_each_control_has_its_own_column_and_the_sweeps_are_drawn(write, tmp_pat
         row[name] for name in ("Published", "Over one round", "Over one sweep", "Over no pull")
     ]
     assert leads == ["10.9", "3", "10", "1"]
-    row = found.row("printed4", Method="distance")
+    row = found.row("printed4", Method="MT-iLSVM, distance")
     assert (row["50%"], row["60%"], row["100%"]) == ("-0.8", "", "-0.9")
     row = found.row("few-features", Method="mmh minus efh-svm")
     assert (float(row["5"]), float(row["10"])) == pytest.approx((0.2, 0.05))
