@@ -86,6 +86,23 @@ def test_the_gradient_matches_finite_differences(move_psi, leave_one_out, conver
     assert_allclose(objective(start)[1], slopes, atol=6e-3 if move_psi else 1e-6, rtol=1e-5)
 
 
+def test_the_scatter_of_repeated_rows_gives_the_noise_of_the_unmerged_rows():
+    kernel, data = problem(rows=20)
+    X, task = np.repeat(data.X, 2, axis=0), np.repeat(data.task, 2)
+    gap = np.random.default_rng(1).normal(size=data.Y.shape)
+    Y = np.stack([data.Y + gap, data.Y - gap], axis=1).reshape(40, 2)
+    merged = replace(block(data), weights=np.full(20, 2.0), scatter=2 * (gap**2).sum(), repeats=40)
+    squares = np.vdot(Y, np.linalg.solve(covariance(kernel, X, task) + np.eye(40), Y))
+    assert_allclose(Evidence(kernel, [Geometry(merged, kernel.psi)]).noise, squares / Y.size)
+
+
+def test_the_prior_variances_are_the_covariances_diagonal():
+    kernel, data = problem(rows=10)
+    for task, same in ((None, False), (data.task, True)):
+        expected = covariance(kernel, data.X, task).diagonal()
+        assert_allclose(kernel.diagonal(data.X, same=same), expected)
+
+
 def test_the_best_split_has_the_curvature_that_it_claims():
     kernel, data = problem(rows=40)
     one = Kernel(
