@@ -132,7 +132,9 @@ def draw_against_time(points: list[tuple[Cube, str, float, float]]) -> tuple[Fig
         name, colour, marker = family_look(cube, method)
         (legend[name],) = axes.plot(x, y, marker, color=colour, ms=5.5)
         height = (index + 0.5) / len(points)
-        _name_at_margin(axes, short(cube.label(method), 34), y, x, height, colour)
+        # The time tells apart two methods whose leader lines run together.
+        text = f"{short(cube.label(method), 34)}, {float(f'{x:.2g}'):g} s"
+        _name_at_margin(axes, text, y, x, height, colour)
     axes.grid(axis="y", visible=False)
     legend_below(figure, {name: legend[name] for name, *_ in _FAMILIES.values() if name in legend})
     return figure, axes

@@ -92,8 +92,8 @@ def _draw_grid(axes: Axes, methods: list[str], groups: list[Standings], suites: 
 
 def difference_diagram(standings: Standings, tests: RankTests) -> Plot:
     caption = (
-        "Critical-difference diagram. A bar joins methods that the corrected pairwise tests do not "
-        f"tell apart at the {1 - LEVEL:.0%} level."
+        "Critical-difference diagram. The dots on a bar are methods that the corrected pairwise "
+        f"tests do not tell apart at the {1 - LEVEL:.0%} level."
     )
     return Plot("critical-difference", caption, partial(_draw_diagram, standings, tests))
 
