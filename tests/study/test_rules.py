@@ -22,3 +22,11 @@ def test_the_documented_graph_is_that_of_the_rules(project):
     titles = re.findall(r"<title>(.*?)</title>", drawn.replace("&#45;", "-"))
     shown = {tuple(title.split("-&gt;")) for title in titles if "&gt;" in title}
     assert shown == {edge for edge in edges if edge[1] != "quick"} | {("check", "quick")}
+
+
+def test_only_a_rate_limit_that_the_user_sets_is_kept(project):
+    spy = 'rule spy:\n  run:\n    print("limited:", bool(workflow.scheduler.job_rate_limiter))\n'
+    project.write("Snakefile", (project.folder / "Snakefile").read_text() + spy)
+    arguments = ("spy", "--force-use-threads")
+    assert "limited: False" in project.run(*arguments)
+    assert "limited: True" in project.run(*arguments, "--max-jobs-per-timespan", "7/1s")

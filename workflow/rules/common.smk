@@ -122,7 +122,18 @@ def keep_numeric_names():
                 each.resources[name] = Resource(name, given)
 
 
+def drop_default_rate_limit():
+    """With a rate limit, each finished job leaves the scheduler one more timer that never stops.
+
+    After some hundred jobs they keep a core busy. No run of ours nears the default limit.
+    """
+    limit = getattr(workflow.scheduler, "job_rate_limiter", None)
+    if limit and (limit.max_jobs, limit.timespan) == (100, 1):
+        workflow.scheduler.job_rate_limiter = None
+
+
 def start_run():
+    drop_default_rate_limit()
     jobs = list(workflow.dag.needrun_jobs())
     try:
         take_lock()
