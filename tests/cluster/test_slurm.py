@@ -51,7 +51,12 @@ def submitted():
     command = ["squeue", "--noheader", "--states=all", "--sort=i", "--format=%k|%T|%C|%m"]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
     jobs = [line.split("|") for line in lines]
-    return [(c, s, int(n), float(m[:-1]) * (1024 if m[-1] == "G" else 1)) for c, s, n, m in jobs]
+    return [(comment, state, int(cpus), megabytes(size)) for comment, state, cpus, size in jobs]
+
+
+def megabytes(size):
+    """squeue prints 500M or 2G, and a bare 0 for a job that asked for no memory."""
+    return float(size.rstrip("MG")) * (1024 if size.endswith("G") else 1)
 
 
 def test_slurm_gives_the_same_numbers_and_retries_with_more_memory(project, finished):
