@@ -54,7 +54,8 @@ def _peak_megabytes(case: Case) -> float:
 
 
 def apart(work: str, build: Callable[..., Case], *size: Any) -> Row:
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+    # A spawned process would inherit this one's peak memory.
+    with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
         return work, pool.submit(_whole_process, build, size).result(), "", ""
 
 
