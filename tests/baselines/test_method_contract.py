@@ -69,7 +69,9 @@ def definition(name, form):
 def claims(name, form):
     method = resolve(METHODS, name, "contract", FORMS[form])
     suffix = {"task-per-row": "by-task", "target-matrix": "matrix"}.get(method["needs"], "")
-    return not method["skip"] and form.endswith(suffix)
+    # A rival that is not installed still claims its forms, so its cases show as skipped.
+    applies = not method["skip"] or "pip install" in method["skip"]
+    return applies and form.endswith(suffix)
 
 
 def cases(forms):

@@ -20,7 +20,7 @@ def test_the_suite_holds_both_groups_and_the_general_rivals_run_on_all():
         for rival in ("rbf-svm", "extra-trees", "lightgbm", "catboost"):
             method = resolve(catalogue, rival, name, entry["kind"])
             assert rival in methods
-            assert not method["skip"]
+            assert not method["skip"] or "pip install" in method["skip"]
             is_label_matrix = entry["kind"] == "labels" and "tasks" not in entry.get("expect", {})
             assert bool(method["thresholds"]) == is_label_matrix
 
