@@ -12,8 +12,9 @@ from sklearn.svm import LinearSVC, LinearSVR
 from ilsvm.dual import DualGapWarning, solve_binary, solve_multiclass, solve_regression
 from ilsvm.dual import solve as solving
 from ilsvm.dual.box import BoxLoss
-from ilsvm.dual.design import OwnRows
+from ilsvm.dual.design import OwnRows, SharedRows
 from ilsvm.dual.problem import Problem
+from ilsvm.dual.types import Curvature
 
 TOL = 1e-4
 SHAPES = ["plain", "rare", "duplicates", "rank-deficient", "wide", "sparse"]
@@ -201,6 +202,19 @@ def test_gaps_close_across_scales(seed):
     assert solve_binary(F, np.sign(scores[:, 0]), C).gap <= TOL
     assert solve_regression(F, scores[:, 0] * 10 ** rng.uniform(-2, 2), C, 0.1).gap <= TOL
     assert solve_multiclass(F, scores.argmax(axis=1), C).gap <= TOL
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_newton_steps_are_exact_on_a_kernels_features(form):
+    rng = np.random.default_rng(0)
+    F = rng.normal(size=(450, 420)) * np.geomspace(10, 0.01, 420)
+    F[1] = F[0]
+    diagonal, gradient = 3.0 * (np.arange(450) % 3 < 2), rng.normal(size=420)
+    step = SharedRows(form(F), 1).newton_direction(
+        Curvature(diagonal[None]), gradient[None], np.array([True])
+    )
+    expected = -np.linalg.solve(np.eye(420) + F.T * diagonal @ F, gradient)
+    np.testing.assert_allclose(step[0], expected, atol=1e-6)
 
 
 def test_a_gap_left_open_warns(monkeypatch):

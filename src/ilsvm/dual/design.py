@@ -18,6 +18,7 @@ from .types import Curvature
 _MAX_DIRECT_FEATURES = 400
 _MAX_DIRECT_NUMBERS = 50_000_000
 _MAX_DIRECT_COUPLED_WEIGHTS = 150
+_MAX_GRAM_ROWS = 5000
 _MAX_ROTATED_FEATURES = 1500
 _AXES_LIFETIME = 10
 _MAX_SINGLE_CONDITION = 1e5
@@ -164,6 +165,10 @@ class SharedRows(Design):
         return [(self.F, row) for row in diagonal]
 
     def newton_direction(self, curvature: Curvature, gradient: Array, wanted: Array) -> Array:
+        (n_tasks, K), n_rows = self.shape, self.F.shape[0]
+        kernel_like = K > _MAX_DIRECT_FEATURES and n_rows <= min(2 * K, _MAX_GRAM_ROWS)
+        if kernel_like and n_tasks == 1 and curvature.apply is None and not self.coupled:
+            return self._through_rows(curvature.diagonal[0], gradient[0])[None]
         few = gradient.size <= _MAX_DIRECT_COUPLED_WEIGHTS and not sparse.issparse(self.F)
         if curvature.apply is None or not few:
             return super().newton_direction(curvature, gradient, wanted)
@@ -174,6 +179,21 @@ class SharedRows(Design):
             hessian[:, :, output] = (F.T * response[:, None]) @ F
         system = hessian.reshape(gradient.size, -1) + np.eye(gradient.size)
         return -np.linalg.solve(system, gradient.ravel()).reshape(self.shape)
+
+    @cached_property
+    def _gram(self) -> Array:
+        gram = self.F @ self.F.T
+        return gram.toarray() if sparse.issparse(gram) else gram
+
+    def _through_rows(self, diagonal: Array, gradient: Array) -> Array:
+        """−(I + FᵀDF)⁻¹g by Woodbury. A kernel's features are too ill-conditioned for CG."""
+        active = np.flatnonzero(diagonal)
+        system = self._gram[np.ix_(active, active)]
+        # The relative term keeps repeated rows from making the system singular in rounding.
+        system.flat[:: len(active) + 1] += 1e-14 * system.diagonal() + 1 / diagonal[active]
+        pull = np.zeros(len(diagonal))
+        pull[active] = np.linalg.solve(system, (self.F @ gradient)[active])
+        return pull @ self.F - gradient
 
     def inherit(self, earlier: Design) -> None:
         assert isinstance(earlier, SharedRows)

@@ -1,6 +1,7 @@
 """A true SVM in a learned kernel, through the duals. Three folds give its held-out scores."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -14,6 +15,9 @@ from .rows import Rows, by_task
 
 # The SVM weights of one output, from features, the observations they belong to, and the output.
 Svm = Callable[[Matrix, Array, int], Array]
+
+# With about one feature for each row, OSQP's dense finish costs far more than the screen alone.
+SOLVER: dict[str, Any] = {"solver": "newton", "tol": 1e-3}
 
 _FOLDS = 3
 _MOST_FEATURE_NUMBERS = 100_000_000

@@ -14,7 +14,7 @@ from ilsvm.calibration.probabilities import LogOdds
 from ilsvm.dual import solve_binary
 from ilsvm.kernel.ensemble import Fitted
 from ilsvm.kernel.rows import Observations
-from ilsvm.kernel.svm import Svm
+from ilsvm.kernel.svm import SOLVER, Svm
 
 from .._classes import accuracy, encode_classes
 from .._docstrings import with_shared_docs
@@ -165,7 +165,7 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
             signs, offset = np.where(Y[rows, output] == 1, 1, -1), 2 * self.rates_[output] - 1
             costs, offsets = data.weights[rows, output], np.full(len(rows), offset)
             # The kernel is in units of the noise, so C is 1.
-            found = solve_binary(F, signs, 1.0, 1e-3, sample_weight=costs, offset=offsets)
+            found = solve_binary(F, signs, 1.0, sample_weight=costs, offset=offsets, **SOLVER)
             return found.weights / (2 * self.deviation_)
 
         return solve

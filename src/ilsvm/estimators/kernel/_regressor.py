@@ -11,7 +11,7 @@ from ilsvm.calibration.intervals import ErrorQuantiles
 from ilsvm.dual import solve_regression
 from ilsvm.kernel.ensemble import Fitted
 from ilsvm.kernel.rows import Observations
-from ilsvm.kernel.svm import Svm
+from ilsvm.kernel.svm import SOLVER, Svm
 
 from .._docstrings import with_shared_docs
 from .._mt_regressor import MTILSVMRegressor, _as_numbers
@@ -122,10 +122,8 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
         def solve(F: Matrix, rows: Array, output: int) -> Array:
             # The kernel is in units of the noise, and so are the targets here.
             targets, costs = data.Y[rows, output] / deviation, data.weights[rows, output]
-            return (
-                deviation
-                * solve_regression(F, targets, 1.0, _TUBE, 1e-3, sample_weight=costs).weights
-            )
+            found = solve_regression(F, targets, 1.0, _TUBE, sample_weight=costs, **SOLVER)
+            return deviation * found.weights
 
         return solve
 
