@@ -1,5 +1,6 @@
 """Model files of format version 1 keep loading and predicting."""
 
+import io
 import json
 from pathlib import Path
 
@@ -46,8 +47,16 @@ def test_a_kernel_file_answers_as_it_did_and_can_be_saved_again(name, tmp_path):
                 assert got.tolist() == answer
 
 
-def test_a_kernel_file_from_the_command_line_predicts_what_it_did(tmp_path):
-    folder, output = FOLDER / "kernel", tmp_path / "predicted.csv"
-    files = [str(folder / "command.nc"), str(folder / "new.csv")]
-    main(["predict", *files, "--interval", "--new-tasks", "--output", str(output)])
-    pd.testing.assert_frame_equal(pd.read_csv(output), pd.read_csv(folder / "predicted.csv"))
+def test_a_kernel_file_from_the_command_line_predicts_what_it_did(capsys):
+    folder = FOLDER / "kernel"
+    main(
+        [
+            "predict",
+            str(folder / "command.nc"),
+            str(folder / "new.csv"),
+            "--interval",
+            "--new-tasks",
+        ]
+    )
+    got = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    pd.testing.assert_frame_equal(got, pd.read_csv(folder / "predicted.csv"))

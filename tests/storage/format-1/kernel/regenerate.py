@@ -49,9 +49,12 @@ def main():
     table[60:].drop(columns="y").to_csv(folder / "new.csv", index=False)
     for command in (
         "fit train.csv --model kernel --target y --task site --folds 0 --output command.nc",
-        "predict command.nc new.csv --interval --new-tasks --output predicted.csv",
+        "predict command.nc new.csv --interval --new-tasks",
     ):
-        subprocess.run([sys.executable, "-m", "ilsvm", *command.split()], cwd=folder, check=True)
+        said = subprocess.check_output(
+            [sys.executable, "-m", "ilsvm", *command.split()], cwd=folder
+        )
+    (folder / "predicted.csv").write_bytes(said)
 
 
 if __name__ == "__main__":
