@@ -1,6 +1,5 @@
 """MT-iLSVM for real-valued tasks."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Real
@@ -12,7 +11,7 @@ from scipy.special import stdtrit
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 
-from ilsvm._util.arrays import Array
+from ilsvm._util.arrays import Array, Matrix
 from ilsvm.core.evidence import TaskEvidence
 from ilsvm.core.terms.base import Term
 from ilsvm.dual.box import BoxLoss
@@ -20,7 +19,8 @@ from ilsvm.dual.box import BoxLoss
 from ._checks import check_weights, is_unknown, target_like
 from ._docstrings import with_shared_docs
 from ._multitask import MultiTaskLatentSVM, Training, WeightPrior
-from ._targets import Units, choose_units, column_units, task_units, wild_values
+from ._outliers import without_outliers
+from ._targets import Units, choose_units, column_units, task_units
 
 
 @with_shared_docs
@@ -38,8 +38,8 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
     epsilon : float, default=0.0
         Errors up to this size, in the units of y, cost nothing.
     drop_outliers : bool or "auto", default="auto"
-        Leave out, with a warning, the few targets that lie over ten times as far out as the rest
-        of their task, such as a 9999 for "missing". "auto" is True, or False for "2011".
+        Leave out, with a warning, targets that lie far from all others and that no input
+        explains, such as a 9999 for "missing". "auto" is True, or False for "2011".
     {task parameters}
     {inference parameters}
 
@@ -195,9 +195,15 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
     def _numbers(self, y: Array) -> Array:
         return _as_numbers(y)
 
+    def _usable(self, X: Matrix, y: Array, weights: Array, task: Array | None) -> Array:
+        drops = self._setting("drop_outliers", self._preset.drop_outliers)
+        kept = without_outliers(X, y, weights, task) if drops else y
+        rows, columns = np.nonzero(np.isnan(kept) & ~np.isnan(y))
+        self.outliers_ = np.c_[rows, columns if task is None else task[rows]]
+        return kept
+
     def _adapt(self, data: Training) -> tuple[Training, WeightPrior]:
         """Also set `error_variances_`, from the model whose evidence chose the prior."""
-        data = self._without_outliers(data)
         adapts, task, y = self._preset.adapts_units, data.layout.task, data.values
         if task is None:
             units = column_units(y, data.costs, self.fit_intercept_) if adapts else data.units
@@ -233,37 +239,6 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
             rows.append(variances.noise * (np.r_[1.0, 0.0] + doubts))
         self.error_variances_ = np.array(rows) * data.units.scale[:, None] ** 2
         self.error_freedom_ = np.maximum(counts - 2, 1.0)
-
-    def _without_outliers(self, data: Training) -> Training:
-        self.outliers_ = np.empty((0, 2), dtype=int)
-        if not self._setting("drop_outliers", self._preset.drop_outliers):
-            return data
-        lengths = np.sqrt(data.inputs.squared_norms.clip(0))
-        task, reach, row = (
-            np.broadcast_to(a, data.values.shape).ravel()
-            for a in (
-                data.spread(np.arange(len(self.tasks_))),
-                lengths / (np.median(lengths) or 1.0),
-                np.arange(len(lengths)),
-            )
-        )
-        y = data.values.ravel()
-        wild = wild_values(y, data.costs.ravel() > 0, task, reach, pooled=self.own_rows_)
-        if not wild.any():
-            return data
-        self.outliers_ = np.c_[data.origin[row[wild]], task[wild]]
-        names = self.tasks_.tolist()
-        listed = [
-            f"{value:g} in row {row} (task {names[task]!r})"
-            for value, (row, task) in zip(y[wild][:5], self.outliers_, strict=False)
-        ]
-        warnings.warn(
-            "Targets that lie over ten times as far out as the rest of their task were left out: "
-            f"{', '.join(listed)}{f' and {wild.sum() - 5} more' * bool(wild.sum() > 5)}. Mark a "
-            "missing target with NaN, or set drop_outliers=False if these are real.",
-            stacklevel=4,
-        )
-        return replace(data, costs=data.costs * ~wild.reshape(data.costs.shape))
 
     def _loss(self, data: Training, costs: Array) -> BoxLoss:
         epsilon = self.epsilon / data.spread(data.units.scale)

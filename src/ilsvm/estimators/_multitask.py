@@ -42,7 +42,6 @@ class Training:
 
     inputs: Inputs
     unit: float  # brings the inputs' mean squared length to 1
-    origin: Array  # each row's position in the user's X
     layout: TaskLayout
     values: Array
     costs: Array  # each entry's share of C; zero where the target is unknown
@@ -81,6 +80,10 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
     @abstractmethod
     def _numbers(self, y: Array) -> Array:
         """`y`, which is rows × columns, as floats with NaN for unknown."""
+
+    def _usable(self, X: Matrix, y: Array, weights: Array, task: Array | None) -> Array:
+        """`y` with NaN for the targets that the fit should leave out."""
+        return y
 
     def _costs(self, y: Array, weights: Array, task: Array | None) -> Array:
         return weights[:, None] * ~np.isnan(y)
@@ -131,7 +134,7 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
             raise ValueError("With a task for each row, y must have one column, not a matrix.")
         else:
             self.tasks_, codes = distinct("task", names)
-        y, rows = self._numbers(y), np.arange(len(y))
+        y, rows = self._usable(X, self._numbers(y), weights, codes), np.arange(len(y))
         unlabeled = None if X_unlabeled is None else self._unlabeled(X_unlabeled)
         given = (X, y, weights, codes, unlabeled)
         if self._preset.merge_repeats:
@@ -144,7 +147,7 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
         X, y, weights, codes = _with_unlabeled(X, y, weights, codes, unlabeled)
 
         with one_blas_thread():
-            data, variance = self._training(X, y, weights, codes, rows)
+            data, variance = self._training(X, y, weights, codes, len(rows))
             data, prior = self._adapt(data)
             objective, margin, tight_weight = self._objective(data, prior, weights, variance)
             if self._has_terms:
@@ -207,14 +210,14 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
         )
 
     def _training(
-        self, X: Matrix, y: Array, weights: Array, task: Array | None, origin: Array
+        self, X: Matrix, y: Array, weights: Array, task: Array | None, n_given: int
     ) -> tuple[Training, float]:
         """The data with their targets still in the user's units, and the inputs' mean variance."""
         preset, n_tasks, costs = self._preset, len(self.tasks_), self._costs(y, weights, task)
         if not costs.any():
             raise ValueError("y has no known target with a weight above zero.")
         # Tasks that all see most rows gain nothing from a shared mean, which couples their solves.
-        given = slice(len(origin))
+        given = slice(n_given)
         seen = np.average(costs[given] > 0, axis=0, weights=weights[given]).min()
         scarce = preset.multitask.share_mean and (task is not None or seen < 0.5)
         self.shared_mean_ = bool(self._setting("shared_mean", scarce) and n_tasks > 1)
@@ -228,7 +231,7 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
             for a in (np.where(np.isnan(y), self._unknown, y), costs)
         )
         unit = (inputs.shape[1] * variance) ** -0.5
-        return Training(inputs, unit, origin, layout, values, costs, Units.plain(n_tasks)), variance
+        return Training(inputs, unit, layout, values, costs, Units.plain(n_tasks)), variance
 
     @property
     def _cost_share(self) -> float:

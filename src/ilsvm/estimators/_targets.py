@@ -1,4 +1,4 @@
-"""MT-iLSVM's targets as its SVMs see them: the units of regression targets, and wild values."""
+"""MT-iLSVM's targets as its SVMs see them: the units of regression targets."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,8 +8,6 @@ import numpy as np
 from ilsvm._util.arrays import Array
 from ilsvm.core.evidence import TaskEvidence, TaskVariances
 
-_WILD_RATIO = 10.0
-_LEAST_TO_JUDGE = 10
 _LEAST_FOR_UNITS = 5
 _LIKE_SPREAD = 2.0  # tasks whose spreads are within this ratio share their units
 
@@ -87,41 +85,3 @@ def task_units(
     for own in (apart, judged):
         yield Units(np.where(own, means, centre), np.where(own, spreads, scale), ones)
         yield Units(centre * ones, scale * ones, np.where(own, (scale / spreads) ** 2, 1.0))
-
-
-def wild_values(y: Array, known: Array, task: Array, reach: Array, pooled: bool) -> Array:
-    """Mark the few targets that lie ten times as far from their task's median as all its others.
-
-    `reach` is each row's inputs' length over the usual one: a far input excuses a far target.
-    With `pooled`, a small task is judged against all tasks' targets.
-    """
-    wild, rows = np.zeros(len(y), dtype=bool), np.flatnonzero(known)
-    counts = np.bincount(task[rows], minlength=task.max() + 1)
-    distance, spread = np.zeros((2, len(y)))
-    for own in np.split(rows, np.cumsum(counts)[:-1]):  # rows are sorted by task
-        if len(own) >= _LEAST_TO_JUDGE:
-            wild[own[_beyond_the_rest(y[own], reach[own])]] = True
-            distance[own] = np.abs(y[own] - np.median(y[own]))
-            spread[own] = distance[own[~wild[own]]].mean()
-    if wild.any():  # where all tasks have long tails, one of many will have such a value
-        usual = np.median(spread[spread > 0])
-        alike = (spread > usual / 5) & (spread < 5 * usual)
-        relative = distance / np.where(alike | (spread == 0), usual, spread)
-        wild &= relative > _WILD_RATIO * np.quantile(relative[(relative > 0) & ~wild], 0.995)
-    if pooled and len(rows) >= _LEAST_TO_JUDGE and counts[counts > 0].min() < _LEAST_TO_JUDGE:
-        far = rows[_beyond_the_rest(y[rows], reach[rows])]
-        # Several in one small task are rather that task's own level.
-        alone = np.bincount(task[far], minlength=len(counts)) == 1
-        wild[far[(alone & (counts < _LEAST_TO_JUDGE))[task[far]]]] = True
-    return wild
-
-
-def _beyond_the_rest(y: Array, reach: Array) -> Array:
-    distance = np.abs(y - np.median(y))
-    order = np.argsort(-distance, kind="stable")[: max(1, len(y) // 20) + 1]
-    further, nearer = distance[order[:-1]], distance[order[1:]]
-    breaks = np.flatnonzero((further > _WILD_RATIO * nearer) & (nearer > 1e-9 * np.abs(y).min()))
-    if not len(breaks):
-        return order[:0]
-    far = order[: breaks[-1] + 1]
-    return far[distance[far] > _WILD_RATIO * nearer[breaks[-1]] * np.maximum(reach[far] / 3, 1.0)]
