@@ -11,7 +11,7 @@ import pytest
 import xarray as xr
 
 from ilsvm._job import main
-from ilsvm.study import _code, read_cube
+from ilsvm.study import _code, _model_code, read_cube
 from ilsvm.study.plan import _config, _part, _plan, repair
 
 UNCHANGING = [_code._version, _code._distribution, _code._distributions]
@@ -25,7 +25,8 @@ class Direct:
 
     def plan(self):
         # Planning remembers files for the life of a process, and tests edit them.
-        for function in [*vars(_code).values(), *vars(_part).values(), *vars(_plan).values()]:
+        modules = (_code, _model_code, _part, _plan)
+        for function in [function for module in modules for function in vars(module).values()]:
             if not any(function is kept for kept in UNCHANGING):
                 getattr(function, "cache_clear", lambda: None)()
         importlib.invalidate_caches()
@@ -42,7 +43,7 @@ class Direct:
             wanted = stage in ("prepare", "tune", "fit", "cube", *more_stages)
             if wanted and not all(map(os.path.exists, job.outputs)):
                 main(stage, job.argument, *job.outputs)
-        cube, self.sweeps = read_cube(next(iter(self.study.record["cubes"].values())))
+        cube, self.sweeps = read_cube(next(iter(self.study.cubes.values())))
         return cube
 
     @staticmethod

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 import xarray as xr
 
@@ -9,6 +10,7 @@ from ilsvm.study import read_cube
 from ilsvm.study._cube_file import write_cube
 from ilsvm.study._errors import StudyError
 from ilsvm.study._reference import record
+from ilsvm.study.jobs._resampling import resamples, sampling_units
 
 
 def run_and_record(project, direct, only):
@@ -26,7 +28,7 @@ def test_recording_some_methods_keeps_the_others(project, direct):
     run_and_record(project, direct, "plain")
     run_and_record(project, direct, "noisy")
     cube, sweeps = read_cube("reference/sites.nc")
-    xr.testing.assert_identical(cube, whole)
+    xr.testing.assert_equal(cube.drop_vars("code"), whole)
     xr.testing.assert_identical(sweeps["size"], whole_sweep)
 
     project.config["methods"]["plain"]["settings"] = {"alpha": 50}
@@ -77,3 +79,44 @@ def test_a_cube_with_fewer_metrics_is_kept_and_gains_its_total_time(project, dir
     expected.loc["noisy", :, :, "r2"] = float("nan")
     xr.testing.assert_allclose(cube.score, expected)
     xr.testing.assert_equal(cube.higher_is_better, whole.higher_is_better)
+
+
+def test_methods_run_on_other_values_of_the_same_file_are_not_mixed_in(project, direct):
+    run_and_record(project, direct, "plain")
+    project.config["datasets"]["sites"]["ignore"] = ["c"]
+    with pytest.raises(StudyError, match="other data, splits or folds"):
+        run_and_record(project, direct, "noisy")
+
+
+def test_a_missing_library_does_not_erase_a_recorded_method(project, direct):
+    before = run_and_record(project, direct, "plain")
+    project.config["methods"]["plain"]["requires"] = ["absent_library"]
+    for only in ("plain", "plain,noisy"):
+        run_and_record(project, direct, only)
+        assert read_cube("reference/sites.nc")[0].score.loc["plain"].equals(before.score[0])
+
+
+def test_methods_recorded_apart_share_their_resamples(project, direct):
+    run_and_record(project, direct, "noisy")
+    project.study["rank_by"] = {"task-regression": "rmse"}
+    project.config["methods"]["twin"] = project.config["methods"]["plain"]
+    project.study["methods"].append("twin")
+    for method in ("plain", "twin"):
+        run_and_record(project, direct, method)
+    cube = read_cube("reference/sites.nc")[0].sel(metric="rmse", split=0, seed=0)
+    noisy, plain, twin = cube.resampled_score.values
+    assert np.isnan(noisy).all() and (plain == twin).all()
+    # A resample's squared error is unbiased for that of the rows.
+    assert np.mean(plain**2) == pytest.approx(cube.score.loc["plain"].item() ** 2, rel=0.04)
+    assert plain.std() > 0.05 * plain.mean()
+
+
+def test_groups_and_stretches_of_time_are_resampled_whole():
+    group = np.array([*"cacbbc"])
+    for rows in resamples(sampling_units(6, group, False), 0):
+        counts = np.bincount(rows, minlength=6)
+        assert counts[0] == counts[2] == counts[5] and counts[3] == counts[4]
+        assert counts[[0, 1, 3]].sum() == 3
+    assert sampling_units(60, group, True).tolist() == np.repeat(range(20), 3).tolist()
+    # Recorded cubes were made with this stream.
+    assert next(resamples(np.arange(6), 0)).tolist() == [0, 3, 3, 3, 4, 5]

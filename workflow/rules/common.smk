@@ -97,6 +97,10 @@ def study_targets(name):
     return lambda wildcards: PLAN.studies[name].targets()
 
 
+def record_spec(name):
+    return lambda wildcards: json.dumps(PLAN.studies[name].record)
+
+
 def default_study(wildcards):
     return PLAN.studies[PLAN.config.default_study].targets()
 

@@ -54,12 +54,12 @@ for name, study in PLAN.studies.items():
             name:
                 f"record-{name}"
             input:
-                study_targets(name),
+                list(study.cubes.values()),
             log:
                 f"logs/{name}/record.log",
             localrule: True
             params:
-                spec=constant(json.dumps(study.record)),
+                spec=record_spec(name),
             shell:
                 stage("record 2>&1 | tee {log:q}")
 

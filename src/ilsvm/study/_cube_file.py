@@ -77,6 +77,7 @@ def write_cube(path: str | Path, cube: xr.Dataset, sweeps: dict[str, xr.Dataset]
 
 def join_methods(parts: Sequence[xr.Dataset]) -> xr.Dataset:
     """Concatenate along `method`, padding the other dimensions. The first part gives the rest."""
+    parts = _with_same_variables(parts)
     dimensions = {dim for part in parts for dim in part.dims} - {"method"}
     labels = {
         dim: list(dict.fromkeys(label for part in parts for label in part[dim].values.tolist()))
@@ -104,6 +105,20 @@ def join_methods(parts: Sequence[xr.Dataset]) -> xr.Dataset:
             else joined.assign({name: values})
         )
     return joined.assign_attrs(parts[0].attrs)
+
+
+def _with_same_variables(parts: Sequence[xr.Dataset]) -> list[xr.Dataset]:
+    """A part that lacks one of the methods' variables, as earlier cubes may, gets a blank one."""
+    found = {k: v for part in parts for k, v in part.data_vars.items() if "method" in v.dims}
+    completed = []
+    for part in parts:
+        for key in found.keys() - part.keys():
+            dims, blank = found[key].dims, "" if found[key].dtype.kind in "OU" else np.nan
+            part = part.assign_coords({d: found[key][d].values for d in dims if d not in part.dims})
+            values = np.full([part.sizes[dim] for dim in dims], blank, found[key].dtype)
+            part = part.assign({key: (dims, values)})
+        completed.append(part)
+    return completed
 
 
 def text_array(shape: tuple[int, ...], fill: str = "") -> np.ndarray:

@@ -7,6 +7,7 @@ import xarray as xr
 
 from ilsvm._util.files import Json
 
+from ._code import is_installed
 from ._cube_file import join_methods, read_cube, write_cube
 from ._errors import StudyError
 
@@ -17,37 +18,62 @@ def record(spec: Json) -> None:
     for dataset, source in spec["cubes"].items():
         target = Path(spec["folder"], f"{dataset}.nc")
         cube, sweeps = read_cube(source)
+        if any((part.status == "failed").any() for part in (cube, *sweeps.values())):
+            raise StudyError(
+                f"Nothing is recorded, since a run failed on {dataset}. Run the study itself to "
+                "see why, or leave the cell out with only_methods or only_datasets."
+            )
+        order, code = spec["methods"][dataset], spec["code"][dataset]
+        cube["code"] = "method", [code[method] for method in cube.method.values]
+        _update(cube, "dataset", entry=spec["entries"][dataset])
+        _update(cube, "study", datasets=spec["datasets"], methods=order)
         if target.exists():
             old, old_sweeps = read_cube(target)
             if _supplied(old) and not _supplied(cube):
                 continue
-            order = spec["methods"][dataset]
-            kept = [m for m in order if m in old.method.values and m not in cube.method.values]
+            kept = [m for m in order if m in old.method.values and not _replaces(cube, m)]
             if kept and _supplied(old) == _supplied(cube):
-                if _protocol(old) != _protocol(cube):
+                if not _same_protocol(old, cube):
                     raise StudyError(
                         f"{target} was made with other data, splits or folds. Run all methods on "
                         f"{dataset}, or delete that file."
                     )
-                cube = _merge(cube, _with_total_seconds(old), kept, order)
+                new = cube.drop_sel({"method": kept}, errors="ignore")
+                cube = _merge(new, _with_total_seconds(old), kept, order)
                 for name, sweep in old_sweeps.items():
                     if others := [method for method in kept if method in sweep.method.values]:
                         sweeps[name] = _merge(sweeps.get(name), sweep, others, order)
-        cube.attrs["study"] = json.dumps(json.loads(cube.study) | {"datasets": spec["datasets"]})
         merged[target] = cube, sweeps
     for target, (cube, sweeps) in merged.items():
         write_cube(target, cube, sweeps)
         print(f"Updated {target}")
 
 
+def _update(cube: xr.Dataset, attribute: str, **values: object) -> None:
+    cube.attrs[attribute] = json.dumps(json.loads(cube.attrs[attribute]) | values)
+
+
 def _supplied(cube: xr.Dataset) -> bool:
     return json.loads(cube.attrs["dataset"])["supplied"]
 
 
-def _protocol(cube: xr.Dataset) -> list[object]:
-    study, dataset = (json.loads(cube.attrs[name]) for name in ("study", "dataset"))
-    files = sorted(dataset["checksums"].values())
-    return [files, dataset["partition"], study["select_by"], study["score_on"]]
+def _replaces(cube: xr.Dataset, method: str) -> bool:
+    """A method that could not run here, for lack of a library, keeps its recorded rows."""
+    if method not in cube.method.values:
+        return False
+    return all(map(is_installed, json.loads(cube.definition.loc[method].item())["requires"]))
+
+
+def _same_protocol(old: xr.Dataset, new: xr.Dataset) -> bool:
+    def protocol(cube: xr.Dataset) -> list[object]:
+        study, dataset = (json.loads(cube.attrs[name]) for name in ("study", "dataset"))
+        files = sorted(dataset["checksums"].values())
+        data = dataset.get("content") if has_content else [files, dataset["partition"]]
+        return [data, study["select_by"], study["score_on"]]
+
+    # Early cubes know their files and their splits, but not the values read.
+    has_content = "content" in json.loads(old.attrs["dataset"])
+    return protocol(old) == protocol(new)
 
 
 def _with_total_seconds(cube: xr.Dataset) -> xr.Dataset:

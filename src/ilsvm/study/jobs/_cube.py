@@ -10,8 +10,11 @@ from ilsvm._util.files import Json, read_json
 
 from .._cube_file import FORMAT_VERSION, join_methods, text_array, write_cube
 from ..fitting import Data
+from ..metrics import Entries, measure
 from ..metrics.names import higher_is_better
-from ._runs import read_runs
+from ._content import content_digest
+from ._resampling import N_RESAMPLES, resamples, sampling_units
+from ._runs import read_outputs, read_runs
 from ._scores import Scorer
 
 _RUN = ("method", "split", "seed")
@@ -49,6 +52,7 @@ class _Builder:
             folds = [[fold.test.tolist() for fold in folds] for folds in data.folds]
             tests = [split.test.tolist() for split in data.splits]
             read["partition"] = digest(folds[: spec["splits"]], tests[: spec["splits"]])
+            read["content"] = content_digest(data, spec["splits"])
         cube = cube.assign(n_train=("split", sizes[:, 0]), n_test=("split", sizes[:, 1]))
         return cube.assign_attrs(
             format_version=FORMAT_VERSION,
@@ -91,8 +95,33 @@ class _Builder:
             **{name: (_RUN, values) for name, values in text.items()},
             **{name: ("method", text_array((1,), value)) for name, value in about.items()},
             **self._tuning(method["tunings"]),
+            **self._resampled(runs, score),
         }
         return self._labelled(variables, method["name"], task=np.array(self.tasks, dtype=str))
+
+    def _resampled(self, runs: list[Json], score: np.ndarray) -> Json:
+        """Each run's loss under the shared resamples, if the study ranks by a loss."""
+        data, added, study = self.data, self.spec["metrics"], self.spec["study"]
+        ranked = study["rank_by"].get(_job(data)) if data else None
+        if not data or ranked not in self.scorer.computed or higher_is_better(ranked, added):
+            return {}
+        position = self.metrics.index(ranked)
+        losses = np.full((*score.shape, N_RESAMPLES), np.nan, np.float32)
+        for run in runs:
+            cell = (0, run["split"], run["seed"], position)
+            if np.isnan(score[cell]):
+                continue
+            rows, outputs = (
+                data.held_out(run["split"], study["score_on"]),
+                read_outputs(run["file"]),
+            )
+            group = None if data.dataset.group is None else data.dataset.group[rows]
+            units = sampling_units(len(rows), group, False)
+            for number, drawn in enumerate(resamples(units, run["split"])):
+                picked = {name: values[drawn] for name, values in outputs.items()}
+                entries = Entries(data.kind, data.y[rows[drawn]], picked, data.task_of(rows[drawn]))
+                losses[(*cell, number)] = measure(ranked, added, entries)
+        return {"resampled_score": ((*_RUN, "metric", "resample"), losses)}
 
     def _tuning(self, paths: list[str]) -> Json:
         records = {

@@ -14,15 +14,21 @@ from ilsvm._util.files import Json
 def provenance(versions: dict[str, str]) -> Json:
     versions = {"ilsvm": metadata.version("ilsvm"), "python": platform.python_version(), **versions}
     hardware = {"cpu": _processor(), "cores": os.cpu_count(), "system": platform.system()}
+    # Virtual machines give many generations of processor one name.
+    hardware["model"] = "-".join(_cpu_info(key) for key in ("cpu family", "model")).strip("-")
     environment = {"versions": versions, "hardware": hardware, "threads": 1}
     return {"commit": _commit(), "environment": environment}
 
 
-@cache
 def _processor() -> str:
+    return _cpu_info("model name") or platform.processor() or platform.machine()
+
+
+@cache
+def _cpu_info(key: str) -> str:
     info = Path("/proc/cpuinfo")
-    found = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
-    return found[1] if found else platform.processor() or platform.machine()
+    found = re.search(rf"(?m)^{key}\s*: (.+)", info.read_text()) if info.exists() else None
+    return found[1] if found else ""
 
 
 @cache

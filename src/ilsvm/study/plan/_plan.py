@@ -17,6 +17,7 @@ from ._fits import Fits
 from ._jobs import OUTPUTS, Job
 from ._methods import import_paths
 from ._part import Part, selected
+from ._recorded import code_digest, entry_digest
 from ._results import cube_job, picture_jobs
 
 REFERENCE = WORKFLOW.parents[1] / "docs" / "results"
@@ -94,9 +95,20 @@ class Study:
                 "check", {"study": name}, spec, [self.report.output, export.output, *cubes.values()]
             )
         )
-        order = {dataset: part.settings["methods"] for dataset, part in self.parts.items()}
-        self.record = {"cubes": cubes, "datasets": study["datasets"], "methods": order}
-        self.record["folder"] = str(REFERENCE / name)
+        self.cubes = cubes
+
+    @property
+    def record(self) -> Json:
+        """What `record-STUDY` stores, and all that tells later whether it still holds."""
+        parts = self.parts.values()
+        return {
+            "cubes": self.cubes,
+            "folder": str(REFERENCE / self.name),
+            "datasets": self.plan.config.studies[self.name]["datasets"],
+            "methods": {part.name: part.settings["methods"] for part in parts},
+            "entries": {part.name: entry_digest(part) for part in parts},
+            "code": {part.name: {m: code_digest(part, m) for m in part.methods} for part in parts},
+        }
 
     def _provenance(self, study: Json) -> Json:
         """What the results keep of the config and of users' code, besides what cubes hold."""
