@@ -16,7 +16,9 @@ from ilsvm._util.arrays import Array, Matrix
 _LEAST_ROWS = 10
 _LEAST_GAP = 5.0  # a far value is this many times as far out as the furthest of the rest
 _TAIL = 20  # the values below a gap that tell how heavy the tail is
-_TAIL_GAP = 8.0  # in mean spacings. A Pareto tail leaves such a gap a few times in a thousand
+_LIGHT_TAIL = 5.0  # in median deviations: a normal sample of some hundreds ends within this
+# Such tails leave these gaps a few times in a thousand: in mean spacings, and in deviations of logs
+_PARETO_GAP, _LOG_NORMAL_GAP = 10.0, 3.0
 _MOST_SHARE = 0.1  # more than this may be a second population, so it is only reported
 _CHANCE = 0.05  # at most this often, some input explains far values that it has nothing to do with
 _MOST_NAMED = 5
@@ -72,18 +74,31 @@ def _leads(y: Array, task: Array | None) -> Array:
     distance = _distances(y[rows], None if task is None else task[rows])
     order = np.argsort(-distance, kind="stable")
     gaps = -np.diff(np.log(distance[order]))
-    # In a Pareto tail, rank × gap is exponential with one mean (Rényi), which Hill's mean gauges.
     for count in np.flatnonzero(gaps[: len(rows) // 2] > np.log(_LEAST_GAP))[::-1] + 1:
-        below = gaps[count:][: min(_TAIL, (len(rows) - count) // 3)]
-        usual = np.mean(np.arange(1, len(below) + 1) * below)
-        if count * gaps[count - 1] > _TAIL_GAP * usual * (1 + 3 / len(below)):  # few gauge it ill
-            far = rows[order[:count]]
-            lead[far] = distance[order[:count]] / distance[order[count]]
+        far, rest, edge = rows[order[:count]], rows[order[count:]], distance[order[count]]
+        usual = _log_spread(y[rest], np.zeros(len(rest), int) if task is None else task[rest])
+        usual *= _LOG_NORMAL_GAP
+        if edge > _LIGHT_TAIL:
+            # In a Pareto tail, rank × gap is exponential with one mean (Rényi): Hill's estimate.
+            below = gaps[count:][: min(_TAIL, len(rest) // 3)]
+            spacing = np.mean(np.arange(1, len(below) + 1) * below)
+            usual = max(usual, _PARETO_GAP * spacing / count)
+        if gaps[count - 1] > usual:
+            lead[far] = distance[order[:count]] / edge
             # A code that is most of a small task is that task's median, and far all the same.
             values, counts = np.unique(y[far], return_counts=True)
             lead[np.isin(y, values[counts > 1]) & (lead == 0)] = lead.max()
             break
     return lead
+
+
+def _log_spread(y: Array, task: Array) -> float:
+    """The deviation of log |y| within tasks, if y has one sign, as amounts do."""
+    if y.min() < 0 < y.max():
+        return 0.0
+    logs, counts = np.log(np.abs(y)), np.bincount(task)
+    logs -= (np.bincount(task, logs) / np.maximum(counts, 1))[task]
+    return float(np.sqrt(logs @ logs / max(len(y) - np.count_nonzero(counts), 1)))
 
 
 def _distances(y: Array, task: Array | None) -> Array:
