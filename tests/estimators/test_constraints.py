@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, stats
 from sklearn.base import clone
+from sklearn.model_selection import cross_validate
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from ilsvm import ILSVMClassifier, MTILSVMClassifier, MTILSVMRegressor, core, load_model
@@ -262,3 +263,25 @@ def exemptions(estimator):
 )
 def test_scikit_learn_contract(estimator, check):
     check(estimator)
+
+
+def test_values_for_each_row_are_split_by_cross_validation():
+    X = np.random.default_rng(0).normal(size=(60, 3))
+    batch, y = X[:, 0] + 5, X[:, 1] > 0
+
+    class Holding(Spy):
+        def evaluate(self, psi, state):
+            return Evaluation(0 * np.sum(self.batch @ self.data.features(psi)), np.zeros_like(psi))
+
+    holding = Holding()
+    holding.batch = batch
+    for kind in (ILSVMClassifier, MTILSVMClassifier):
+        model = kind(constraints=[Spy()], n_estimators=1, truncation=3, random_state=0)
+        found = cross_validate(model, X, y, cv=2, params={"row_data": batch}, return_estimator=True)
+        for fitted in found["estimator"]:
+            data = fitted.term_states_[0][0]
+            assert_array_equal(data.row_data, data.X[:, 0] + 5)
+        with pytest.raises(ValueError, match="30 rows, but row_data"):
+            model.fit(X[:30], y[:30], row_data=batch)
+        with pytest.raises(ValueError, match=r"`batch` has more entries.*row_data"):
+            cross_validate(model.set_params(constraints=[holding]), X, y, error_score="raise")

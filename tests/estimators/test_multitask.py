@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
+from sklearn import model_selection
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
@@ -216,3 +218,19 @@ def test_the_kernel_map_learns_a_ring_at_any_scale():
     model = make_pipeline(RBFMap(n_components=40, random_state=0), classifier)
     for scaled in (1e-3 * X, 1e3 * X):
         assert model.fit(scaled[:200], y[:200]).score(scaled[200:], y[200:]) > 0.9
+
+
+def test_a_task_is_the_same_as_a_number_and_as_text():
+    rng = np.random.default_rng(0)
+    X, site = rng.normal(size=(40, 2)), np.arange(40) % 4
+    for fitted, asked in ((site * 1.0, site.astype(str)), (site.astype(str), site)):
+        model = MTILSVMRegressor(joint=False, random_state=0).fit(X, 3 * site, task=fitted)
+        assert (model.predict(X, task=asked) == model.predict(X, task=fitted)).all()
+
+
+def test_scorers_that_cannot_pass_the_task_point_to_task_column():
+    X, site = np.random.default_rng(0).normal(size=(40, 2)), np.arange(40) % 4
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = MTILSVMRegressor(joint=False).set_fit_request(task=True)
+        with pytest.raises(ValueError, match="name it in task_column"):
+            model_selection.cross_val_predict(model, X, X[:, 0], params={"task": site}, cv=2)

@@ -30,7 +30,7 @@ from ilsvm.core.terms.bound import BoundTerm, Replaced
 from ilsvm.core.terms.data import TrainingData
 from ilsvm.dual.solve import SOLVERS
 
-from ._checks import check_settings, check_weights, validated_inputs
+from ._checks import check_length, check_settings, check_weights, validated_inputs
 from ._compact import PerColumn, used_columns
 from ._presets import PRESETS, ModelPreset, Preset
 
@@ -176,8 +176,13 @@ class LatentSVM(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
             noise_per_example=self._preset.noise_per_example,
         )
 
-    def _with_terms(self, objective: Objective, data: TrainingData, positions: Array) -> Objective:
+    def _with_terms(
+        self, objective: Objective, data: TrainingData, positions: Array, row_data: Any
+    ) -> Objective:
         """Add the user's terms. `positions` gives each row of ψ its place among the user's."""
+        if row_data is not None:
+            data = replace(data, row_data=np.asarray(row_data))
+            check_length("row_data", np.asarray(row_data), data.X.shape[0])
         terms = [BoundTerm(term, data, positions) for term in self.constraints or ()]
         if self.likelihood is not None:
             terms.append(BoundTerm(self.likelihood, data, positions, self.likelihood_weight_))

@@ -161,7 +161,13 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
         self.verbose = verbose
 
     def fit(
-        self, X: Any, y: Any, sample_weight: ArrayLike | None = None, *, X_unlabeled: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: ArrayLike | None = None,
+        *,
+        X_unlabeled: Any = None,
+        row_data: ArrayLike | None = None,
     ) -> Self:
         """Fit the codes and the classifier.
 
@@ -173,6 +179,8 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
             Scales a row's C and its likelihood.
         X_unlabeled : matrix with the columns of X
             More inputs for the likelihood, as the paper uses its test rows.
+        row_data : array with an entry or a row for each row of X, and then of X_unlabeled
+            Handed to `constraints` and `likelihood`. Cross-validation splits it as it does X.
         """
         earlier = self._begin_fit()
         X = validated_inputs(self, X, X, reset=True)
@@ -217,7 +225,7 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
                     projection=False,
                     unit=0.5 * objective.latent.size,
                 )
-                objective = self._with_terms(objective, data, positions)
+                objective = self._with_terms(objective, data, positions, row_data)
         starts = [
             np.vstack([member.encoder_coef_.T, member.encoder_intercept_])
             for member in self._with_my_columns(earlier)

@@ -107,6 +107,7 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
         task: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
         X_unlabeled: Any = None,
+        row_data: ArrayLike | None = None,
     ) -> Self:
         """Fit the shared projection and every task's weights.
 
@@ -121,6 +122,8 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
             Scales a row's C and its likelihood.
         X_unlabeled : matrix with the columns of X
             More inputs for the likelihood, as the paper uses its test rows.
+        row_data : array with an entry or a row for each row of X, and then of X_unlabeled
+            Handed to `constraints` and `likelihood`. Cross-validation splits it as it does X.
         """
         earlier = self._begin_fit()
         X, names = self._inputs_and_task(X, task, reset=True)
@@ -154,7 +157,8 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
                 unit = self.margin_weight_ * prior.cost * float(data.costs.sum())
                 columns = self.used_columns_
                 positions = np.arange(X.shape[1]) if columns is None else columns
-                objective = self._with_terms(objective, self._shown(*given, unit), positions)
+                shown = self._shown(*given, unit)
+                objective = self._with_terms(objective, shown, positions, row_data)
         describe = partial(_describe, margin, data.units, self._narrow.centre_, self._narrow.scale_)
         starts = [objective.family.nearest(m.components_.T) for m in self._with_my_columns(earlier)]
         self._fit_members(

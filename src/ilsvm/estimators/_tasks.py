@@ -55,7 +55,11 @@ def check_task(task: Any, n_rows: int) -> Array:
 def task_positions(task: Array, known: Array, allow_unknown: bool) -> Array:
     """Each row's position in `known`; a task not seen in the fit gets len(known)."""
     position = {name: index for index, name in enumerate(known.tolist())}
-    positions = np.array([position.get(name, len(known)) for name in task.tolist()], dtype=int)
+    # Task 7 is also "7": one reader of a file gives numbers where another gives text.
+    spelt = {_spelling(name): index for name, index in position.items()}
+    for name in set(task.tolist()) - position.keys():
+        position[name] = spelt.get(_spelling(name), len(known))
+    positions = np.array([position[name] for name in task.tolist()], dtype=int)
     if not allow_unknown and (unseen := positions == len(known)).any():
         names = list(dict.fromkeys(task[unseen].tolist()))
         raise ValueError(
@@ -63,6 +67,10 @@ def task_positions(task: Array, known: Array, allow_unknown: bool) -> Array:
             'Set handle_unknown_task="shared" to predict it from the mean of the tasks.'
         )
     return positions
+
+
+def _spelling(name: Any) -> str:
+    return str(int(name) if isinstance(name, float) and name.is_integer() else name)
 
 
 class TaskRows:
@@ -82,7 +90,11 @@ class TaskRows:
         check_is_fitted(self)
         X, names = self._inputs_and_task(X, task, reset=False)
         if self.own_rows_ and names is None:
-            raise ValueError("This model was fitted with tasks, so it needs task= to predict.")
+            raise ValueError(
+                "This model was fitted with tasks, so it needs task= to predict. scikit-learn's "
+                "scorers and cross_val_predict never pass it, even with metadata routing. For "
+                "them, put the task in X and name it in task_column."
+            )
         if names is not None and not self.own_rows_:
             raise ValueError("This model was fitted without task=, so it cannot predict with it.")
         allow = self.handle_unknown_task == "shared"

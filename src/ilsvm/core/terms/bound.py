@@ -1,5 +1,7 @@
 """Users' terms, joined to the inference loop."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
@@ -27,11 +29,27 @@ class BoundTerm:
     ) -> None:
         self._term, self._positions, self._weight = deepcopy(term), positions, weight
         self._name, self._n_rows = type(term).__name__, data.X.shape[int(data.projection)]
-        self._term.prepare(data)
+        self._surplus = _longer_than(term, data)
+        with self._blaming_surplus():
+            self._term.prepare(data)
+
+    @contextmanager
+    def _blaming_surplus(self) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, IndexError) as error:
+            if not self._surplus:
+                raise
+            raise ValueError(
+                f"{self._name} failed, and its `{self._surplus}` has more entries than this fit "
+                "has rows. Cross-validation does not split what a term holds: pass one value per "
+                f"row as fit(..., row_data=...), and read data.row_data. The error was: {error}"
+            ) from error
 
     def evaluate(self, psi: Array, previous: Evaluation | None) -> Evaluation:
         shown, where = self._shown(psi), f"{self._name}.evaluate"
-        result = self._term.evaluate(shown, previous.state if previous else None)
+        with self._blaming_surplus():
+            result = self._term.evaluate(shown, previous.state if previous else None)
         if not isinstance(result, Evaluation):
             raise TypeError(f"{where} must return an Evaluation, not a {type(result).__name__}.")
         if np.ndim(result.value) or not np.isfinite(result.value):
@@ -66,6 +84,16 @@ class BoundTerm:
         shown = np.full((self._n_rows, psi.shape[1]), TINY)
         shown[self._positions] = psi
         return shown
+
+
+def _longer_than(term: Term, data: TrainingData) -> str | None:
+    """The name of an attribute that looks made for more rows than these."""
+    for name, value in getattr(term, "__dict__", {}).items():
+        shape = (len(value),) if isinstance(value, list | tuple) else getattr(value, "shape", ())
+        # A square one is a graph, which row_data cannot carry.
+        if shape and data.X.shape[0] < shape[0] not in (data.X.shape[1], *shape[1:]):
+            return name
+    return None
 
 
 class Replaced:

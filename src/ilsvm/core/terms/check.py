@@ -27,6 +27,7 @@ def check_gradient(
     *,
     task: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
+    row_data: ArrayLike | None = None,
     projection: bool = False,
     tol: float = 1e-4,
     random_state: int | None = 0,
@@ -41,7 +42,7 @@ def check_gradient(
     term : Term
         It is copied, and left as it was.
     X : dense or sparse matrix of shape (n_rows, n_features)
-    y, task, sample_weight : arrays, optional
+    y, task, sample_weight, row_data : arrays, optional
         In the form that `TrainingData` describes. By default no target is known.
     projection : bool, default=False
         Check the term as MT-iLSVM would use it, not as iLSVM would.
@@ -57,7 +58,7 @@ def check_gradient(
     if not isinstance(term, Term):
         raise TypeError(f"term must be an ilsvm.core.Term instance, got {term!r}.")
     X = check_array(X, accept_sparse="csr", dtype=float)
-    check_consistent_length(X, y, task, sample_weight)
+    check_consistent_length(X, y, task, sample_weight, row_data)
     n_rows, scaler = X.shape[0], StandardScaler(with_mean=False).fit(X)
     targets = np.full(n_rows, np.nan) if y is None else np.asarray(y, dtype=float)
     data = TrainingData(
@@ -71,6 +72,7 @@ def check_gradient(
         scale=scaler.scale_,
         projection=projection,
         unit=0.5 * n_rows * X.shape[1],
+        row_data=None if row_data is None else np.asarray(row_data),
     )
     height = X.shape[int(projection)]
     bound, rng = BoundTerm(term, data, np.arange(height)), np.random.default_rng(random_state)

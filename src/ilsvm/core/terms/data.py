@@ -31,6 +31,8 @@ class TrainingData:
     unit : float
         The size of the model's own terms, in nats. A penalty that is a mean of numbers near 1,
         times this, weighs about as much as they do on any data.
+    row_data : array with n_rows entries or rows, or None
+        What `fit` was given as `row_data`, such as each row's batch.
     """
 
     X: Matrix
@@ -41,6 +43,7 @@ class TrainingData:
     scale: Array
     projection: bool
     unit: float
+    row_data: Array | None = None
 
     def features(self, psi: Array) -> Array:
         """Every row's latent features, as `transform` gives them: ψ, or the scaled inputs × ψ."""
