@@ -1,73 +1,67 @@
 """What each "auto" means, and the other choices that `inference` makes.
 
 The adaptive values were chosen on training folds. The manual's page on the method explains the
-symbols, and its tables are drawn from these fields.
-None marks a rule that a preset does not use.
+symbols. None marks a rule that a preset does not use.
 """
 
-from dataclasses import dataclass, field
-from typing import Any
-
-
-def _means(text: str) -> Any:
-    return field(metadata={"meaning": text})
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class ModelPreset:
-    n_estimators: int = _means("Fits whose scores are averaged")
-    noise: float = _means("λ, as a share of the inputs' variance")
-    least_noise: float = _means("The floor under an estimate of λ, likewise")
-    prior: float | None = _means("v, likewise; otherwise v is 1")
-    estimate_variances: bool = _means("λ and v are estimated from there")
-    first_room: int | None = _means("The features that a search has room for at first")
+    n_estimators: int  # fits whose scores are averaged
+    noise: float  # λ, as a share of the inputs' variance
+    least_noise: float  # the floor under an estimate of λ, likewise
+    prior: float | None  # v, likewise; otherwise v is 1
+    estimate_variances: bool  # λ and v are estimated from there
+    first_room: int | None  # the features that a search has room for at first
 
 
 @dataclass(frozen=True)
 class CodePreset(ModelPreset):
-    code_scale: float = _means("Multiplies the codes that the SVM sees")
-    constant: float = _means("The intercept's feature")
-    fit_offset: bool = _means("The inputs are centred, and the likelihood has an offset")
-    loose_search: bool = _means("The SVM is solved loosely until the last step")
-    encoder_decay: float | None = _means("Weighs the encoder's penalty; otherwise codes are free")
-    counted_columns: int | None = _means("The most numbers that a row counts as")
-    margin_per_column: float | None = _means("c times u, for each of those numbers")
-    decoupled_per_column: float | None = _means("Stands for c in the penalty when decoupled")
-    least_cost: float | None = _means("The floor under u")
+    code_scale: float  # multiplies the codes that the SVM sees
+    constant: float  # the intercept's feature
+    fit_offset: bool  # the inputs are centred, and the likelihood has an offset
+    loose_search: bool  # the SVM is solved loosely until the last step
+    encoder_decay: float | None  # weighs the encoder's penalty; otherwise codes are free
+    counted_columns: int | None  # the most numbers that a row counts as
+    margin_per_column: float | None  # c times u, for each of those numbers
+    decoupled_per_column: float | None  # stands for c in the penalty when decoupled
+    least_cost: float | None  # the floor under u
 
 
 @dataclass(frozen=True)
 class ProjectionPreset(ModelPreset):
-    share_mean: bool = _means("Tasks that know few of the rows share a mean")
-    shared_variance: float = _means("The mean's prior variance over a task's, unless estimated")
-    constant: float = _means("The intercept's feature, for a matrix of targets")
-    count_rows_per_task: bool = _means("The likelihood counts a row once for each task")
-    pooled_spread: bool = _means("All features have one posterior variance")
-    joint_examples: float | None = _means("β makes all rows count as this many")
-    decoupled_examples: float | None = _means("The same, when decoupled")
-    joint_cost: float | None = _means("u over e")
-    decoupled_cost: float | None = _means("The same, when decoupled and without inputs")
-    least_label_cost: float | None = _means("The floor under u, for labels with no shared mean")
-    margin_nats: float | None = _means("The margin term of a model that predicts nothing")
-    own_rows_margin: float = _means("Multiplies c when tasks have their own rows")
+    share_mean: bool  # tasks that know few of the rows share a mean
+    shared_variance: float  # the mean's prior variance over a task's, unless estimated
+    constant: float  # the intercept's feature, for a matrix of targets
+    count_rows_per_task: bool  # the likelihood counts a row once for each task
+    pooled_spread: bool  # all features have one posterior variance
+    joint_examples: float | None  # β makes all rows count as this many
+    decoupled_examples: float | None  # the same, when decoupled
+    joint_cost: float | None  # u over e
+    decoupled_cost: float | None  # the same, when decoupled and without inputs
+    least_label_cost: float | None  # the floor under u, for labels with no shared mean
+    margin_nats: float | None  # the margin term of a model that predicts nothing
+    own_rows_margin: float  # multiplies c when tasks have their own rows
 
 
 @dataclass(frozen=True)
 class Preset:
     ilsvm: CodePreset
     multitask: ProjectionPreset
-    fit_intercept: bool = _means("The SVMs have an intercept")
-    squared_loss: bool = _means("`loss` is the squared one")
-    scaling: str = _means("How the inputs are scaled")
-    tol: float = _means("The relative gain at which to stop")
-    max_iter: int = _means("The most iterations")
-    descends: bool = _means("The search descends and makes moves; otherwise it is the paper's loop")
-    adapts_units: bool = _means("The data set the units of C, the features and the targets")
-    raise_weights: bool = _means("Sample weights that average under 1 are raised to 1")
-    merge_repeats: bool = _means("MT-iLSVM fits repeated rows as one weighted row")
-    drop_outliers: bool = _means("Wild regression targets are left out")
-    most_empty_columns: int = _means("With more all-zero columns than this, they are left out")
-    noise_per_example: bool = _means("An estimate of λ gives each example its own")
+    fit_intercept: bool  # the SVMs have an intercept
+    squared_loss: bool  # `loss` is the squared one
+    scaling: str  # how the inputs are scaled
+    tol: float  # the relative gain at which to stop
+    max_iter: int  # the most iterations
+    descends: bool  # the search descends and makes moves; otherwise it is the paper's loop
+    adapts_units: bool  # the data set the units of C, the features and the targets
+    raise_weights: bool  # sample weights that average under 1 are raised to 1
+    merge_repeats: bool  # MT-iLSVM fits repeated rows as one weighted row
+    drop_outliers: bool  # wild regression targets are left out
+    most_empty_columns: int  # with more all-zero columns than this, they are left out
+    noise_per_example: bool  # an estimate of λ gives each example its own
 
 
 ADAPTIVE = Preset(
