@@ -62,7 +62,7 @@ properties:
   kind: {enum: [classes, labels, regression]}
 
   # How the file is written
-  format: {enum: [csv, xlsx, arff, libsvm, matlab, npz, netcdf, parquet, feather, stata, spss]}
+  format: {enum: [csv, xlsx, arff, libsvm, matlab, npz, netcdf, parquet, feather, stata, spss, sas, xport, r]}
   sheet: {type: [string, integer]}
   header: {type: integer, minimum: 0}
   delimiter: {type: string, minLength: 1}

@@ -186,7 +186,7 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
 
 def _add_file_options(parser: argparse.ArgumentParser, default: str = "detected") -> None:
     add = parser.add_argument_group(f"how the file is written (default: {default})").add_argument
-    formats = "csv xlsx arff libsvm matlab npz netcdf parquet feather stata spss"
+    formats = "csv xlsx arff libsvm matlab npz netcdf parquet feather stata spss sas xport r"
     add("--format", choices=formats.split())
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
     add("--header", type=int, metavar="LINE", help="the line of column names, or 0 for none")

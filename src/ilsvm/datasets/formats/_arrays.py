@@ -66,8 +66,9 @@ def read_netcdf(local: Path, path: Path, options: Options) -> list[Table]:
     engine = "scipy" if is_classic else "netcdf4"
     variables: Variables = {}
     with xr.open_dataset(
-        local.resolve(), engine=engine, decode_times=False, create_default_indexes=False
-    ) as file:
+        local.resolve(), engine=engine, decode_cf=False, create_default_indexes=False
+    ) as stored:
+        file = xr.decode_cf(stored, decode_times=False)
         if "ilsvm_format" in file.attrs:
             raise DataError(f"{path} is a saved model, not a dataset.")
         options.check(path, cells=sum(v.size for v in file.variables.values()))
@@ -76,7 +77,18 @@ def read_netcdf(local: Path, path: Path, options: Options) -> list[Table]:
         of_rows = {v.dims[0] for v in arrays.values() if v.ndim == 1}
         words = {name for name, v in file.variables.items() if v.dtype.kind in "OUS"} - of_rows
         for name, variable in arrays.items():
-            variables[str(name)] = variable.values
+            variables[str(name)] = _without_unwritten(variable.values, stored.variables[name])
             if variable.ndim == 2 and (named := [d for d in variable.dims if d in words]):
                 variables[f"{name}_names"] = file[named[-1]].values.astype(str)
     return variable_tables(variables, path, options)
+
+
+def _without_unwritten(values: np.ndarray, stored: Any) -> np.ndarray:
+    """Without a _FillValue, a masked cell holds its type's default one, which xarray keeps."""
+    from netCDF4 import default_fillvals
+
+    # As in the netCDF library, every value of a single byte counts as data.
+    if "_FillValue" in stored.attrs or values.dtype.kind not in "iuf" or stored.dtype.itemsize == 1:
+        return values
+    masked = stored.values == np.array(default_fillvals[stored.dtype.str[1:]], stored.dtype)
+    return np.where(masked, np.nan, values) if masked.any() else values

@@ -1,7 +1,9 @@
 """Recognise a file's format and hand it to its reader."""
 
+import bz2
 import errno
 import gzip
+import lzma
 import re
 import tempfile
 import zipfile
@@ -9,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from charset_normalizer import from_bytes
 
@@ -20,7 +23,7 @@ from .._table import Options, Table
 _MODULES = {
     **{"csv": "_csv", "xlsx": "_workbook", "arff": "_arff", "libsvm": "_libsvm"},
     **{"matlab": "_matlab", "npz": "_arrays", "netcdf": "_arrays"},
-    **dict.fromkeys(["parquet", "feather", "stata", "spss"], "_frames"),
+    **dict.fromkeys(["parquet", "feather", "stata", "spss", "sas", "xport", "r"], "_frames"),
 }
 _BY_START = {
     "xlsx": rb"\xd0\xcf\x11\xe0",
@@ -30,12 +33,18 @@ _BY_START = {
     "feather": rb"ARROW1\0|FEA1\0",
     "stata": rb"<stata_dta>|[\x69-\x73][\x01\x02]\x01",
     "spss": rb"\$FL[23]",
+    "sas": rb"\0{12}\xc2\xea\x81\x60",
+    "xport": rb"HEADER RECORD\*{7}LIB",
+    "r": rb"RD[XAB][23]\r?\n|X\n\0\0\0[\x02\x03]",
+}
+_PACKED: dict[str, tuple[bytes, Any]] = {
+    "gzip": (b"\x1f\x8b", gzip.open),
+    "bzip2": (rb"BZh[1-9]1AY", bz2.open),
+    "xz": (b"\xfd7zXZ", lzma.open),
 }
 _UNSUPPORTED = {
     b"\x93NUMPY": "a single numpy array. Save X and y together with numpy.savez",
     b"CDF\x05": "NetCDF in the CDF-5 form. Convert it with `nccopy -k nc4`",
-    b"\xfd7zXZ": "compressed with xz. Unpack it, or use gzip",
-    b"BZh91AY": "compressed with bzip2. Unpack it, or use gzip",
 }
 _LIBSVM_LINE = re.compile(r"[ \t]*(?:[^\s:;]+[ \t]+)?(?:qid:\S+[ \t]+)?\d+:[^\s,;:]+(\s|$)")
 
@@ -84,20 +93,21 @@ def _explained(path: Path, format: str) -> Iterator[None]:
 
 @contextmanager
 def _unpacked(path: Path, options: Options) -> Iterator[Path]:
-    """A regular file with the content of `path`, which may be gzipped or a pipe."""
+    """A regular file with the content of `path`, which may be compressed or a pipe."""
     with ExitStack() as stack:
         try:
             source = stack.enter_context(open(path, "rb"))
         except OSError as error:
             raise DataError(f"{path}: {error.strerror}.") from None
         options.check(path, bytes=path.stat().st_size)
-        is_gzip, local = source.peek(2)[:2] == b"\x1f\x8b", path
-        if is_gzip or not path.is_file():
+        head, local = source.peek(8), path
+        packing = next((name for name, (start, _) in _PACKED.items() if re.match(start, head)), "")
+        if packing or not path.is_file():
             local = Path(stack.enter_context(tempfile.TemporaryDirectory()), "unpacked")
-            stream = gzip.GzipFile(fileobj=source) if is_gzip else source
+            stream = _PACKED[packing][1](source) if packing else source
             with open(local, "wb") as file:
                 while True:
-                    with _explained(path, "gzip"):
+                    with _explained(path, packing):
                         chunk = stream.read(1 << 22)
                     options.check(f"{path}, unpacked", bytes=file.tell() + len(chunk))
                     if not file.write(chunk):
@@ -106,7 +116,7 @@ def _unpacked(path: Path, options: Options) -> Iterator[Path]:
 
 
 def _suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+    return Path(re.sub(r"\.(gz|bz2|xz)$", "", path.name.lower())).suffix
 
 
 def _binary_format(local: Path, path: Path, options: Options) -> str | None:

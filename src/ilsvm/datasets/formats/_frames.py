@@ -1,12 +1,15 @@
-"""Formats that hold a DataFrame: Parquet, Feather, Stata and SPSS."""
+"""Formats that hold a DataFrame: Parquet, Feather, and those of Stata, SPSS, SAS and R."""
 
+import warnings
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from .._errors import DataError
+from .._errors import DataError, quote, some
 from .._table import Options, Table, frame_table
 
 
@@ -27,9 +30,65 @@ def read_stata(local: Path, path: Path, options: Options) -> list[Table]:
 
 
 def read_spss(local: Path, path: Path, options: Options) -> list[Table]:
-    if find_spec("pyreadstat") is None:
-        raise DataError(f"{path} is an SPSS file. To read it, install ilsvm's `spss` extra.")
+    _pyreadstat(path, "an SPSS")
     return _tables(pd.read_spss(local), path, options)
+
+
+def read_sas(local: Path, path: Path, options: Options) -> list[Table]:
+    frame, _ = _pyreadstat(path, "a SAS").read_sas7bdat(local, encoding=options.encoding)
+    return _tables(frame, path, options)
+
+
+def read_xport(local: Path, path: Path, options: Options) -> list[Table]:
+    if local.stat().st_size % 80:  # the format has no count of rows to check
+        raise EOFError("its last record is incomplete")
+    frame, _ = _pyreadstat(path, "a SAS").read_xport(local, encoding=options.encoding)
+    return _tables(frame, path, options)
+
+
+def _pyreadstat(path: Path, program: str) -> Any:
+    if find_spec("pyreadstat") is None:
+        raise DataError(f"{path} is {program} file. To read it, install ilsvm's `spss` extra.")
+    return import_module("pyreadstat")
+
+
+def read_r(local: Path, path: Path, options: Options) -> list[Table]:
+    frames = r_frames(local, options.encoding)
+    if not frames:
+        raise DataError(f"{path} holds no data frame. In R, save one with saveRDS.")
+    name = str(options.sheet) if len(frames) > 1 else next(iter(frames))
+    if name not in frames:
+        raise DataError(f"{path} holds the data frames {some(frames)}. Name one with `sheet`.")
+    tables = _tables(frames[name], path, options)
+    tables[0].notes += [f"Read the data frame {quote(name)}."] * bool(name)
+    return tables
+
+
+def r_frames(path: Path, encoding: str | None = None) -> dict[str, Any]:
+    """The data frames of an R file by name. An rds file's only frame has the name ""."""
+    import rdata
+
+    def integer64(values: Any, _: Any) -> Any:
+        whole = values.view(np.int64)
+        return pd.arrays.IntegerArray(whole, whole == np.iinfo(np.int64).min)
+
+    # Without these, rdata gives the plain numbers that R keeps inside.
+    classes = {
+        **rdata.conversion.DEFAULT_CLASS_MAP,
+        "Date": lambda days, _: _r_times(days, "D"),
+        "POSIXct": lambda seconds, _: _r_times(seconds, "s"),
+        "integer64": integer64,
+    }
+    with warnings.catch_warnings():
+        # A tibble is read as a data frame, and rda and rds are told apart by content.
+        warnings.filterwarnings("ignore", "Missing constructor.*instead|Wrong ext|Unknown file")
+        content = rdata.read_rda(path, constructor_dict=classes, default_encoding=encoding)
+    objects = content if isinstance(content, dict) else {"": content}
+    return {str(n): frame for n, frame in objects.items() if isinstance(frame, pd.DataFrame)}
+
+
+def _r_times(counts: Any, unit: str) -> Any:
+    return pd.to_datetime(np.ma.filled(counts.astype(float), np.nan), unit=unit).array
 
 
 def _tables(frame: Any, path: Path, options: Options) -> list[Table]:
