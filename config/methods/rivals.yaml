@@ -123,6 +123,17 @@ methods:
       regression: {estimator: ilsvm.baselines.CatBoostRegressor}
     datasets: *plain-binary-tasks
 
+  catboost-default:
+    label: CatBoost, default
+    family: peer
+    requires: [catboost]
+    estimator: ilsvm.baselines.DefaultCatBoostClassifier
+    tasks: one-hot
+    kinds:
+      classes: {}
+      labels: {}
+      regression: {estimator: ilsvm.baselines.DefaultCatBoostRegressor}
+
   gpboost:
     label: GPBoost
     family: peer

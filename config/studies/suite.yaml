@@ -22,11 +22,11 @@ studies:
     compare_with: kernel-ilsvm
     pictures: []
     methods: [kernel-ilsvm, kernel-ibp-svm, ilsvm, rbf-svm, extra-trees, lightgbm, catboost,
-      linear-svm]
+      catboost-default, linear-svm]
     per_dataset: &per_dataset
       yeast: &matrix
         methods: [kernel-ilsvm, kernel-ibp-svm, mt-ilsvm, rbf-svm, extra-trees, lightgbm, catboost,
-          chains, linear-svm]
+          catboost-default, chains, linear-svm]
       scene: *matrix
       image: *matrix
       cal500: *matrix
@@ -39,7 +39,7 @@ studies:
       exam: &own-rows
         methods:
           [kernel-ilsvm, kernel-ibp-svm, mt-ilsvm, rbf-svm, extra-trees, lightgbm, catboost,
-            gpboost, mixed-effects, linear-svm]
+            catboost-default, gpboost, mixed-effects, linear-svm]
       school: {<<: *own-rows, split: {max_train: null}}
       star: *own-rows
       hsb82: *own-rows
@@ -51,8 +51,8 @@ studies:
       sentiment: *binary-tasks
       wvs:
         methods:
-          [kernel-ilsvm, kernel-ibp-svm, ilsvm, rbf-svm, extra-trees, lightgbm, catboost, gpboost,
-            mixed-effects, linear-svm]
+          [kernel-ilsvm, kernel-ibp-svm, ilsvm, rbf-svm, extra-trees, lightgbm, catboost,
+            catboost-default, gpboost, mixed-effects, linear-svm]
     variants: &frugal
       kernel-ilsvm: {save: false}
       ilsvm:
@@ -74,7 +74,13 @@ studies:
           sentiment: *plain
 
       linear-svm:
-        grid: {scale: [standard, none], C: [1.0e-4, 0.001, 0.01, 0.1, 1, 10]}
+        grid:
+          scale: &scales
+            - standard
+            - none
+            - &normal {estimator: ilsvm.baselines.NormalScores}
+            - &roots {estimator: ilsvm.baselines.SignedRoots}
+          C: [1.0e-4, 0.001, 0.01, 0.1, 1, 10]
         search: [[scale], [C]]
         thresholds: f1
         datasets:
@@ -86,41 +92,54 @@ studies:
           yeast: &strong-penalties {grid: {C: [1.0e-4, 0.001, 0.01]}}
           cal500: *strong-penalties
           plant: *strong-penalties
-          slashdot: *strong-penalties
-          cora: *strong-penalties
+          slashdot: &linear-words
+            grid:
+              scale: &word-scales
+                - none
+                - &tfidf {estimator: sklearn.feature_extraction.text.TfidfTransformer}
+              C: [1.0e-4, 3.0e-4, 0.001, 0.003, 0.01]
+            search: full
+          cora: *linear-words
+          sentiment: {<<: [*linear-words, *plain]}
 
       rbf-svm:
         kinds:
           classes: &svc
             settings: {gamma: 1, C: 4}
             grid:
-              scale: [standard, none]
+              scale: *scales
               gamma: [0.1, 0.3, 1, 2, 4, 8]
               C: [0.25, 1, 4, 16, 64, 256]
             search: [[scale], [C], [gamma], [C]]
           labels: *svc
           regression:
-            grid: {gamma: [0.003, 0.01, 0.03, 0.1, 0.3, 1, 3], C: [0.3, 1, 3, 10, 100, 1000]}
+            grid:
+              scale: [standard, maxabs, none, *normal, *roots]
+              gamma: [0.003, 0.01, 0.03, 0.1, 0.3, 1, 3]
+              C: [0.3, 1, 3, 10, 100, 1000]
         datasets:
           # An SVM for each of many labels.
           yeast: &many-labels
             settings: {gamma: 1, C: 1}
             grid: {gamma: [0.3, 1, 3, 9], C: [0.3, 1, 3, 10]}
             search: [[scale], [gamma], [C]]
-          cal500: {<<: *many-labels, steps: {scale: standard}, grid: {gamma: [0.3, 1, 3], C: [0.3,
-            1, 3]}}
-          slashdot: {<<: *many-labels, steps: {scale: none}, grid: {gamma: [0.3, 1, 3], C: [0.3, 1,
-            3]}}
+          cal500:
+            <<: *many-labels
+            grid: {scale: [standard, *normal], gamma: [0.3, 1, 3], C: [0.3, 1, 3]}
+          slashdot:
+            <<: *many-labels
+            grid: {scale: *word-scales, gamma: [0.3, 1, 3], C: [0.3, 1, 3]}
+          cora: {grid: {scale: *word-scales}}
           verbagg: &svc-tasks
             settings: {gamma: 0.3, C: 1, sharing: 0.8}
-            grid:
+            grid: &svc-tasks-grid
               gamma: [0.03, 0.1, 0.3, 1, 3]
               C: [0.1, 0.3, 1, 3, 10]
               sharing: &sharing [0.5, 0.8, 0.95, 1]
             search: [[scale], [gamma], [sharing], [C]]
           heart: *svc-tasks
           contraception: *svc-tasks
-          sentiment: *svc-tasks
+          sentiment: {<<: *svc-tasks, grid: {<<: *svc-tasks-grid, scale: *word-scales}}
           wvs: *svc-tasks
           # Nearly free of noise, so it wants a C at which `SVR` is very slow.
           enb:
@@ -135,9 +154,8 @@ studies:
           radon: *svr-tasks
           wine: *svr-tasks
           school:
-            steps: {scale: maxabs}
             settings: {loss: squared, C: 1}
-            grid: {gamma: [0.1, 0.3, 1], sharing: [0.8, 0.95, 0.99]}
+            grid: {scale: [maxabs, *normal], gamma: [0.1, 0.3, 1], sharing: [0.8, 0.95, 0.99]}
             search: frugal
 
       extra-trees:
@@ -191,6 +209,16 @@ studies:
 
       catboost:
         datasets:
+          # The task as CatBoost's target statistics, or one-hot.
+          exam: &tasks {grid: &task-coding {one_hot_max_size: [1, 1000]}}
+          star: *tasks
+          hsb82: *tasks
+          radon: *tasks
+          verbagg: *tasks
+          heart: *tasks
+          contraception: *tasks
+          wvs: *tasks
+          wine: *tasks
           wikipedia: &dear
             settings: &dear-settings {depth: 5, learning_rate: 0.15, patience: 20, max_rounds: 400,
               breadth: 2, border_count: 32}
@@ -215,11 +243,11 @@ studies:
             while_tuning: {learning_rate: 0.5, max_rounds: 100}
           cora: *dear-words
           sentiment: {settings: {depth: 6, label_loss: log, learning_rate: 0.15, patience: 30,
-            max_rounds: 600, breadth: 8}}
-          steel: &shallow {grid: {depth: [3, 4, 6]}}
+            max_rounds: 600, breadth: 8}, grid: *task-coding}
+          steel: {grid: {depth: [3, 4, 6]}}
           vehicle: {grid: {depth: [3, 5]}}
           wq: {grid: {depth: [3, 5]}}
-          school: *shallow
+          school: {grid: {<<: *task-coding, depth: [3, 4, 6]}}
 
       gpboost: {grid: {num_leaves: [2, 4, 8, 16]}}
 
@@ -301,12 +329,6 @@ studies:
         estimator: lightgbm.LGBMClassifier
         settings: {n_jobs: 1, verbosity: -1}
         kinds: {classes: {}, labels: {}, regression: {estimator: lightgbm.LGBMRegressor}}
-      catboost-default:
-        <<: *default
-        requires: [catboost]
-        estimator: catboost.CatBoostClassifier
-        settings: {thread_count: 1, allow_writing_files: false, logging_level: Silent}
-        kinds: {classes: {}, labels: {}, regression: {estimator: catboost.CatBoostRegressor}}
       # These two need our wrappers, which are given the libraries' settings.
       gpboost-default:
         extends: gpboost
@@ -333,13 +355,27 @@ studies:
       kernel-ilsvm: {save: false}
       ilsvm: {tasks: one-hot, save: false}
       mt-ilsvm: {thresholds: f1, save: false, datasets: *plain-binary-tasks}
-      linear-svm: {thresholds: f1, datasets: *plain-binary-tasks}
-      rbf-svm:
+      catboost:
+        datasets: {exam: *tasks, star: *tasks, hsb82: *tasks, radon: *tasks, school: *tasks,
+          wine: *tasks, verbagg: *tasks, heart: *tasks, contraception: *tasks, sentiment: *tasks,
+          wvs: *tasks}
+      linear-svm:
+        grid: &all-scales {scale: [standard, maxabs, none, *normal, *roots]}
+        thresholds: f1
         datasets:
+          <<: *plain-binary-tasks
+          cora: &all-word-scales {grid: &word-grid {scale: [standard, none, *tfidf]}}
+          slashdot: *all-word-scales
+          sentiment: {<<: [*all-word-scales, *plain]}
+      rbf-svm:
+        grid: *all-scales
+        datasets:
+          cora: *all-word-scales
+          slashdot: *all-word-scales
           verbagg: &tuned-sharing {grid: {sharing: *sharing}}
           heart: *tuned-sharing
           contraception: *tuned-sharing
-          sentiment: *tuned-sharing
+          sentiment: {grid: {<<: *word-grid, sharing: *sharing}}
           wvs: *tuned-sharing
           exam: *tuned-sharing
           star: *tuned-sharing

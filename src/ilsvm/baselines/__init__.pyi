@@ -1,5 +1,7 @@
 from ._steps import CommonScaler as CommonScaler
 from ._steps import Densifier as Densifier
+from ._steps import NormalScores as NormalScores
+from ._steps import SignedRoots as SignedRoots
 from .paper._bmtl import BayesianMultiTaskRegressor as BayesianMultiTaskRegressor
 from .paper._efh_svm import HarmoniumSVMClassifier as HarmoniumSVMClassifier
 from .paper._mmh import MaxMarginHarmoniumClassifier as MaxMarginHarmoniumClassifier
@@ -22,3 +24,5 @@ from .peers._mixed_effects import MixedEffectsRegressor as MixedEffectsRegressor
 from .peers._mixed_logistic import MixedEffectsClassifier as MixedEffectsClassifier
 from .peers._rbf_regressor import KernelSVMRegressor as KernelSVMRegressor
 from .peers._rbf_svm import KernelSVMClassifier as KernelSVMClassifier
+from .tables._catboost import DefaultCatBoostClassifier as DefaultCatBoostClassifier
+from .tables._catboost import DefaultCatBoostRegressor as DefaultCatBoostRegressor

@@ -1,4 +1,4 @@
-"""Preprocessing steps that the peers in config/methods/rivals.yaml need."""
+"""Preprocessing steps that the peers need."""
 
 from __future__ import annotations
 
@@ -6,9 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from scipy.special import ndtri
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
+
+from ._tasks import dense_inputs
 
 
 class CommonScaler(TransformerMixin, BaseEstimator):
@@ -37,3 +40,36 @@ class Densifier(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Any:
         return X.toarray() if sparse.issparse(X) else X
+
+
+class NormalScores(TransformerMixin, BaseEstimator):
+    """Replace each value by the normal quantile of its rank among the training rows.
+
+    Ties share their middle rank. `QuantileTransformer` would send an indicator's values to ±5.2.
+    """
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        X = dense_inputs(self, X, reset=True)
+        self.tables_ = []
+        for column in X.T:
+            values, counts = np.unique(column, return_counts=True)
+            self.tables_.append((values, ndtri((counts.cumsum() - counts / 2) / len(X))))
+        return self
+
+    def transform(self, X: Any) -> Any:
+        check_is_fitted(self)
+        columns = zip(dense_inputs(self, X, reset=False).T, self.tables_, strict=True)
+        return np.column_stack([np.interp(column, *table) for column, table in columns])
+
+
+class SignedRoots(TransformerMixin, BaseEstimator):
+    """Square roots that keep their sign, for counts and histograms."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.n_features_in_ = np.shape(X)[1]
+        return self
+
+    def transform(self, X: Any) -> Any:
+        if sparse.issparse(X):
+            return X.sign().multiply(abs(X).sqrt()).tocsr()
+        return np.sign(X) * np.sqrt(np.abs(X))

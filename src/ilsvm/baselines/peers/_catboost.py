@@ -32,6 +32,7 @@ class _CatBoost(Booster):
         patience: int | None = 30,
         refit: bool = True,
         random_state: Any = None,
+        one_hot_max_size: int = 2,
     ) -> None:
         self.depth = depth
         self.border_count = border_count
@@ -42,6 +43,7 @@ class _CatBoost(Booster):
         self.patience = patience
         self.refit = refit
         self.random_state = random_state
+        self.one_hot_max_size = one_hot_max_size
 
     def _fitted_as(self) -> str:
         if self.label_loss not in ("log", "squared"):
@@ -62,6 +64,7 @@ class _CatBoost(Booster):
                 "iterations": rounds,
                 "depth": self.depth,
                 "border_count": self.border_count,
+                "one_hot_max_size": self.one_hot_max_size,
                 "learning_rate": self.learning_rate,
                 "rsm": self._column_share(rows),
                 "leaf_estimation_iterations": 1,
@@ -113,6 +116,8 @@ class CatBoostClassifier(PeerClassifier, _CatBoost):
     refit : bool, default=True
         Boost again on all rows for as many rounds, and average the two models.
     random_state : int, RandomState or None, default=None
+    one_hot_max_size : int, default=2
+        Categories with more levels, the task included, become target statistics.
 
     Attributes
     ----------

@@ -1,0 +1,1 @@
+"""Rivals that take a table as it is, with its categories and gaps."""
