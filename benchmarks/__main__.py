@@ -10,7 +10,7 @@ for library in ("OMP", "OPENBLAS", "MKL"):
 def main() -> None:
     from ilsvm.datasets import DataError
 
-    from . import duals, fits, graph, kernel, reading, scale
+    from . import duals, fits, graph, kernel, reading, scale, workflow
 
     groups = {
         "binary": duals.binary,
@@ -22,6 +22,7 @@ def main() -> None:
         "flickr": scale.flickr,
         "large": scale.large,
         "reading": reading.reading,
+        "workflow": workflow.overhead,
         "graph": graph.few_labels,
         "kernel-rivals": kernel.rivals,
         "kernel-school": kernel.school,

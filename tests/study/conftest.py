@@ -63,7 +63,7 @@ def direct(project, monkeypatch):
     monkeypatch.chdir(project.folder)
     monkeypatch.syspath_prepend(Path.cwd())
     monkeypatch.setattr(os, "environ", os.environ.copy())
-    # Planning the built-in studies would take most of each test's time.
+    # Reading and checking the built-in studies would take much of each test's time.
     read = _config._read_yaml
     monkeypatch.setattr(
         _config, "_read_yaml", lambda p: {} if p.parent.name == "studies" else read(p)

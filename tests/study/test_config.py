@@ -40,7 +40,7 @@ STUDY = "datasets: [digits], methods: [constant]"
 )
 def test_a_mistake_is_named(text, message):
     with pytest.raises(ConfigError, match=re.escape(message)):
-        Plan(yaml.safe_load(text))
+        dict(Plan(yaml.safe_load(text)).studies)
 
 
 def test_overrides_apply_from_the_general_to_the_particular():
@@ -68,7 +68,17 @@ def test_every_yaml_example_in_the_config_page_is_valid():
     examples = re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)
     assert len(examples) >= 4
     for example in examples:
-        assert Plan(yaml.safe_load(example)).jobs
+        user = yaml.safe_load(example)
+        studies = Plan(user).studies
+        assert all(studies[name].jobs for name in user.get("studies", ["quick"]))
+
+
+def test_planning_one_study_plans_no_other_and_a_cluster_job_finds_its_own():
+    plan = Plan({})
+    quick = plan.studies["quick"]
+    assert plan.jobs == quick.jobs
+    for job in (quick.check, next(job for job in quick.jobs.values() if job.stage == "fit")):
+        assert Plan({}).job(job.wildcards | {"key": job.key}) == job
 
 
 def test_studies_share_jobs_and_a_selection_keeps_their_names():

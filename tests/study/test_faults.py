@@ -6,6 +6,7 @@ import time
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 pytestmark = pytest.mark.slow
@@ -54,6 +55,20 @@ def test_two_cores_and_four_kills_give_the_numbers_of_one_core(project, finished
     assert project.fits() == unfinished
     project.assert_same_numbers(finished)
     assert not list(project.folder.glob("results/tiny/.partial-*"))
+
+
+def test_jobs_end_when_snakemake_alone_is_killed(project):
+    project.write("trap-hang.py", HANG.format(count=1))
+    with open(project.folder / "killed.log", "w") as log:
+        process = project.start("--cores", "2", stdout=log)
+    while not (project.folder / "hanging").exists():
+        assert process.poll() is None, (project.folder / "killed.log").read_text()
+        time.sleep(0.01)
+    jobs = psutil.Process(process.pid).children(recursive=True)
+    process.kill()
+    process.wait()
+    alive = psutil.wait_procs(jobs, timeout=5)[1]
+    assert jobs and all(job.status() == psutil.STATUS_ZOMBIE for job in alive)
 
 
 def test_a_raising_method_is_marked_until_it_is_retried(finished, tmp_path):

@@ -149,12 +149,11 @@ def test_pruning_keeps_what_studies_use_or_may_yet_use(project, direct, capsys):
 
 
 def test_an_old_report_is_marked_once_while_a_new_one_is_due(project, direct):
-    study = direct.plan()
     page = Path("results/tiny/report.html")
     page.parent.mkdir(parents=True)
     page.write_text("<html><body><h1>Scores</h1></body></html>")
-    mark_outdated(study)
-    mark_outdated(study)
+    mark_outdated("tiny")
+    mark_outdated("tiny")
     assert page.read_text().count("out of date") == 1 and "<h1>Scores" in page.read_text()
     assert page.with_name("OUTDATED.txt").exists()
 

@@ -9,7 +9,7 @@ from snakemake.exceptions import WorkflowError
 from snakemake.logging import logger
 from snakemake.resources import Resource
 
-from ilsvm.study import ConfigError, StudyError
+from ilsvm.study import ConfigError, StudyError, start_launcher
 from ilsvm.study.plan import (
     OUTPUTS,
     PREPARED,
@@ -19,6 +19,7 @@ from ilsvm.study.plan import (
     check_slurm,
     mark_outdated,
     repair,
+    report_files,
     take_lock,
 )
 
@@ -30,10 +31,8 @@ try:
 except ConfigError as error:
     raise WorkflowError(str(error)) from None
 
-# A cluster job reads this file again, and must not undo what its siblings wrote.
-if workflow.is_main_process:
-    for damaged in repair(PLAN.jobs.values(), PLAN.config.retry):
-        logger.warning(f"{damaged} is missing or damaged, and will be made again.")
+# The studies that this run's targets have asked for. No other is planned.
+STUDIES = {}
 
 
 # The cluster profiles allow one `turn` within each cluster job.
@@ -46,6 +45,22 @@ wildcard_constraints:
     method="[^/]+",
     study="[^/]+",
     key="[0-9a-f]{16}",
+
+
+def planned(name):
+    if name not in STUDIES:
+        try:
+            STUDIES[name] = study = PLAN.studies[name]
+        except ConfigError as error:
+            # Snakemake would bury an input function's message in a traceback.
+            sys.exit(str(error))
+        # A cluster job reads this file again, and must not undo what its siblings wrote.
+        if workflow.is_main_process:
+            for damaged in repair(study.jobs.values(), PLAN.config.retry):
+                logger.warning(
+                    f"{damaged} is missing or damaged, and will be made again."
+                )
+    return STUDIES[name]
 
 
 def stage(arguments):
@@ -94,15 +109,23 @@ def job_group(wildcards):
 
 
 def study_targets(name):
-    return lambda wildcards: PLAN.studies[name].targets()
+    return lambda wildcards: planned(name).targets()
+
+
+def report_inputs(name, stage):
+    return lambda wildcards: PLAN.made_by(planned(name).report, (stage,))
+
+
+def report_spec(name):
+    return lambda wildcards: planned(name).report.argument
 
 
 def record_spec(name):
-    return lambda wildcards: json.dumps(PLAN.studies[name].record)
+    return lambda wildcards: json.dumps(planned(name).record)
 
 
 def default_study(wildcards):
-    return PLAN.studies[PLAN.config.default_study].targets()
+    return planned(PLAN.config.default_study).targets()
 
 
 def constant(value):
@@ -146,13 +169,15 @@ def start_run():
     except StudyError as error:
         raise WorkflowError(str(error)) from None
     outputs = {str(path) for job in jobs for path in job.output}
-    for study in PLAN.studies.values():
+    for name, study in STUDIES.items():
         if study.report.output in outputs:
-            mark_outdated(study)
+            mark_outdated(name)
+    if workflow.executor_plugin.name == "local":
+        start_launcher()
 
 
 def print_summaries():
-    for study in PLAN.studies.values():
+    for study in STUDIES.values():
         summary = Path(study.check.output)
         if summary.exists() and summary.stat().st_mtime > STARTED - 1:
             print(f"\n{summary.read_text(encoding='utf-8')}\n")

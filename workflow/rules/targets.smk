@@ -16,8 +16,8 @@ rule cache:
         stage("cache 2>&1 | tee {log:q}")
 
 
-for name, study in PLAN.studies.items():
-    files = study.report_files()
+for name in PLAN.studies:
+    files = report_files(name)
 
     rule:
         name:
@@ -30,18 +30,18 @@ for name, study in PLAN.studies.items():
         name:
             f"report-{name}"
         input:
-            cubes=PLAN.made_by(study.report, ("cube",)),
-            pictures=PLAN.made_by(study.report, ("pictures",)),
+            cubes=report_inputs(name, "cube"),
+            pictures=report_inputs(name, "pictures"),
         output:
             files["page"],
             files["scores"],
             [directory(files[folder]) for folder in ("cubes", "tables", "figures")],
-            stamp=study.report.output,
+            stamp=OUTPUTS["report"].format(study=name),
         log:
             f"logs/{name}/report.log",
         localrule: True
         params:
-            spec=constant(study.report.argument),
+            spec=report_spec(name),
         message:
             "Writing tables, figures and the report"
         shell:
@@ -54,7 +54,7 @@ for name, study in PLAN.studies.items():
             name:
                 f"record-{name}"
             input:
-                list(study.cubes.values()),
+                report_inputs(name, "cube"),
             log:
                 f"logs/{name}/record.log",
             localrule: True

@@ -4,6 +4,10 @@ from ._cube_file import read_cube as read_cube
 from ._errors import ConfigError as ConfigError
 from ._errors import StudyError as StudyError
 from ._home import WORKFLOW as WORKFLOW
+from ._launcher import LAUNCHER as LAUNCHER
+from ._launcher import launch as launch
+from ._launcher import serve as serve
+from ._launcher import start_launcher as start_launcher
 from ._receipts import write_receipt as write_receipt
 from ._tuning import Tuning as Tuning
 from ._tuning import score_outputs as score_outputs

@@ -19,7 +19,8 @@ OUTPUTS = {
     "pictures": CACHE + "/{dataset}/{method}/pictures-{key}.json",
     "cube": CACHE + "/{dataset}/cube-{key}.nc",
     "export": "results/{study}/.export-{key}",
-    "report": "results/{study}/.report-{key}",
+    # A report's key is inside the file, since its rule is declared before the study is planned.
+    "report": "results/{study}/.report-made",
     "check": "results/{study}/.check-{key}",
 }
 PREPARED = (".data.npz", ".splits.npz")

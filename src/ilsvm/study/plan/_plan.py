@@ -1,7 +1,8 @@
-"""Every job of every study, worked out from the config without reading data or importing numpy."""
+"""A study's jobs, worked out from the config without reading data or importing numpy."""
 
-from collections.abc import Mapping
-from functools import cache, cached_property
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -25,39 +26,57 @@ _TAKEN = {*OUTPUTS, "all", "cache", "download", "fetch", "reference"}
 
 
 class Plan:
-    """Studies that need the same job get the same `Job`, and so share its output."""
+    """A study is planned when it is first asked for. Studies share the jobs that they both need."""
 
     def __init__(self, user_config: Mapping[str, Any]) -> None:
         self.config = config = load_config(user_config)
         self.jobs: dict[str, Job] = {}
+        self._makers: dict[str, str] = {}
         self.downloads = _downloads(config)
         for name in config.metrics.keys() & RESERVED:
             raise ConfigError(f"metrics.{name}: a built-in metric has this name.")
         for name in config.studies:
             if name in _TAKEN or name.startswith(("record-", "report-")):
                 raise ConfigError(f"studies.{name}: the workflow uses this name; choose another.")
-        self.studies = {name: Study(self, name) for name in config.studies}
+        self.studies = _Studies(config.studies, lambda name: Study(self, name))
 
     def add(self, job: Job) -> Job:
+        self._makers |= dict.fromkeys(job.outputs, job.stage)
         return self.jobs.setdefault(job.key, job)
 
     def job(self, wildcards: Any) -> Job:
-        if wildcards.key not in self.jobs:
-            raise ConfigError("The config, data or code changed during this run. Run again.")
-        return self.jobs[wildcards.key]
+        """A cluster job knows only its wildcards, so any study with its dataset may hold it."""
+        key, dataset = wildcards["key"], wildcards.get("dataset")
+        if key in self.jobs:
+            return self.jobs[key]
+        for name, study in self.config.studies.items():
+            if name == wildcards.get("study") or dataset in study["datasets"]:
+                with suppress(KeyError, ConfigError):  # it belongs to another study
+                    return self.studies[name].jobs[key]
+        raise ConfigError("The config, data or code changed during this run. Run again.")
 
     def made_by(self, job: Job, stages: tuple[str, ...]) -> list[str]:
         """Those of a job's inputs that jobs of these stages make."""
         return [path for path in job.inputs if self._makers.get(path) in stages]
 
-    @cached_property
-    def _makers(self) -> dict[str, str]:
-        return {path: job.stage for job in self.jobs.values() for path in job.outputs}
-
     def files_to_fetch(self) -> list[str]:
         config = self.config
         entries = [config.datasets[name] for name in config.only_datasets or config.datasets]
         return [_download_path(config, name) for e in entries for name in e.get("downloads", {})]
+
+
+class _Studies(Mapping[str, "Study"]):
+    def __init__(self, names: Json, plan: Callable[[str], "Study"]) -> None:
+        self._names, self._plan = names, cache(plan)
+
+    def __getitem__(self, name: str) -> "Study":
+        return self._plan(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
 
 
 class Study:
@@ -88,8 +107,9 @@ class Study:
         export = self.add(Job("export", {"study": name}, spec, data + fits))
         spec = {"cubes": cubes, "pictures": pictures, "style": _report_digest()}
         spec |= self._provenance(study)
+        spec["key"] = key = digest(spec)
         self.report = self.add(Job("report", {"study": name}, spec, [*cubes.values(), *pictures]))
-        spec = {"study": name, "cubes": cubes, "summary": self.report.output}
+        spec = {"study": name, "cubes": cubes, "summary": self.report.output, "report": key}
         self.check = self.add(
             Job(
                 "check", {"study": name}, spec, [self.report.output, export.output, *cubes.values()]
@@ -133,12 +153,13 @@ class Study:
         if not self.parts:
             raise ConfigError(f"only_methods and only_datasets leave nothing of {self.name!r}.")
         outputs = [job.output for job in self.jobs.values() if job.stage != "prepare"]
-        return outputs + list(self.report_files().values())
+        return outputs + list(report_files(self.name).values())
 
-    def report_files(self) -> dict[str, str]:
-        names = {"page": "report.html", "scores": "scores.csv"}
-        names |= {folder: folder for folder in ("cubes", "tables", "figures")}
-        return {key: f"results/{self.name}/{name}" for key, name in names.items()}
+
+def report_files(study: str) -> dict[str, str]:
+    names = {"page": "report.html", "scores": "scores.csv"}
+    names |= {folder: folder for folder in ("cubes", "tables", "figures")}
+    return {key: f"results/{study}/{name}" for key, name in names.items()}
 
 
 @cache

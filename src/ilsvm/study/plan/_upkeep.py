@@ -10,8 +10,8 @@ from ilsvm._util.files import Json, clear_stamps, read_json, remove, write_text
 
 from .._errors import StudyError
 from .._receipts import damaged_files, read_receipt, receipt_of
-from ._jobs import CACHE, Job
-from ._plan import Plan, Study
+from ._jobs import CACHE, OUTPUTS, Job
+from ._plan import Plan, report_files
 
 _RESULTS = Path("results")
 _OUTDATED = (
@@ -45,7 +45,7 @@ def take_lock() -> None:
 def repair(jobs: Iterable[Job], retry: bool) -> list[str]:
     """Make each job run again that has damaged files or, with `retry`, failed cells.
 
-    Its sound fits stay cached. Returns the damaged files.
+    Its sound fits stay cached. Returns the damaged files. A report of another plan is redrawn.
     """
     if not Path(CACHE).is_dir() or (lock := _lock()) is None:
         return []
@@ -53,7 +53,9 @@ def repair(jobs: Iterable[Job], retry: bool) -> list[str]:
     try:
         for job in jobs:
             first = job.outputs[0]
-            if job.has_receipt and Path(first).exists():
+            if job.stage == "report" and not _holds(first, job.spec["key"]):
+                Path(first).unlink(missing_ok=True)
+            elif job.has_receipt and Path(first).exists():
                 found += (damaged := damaged_files(first))
                 if damaged or (
                     retry and first.endswith(".json") and read_json(first).get("failed")
@@ -65,10 +67,14 @@ def repair(jobs: Iterable[Job], retry: bool) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def mark_outdated(study: Study) -> None:
+def _holds(stamp: str, key: str) -> bool:
+    return Path(stamp).exists() and Path(stamp).read_bytes().startswith(key.encode())
+
+
+def mark_outdated(study: str) -> None:
     """Say so in the old report until the new one replaces it, since the run may not get there."""
-    clear_stamps(study.report.output)
-    page = Path(study.report_files()["page"])
+    clear_stamps(OUTPUTS["report"].format(study=study))
+    page = Path(report_files(study)["page"])
     if page.exists():
         write_text(page.with_name("OUTDATED.txt"), _OUTDATED + "\n")
         text = page.read_text(encoding="utf-8", errors="replace").replace(_BANNER, "")
