@@ -52,7 +52,7 @@ def fit(method, data):
     steps, settings = separate(method, middle)
     accepted = build({"estimator": method["estimator"], "settings": settings}, 0).get_params()
     settings |= {key: value for key, value in SHORT.items() if key in accepted}
-    pipeline, train = fit_steps(steps, data, TRAIN, seed=1)
+    pipeline, train = fit_steps(steps, data, TRAIN, 1, method["inputs"])
     learner = Learner(method, settings, data, seed=1)
     held = apply_steps(pipeline, data.inputs(TEST))
     learner.fit(train, data.y[TRAIN], held, method["unlabeled"])

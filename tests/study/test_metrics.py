@@ -146,7 +146,15 @@ def test_a_target_matrix_with_intervals(project, direct):
         "r2": oracle.r2_score(Y, P),
         "interval_coverage": np.mean((low <= Y) & (high >= Y)),
         "interval_width": np.mean(high - low),
+        "interval_score": 20
+        * (
+            oracle.mean_pinball_loss(Y, low, alpha=0.05)
+            + oracle.mean_pinball_loss(Y, high, alpha=0.95)
+        ),
+        "crps": np.nan,
     }
+    ranked = np.take_along_axis((low <= Y) & (high >= Y), P.argsort(axis=0), axis=0)
+    expected |= {f"coverage_fifth_{n}": f.mean() for n, f in enumerate(np.split(ranked, 5), 1)}
     assert_scores(cube, "bands", expected)
 
 

@@ -33,7 +33,12 @@ properties:
   test: *files
   builtin:
     enum: [cora, digits, heart, mfeat, radon, scene15, school, sentiment, steel, synthetic-tasks,
-           wikipedia, yeast-river]
+           wikipedia, yeast-river,
+           adult, amazon, ames, ausbi, bank, bemtpl97, bike, california, chem97, credit_data, datacar,
+           diamonds, docvis, electricity, elevators, flights, happiness, insteval, kin40k, letter,
+           nlswork, pol, salaries, scotssec, shoppers, shuttle,
+           bank-forward, bike-forward, electricity-forward, flights-forward, shoppers-forward,
+           chem97-grouped, docvis-grouped, nlswork-grouped]
   loader: {type: string, pattern: '^\w+(\.\w+)+$'}
   files: {type: array, items: *file}
   optional: {type: boolean}
@@ -53,13 +58,16 @@ properties:
   target: &names
     type: [string, integer, array]
     items: {type: [string, integer]}
-  task: {type: [string, integer]}
-  group: {type: [string, integer]}
+  task: *names
+  group: &name {type: [string, integer]}
+  weight: *name
+  exposure: *name
+  time: *name
   group_repeats: {type: boolean}
   ignore: *names
   categorical: *names
   numeric: *names
-  kind: {enum: [classes, labels, regression]}
+  kind: {enum: [classes, labels, regression, count, ordinal]}
 
   # How the file is written
   format: {enum: [csv, xlsx, arff, libsvm, matlab, npz, netcdf, parquet, feather, stata, spss, sas, xport, r]}

@@ -33,6 +33,7 @@ properties:
       then: {items: {type: array, minItems: 1, items: {type: string}}}
       else: {enum: [full, frugal]}
     path: {type: [string, "null"]}
+    inputs: {enum: [encoded, table]}
     tasks: {enum: [pooled, one-hot, per-task, own]}
     needs: {enum: [task-per-row, target-matrix, tasks, null]}
     unlabeled: {type: boolean}
@@ -56,4 +57,6 @@ properties:
       classes: &override {type: object, additionalProperties: false, properties: *overridable}
       labels: *override
       regression: *override
+      count: *override
+      ordinal: *override
   datasets: {type: object, additionalProperties: *override}

@@ -25,10 +25,17 @@ properties:
       task-classes: {type: string}
       task-regression: {type: string}
       regression: {type: string}
+      count: {type: string}
+      ordinal: {type: string}
   select_by: &select_by
     type: object
     additionalProperties: false
-    properties: {classes: {type: string}, labels: {type: string}, regression: {type: string}}
+    properties:
+      classes: {type: string}
+      labels: {type: string}
+      regression: {type: string}
+      count: {type: string}
+      ordinal: {type: string}
   search: {enum: [full, frugal]}
   score_on: &score_on {enum: [test, cv]}
   metrics: *names

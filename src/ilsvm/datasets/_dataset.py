@@ -8,10 +8,10 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 
 from ._errors import DataError, quote, some, warn_of
+from ._kinds import KINDS, SUBKINDS
 from ._table import ColumnName, ColumnNames, Options, Table, as_list, frame_table
 
 Kind = Literal["classes", "labels", "regression"]
-KINDS = ("classes", "labels", "regression")
 
 
 class Split(NamedTuple):
@@ -34,10 +34,20 @@ class Dataset:
         Labels (0 or 1) and regression: float64 with NaN for unknown, one value per row if there
         is one target, and rows × targets if there are several.
     kind : "classes", "labels" or "regression"
+    subkind : "count", "ordinal" or None
+        Narrows regression to counts, or classes to those ordered as they sort.
     feature_names, target_names : list of str
     task, group : array or None
         One number or string per row. A group never straddles train and test.
-    task_name, group_name : str or None
+    weight, exposure : array or None
+        How much each row counts in fits and scores, and the time or size behind each count.
+    time : array or None
+        A number for each row. With it, every split and fold tests on the latest rows.
+    task_name, group_name, weight_name, exposure_name : str or None
+    grouping_factors : list of str
+        The categorical features that name groups, such as schools or people.
+    dates : list of str
+        The features that are dates. `X` holds them as days since 1970.
     categories : dict
         The sorted values of each categorical feature, by name.
     label_values : dict
@@ -70,17 +80,33 @@ class Dataset:
     doubts: list[str] = field(default_factory=list)
     options: dict[str, Any] = field(default_factory=dict)
     group_name: str | None = None
+    subkind: str | None = None
+    weight: np.ndarray | None = None
+    weight_name: str | None = None
+    exposure: np.ndarray | None = None
+    exposure_name: str | None = None
+    time: np.ndarray | None = None
+    grouping_factors: list[str] = field(default_factory=list)
+    dates: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if self.kind in SUBKINDS:
+            object.__setattr__(self, "subkind", self.kind)
+            object.__setattr__(self, "kind", SUBKINDS[self.kind])
 
     @classmethod
     def from_frame(
         cls,
         frame: Any,
         target: ColumnNames = None,
-        task: ColumnName | None = None,
+        task: ColumnNames = None,
         *,
         test: Any = None,
         kind: str | None = None,
         group: ColumnName | None = None,
+        weight: ColumnName | None = None,
+        exposure: ColumnName | None = None,
+        time: ColumnName | None = None,
         ignore: ColumnNames = None,
         categorical: ColumnNames = None,
         numeric: ColumnNames = None,
@@ -99,12 +125,16 @@ class Dataset:
         frame : DataFrame
         target : column or list of columns, optional
             By default those a file declares, else one named target, class or label, else the last.
-        task, group : column, optional
-            The task of each row, and a group of rows that must not straddle train and test.
+        task : column or list of columns, optional
+            The task of each row. Further columns become `grouping_factors`.
+        group : column, optional
+            A group of rows that must not straddle train and test.
+        weight, exposure, time : column, optional
+            As the attributes. The last two stay features too, unless they are in `ignore`.
         test : DataFrame, optional
             Test rows. They follow the others, and `splits[0]` tells them apart.
-        kind : "classes", "labels" or "regression", optional
-            By default it is inferred from the targets.
+        kind : "classes", "labels", "regression", "count" or "ordinal", optional
+            By default one of the first three is inferred from the targets.
         ignore, categorical, numeric : column or list of columns, optional
             Columns to leave out, and features to take as categories or as numbers without doubt.
         missing : value or list of values, optional
@@ -124,8 +154,8 @@ class Dataset:
         """
         from ._roles import assign_roles, summarise  # jobs that only load a Dataset skip pandas
 
-        if kind not in (*KINDS, None):
-            raise DataError(f"`kind` must be one of {', '.join(KINDS)}, not {quote(kind)}.")
+        if kind is not None and kind not in (known := (*KINDS, *SUBKINDS)):
+            raise DataError(f"`kind` must be one of {', '.join(known)}, not {quote(kind)}.")
         options = Options(decimal=decimal, limits=limits, kind=kind, target=as_list(target))
         markers = [str(word).strip() for word in as_list(missing)]
         parts = {"The DataFrame": frame} | ({} if test is None else {"The test DataFrame": test})
@@ -135,7 +165,8 @@ class Dataset:
         for table in tables:
             table.missing = markers
         types = dict(ignore=ignore, categorical=categorical, numeric=numeric)
-        fields = assign_roles(tables, options, task=task, group=group, **types)
+        measures = dict(weight=weight, exposure=exposure, time=time)
+        fields = assign_roles(tables, options, task=task, group=group, **measures, **types)
         train, held = np.split(np.arange(len(fields["y"])), [len(tables[0].frame)])
         dataset = cls(
             **fields,
@@ -153,10 +184,10 @@ class Dataset:
 
     @cached_property
     def labeled(self) -> np.ndarray:
-        """Whether each row has at least one known target."""
-        if self.y.dtype.kind == "U":
-            return self.y != ""
-        return ~np.isnan(self.y.reshape(len(self.y), -1)).all(axis=1)
+        """Whether each row has at least one known target, and no weight of zero."""
+        y = self.y.reshape(len(self.y), -1)
+        known = (y != "" if y.dtype.kind == "U" else ~np.isnan(y)).any(axis=1)
+        return known if self.weight is None else known & (self.weight > 0)
 
     @cached_property
     def classes(self) -> np.ndarray | None:
@@ -170,4 +201,4 @@ class Dataset:
 
     def __repr__(self) -> str:
         rows, features = self.X.shape
-        return f"<Dataset: {self.kind}, {rows} rows, {features} features>"
+        return f"<Dataset: {self.subkind or self.kind}, {rows} rows, {features} features>"

@@ -20,7 +20,12 @@ _DESCRIBED = (
     "notes",
     "checksums",
 )
-_OPTIONAL = ("doubts", "options", "group_name")  # left out when empty
+# Left out when empty.
+_OPTIONAL = (
+    *("doubts", "options", "group_name", "subkind", "weight_name", "exposure_name"),
+    *("grouping_factors", "dates"),
+)
+_BY_ROW = ("y", "task", "group", "weight", "exposure", "time")
 
 
 def save_prepared(dataset: Dataset, path: PathLike) -> None:
@@ -30,7 +35,7 @@ def save_prepared(dataset: Dataset, path: PathLike) -> None:
         arrays = {"X": X}
     else:
         arrays = {"data": X.data, "indices": X.indices, "indptr": X.indptr}
-    for name in ("y", "task", "group"):
+    for name in _BY_ROW:
         if (values := getattr(dataset, name)) is not None:
             arrays[name] = values
     for number, split in enumerate(dataset.splits):
@@ -57,9 +62,7 @@ def load_prepared(path: PathLike) -> Dataset:
             X = csr_array((file["data"], file["indices"], file["indptr"]), tuple(header["shape"]))
         return Dataset(
             X=X,
-            y=file["y"],
-            task=file.get("task"),
-            group=file.get("group"),
+            **{name: file.get(name) for name in _BY_ROW},
             splits=[Split(file[f"train_{n}"], file[f"test_{n}"]) for n in range(header["splits"])],
             **{name: header[name] for name in _DESCRIBED + _OPTIONAL if name in header},
         )

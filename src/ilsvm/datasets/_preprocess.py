@@ -32,6 +32,10 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         Give numeric columns unit variance and, if the input is dense, zero mean.
     missing : list of str, optional
         More markers of a missing value in a DataFrame, such as "-999".
+    as_table : bool, default=False
+        Encode nothing: give dense input back as a DataFrame with categories, dates and gaps.
+    dates : list of str, optional
+        The columns that hold days since 1970.
 
     Attributes
     ----------
@@ -69,16 +73,22 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         categories: dict[str, list[str]] | None = None,
         scale: bool = False,
         missing: list[str] | None = None,
+        as_table: bool = False,
+        dates: list[str] | None = None,
     ) -> None:
         self.columns = columns
         self.categories = categories
         self.scale = scale
         self.missing = missing
+        self.as_table = as_table
+        self.dates = dates
 
     @classmethod
-    def for_dataset(cls, dataset: Dataset, *, scale: bool = False) -> Self:
+    def for_dataset(cls, dataset: Dataset, *, scale: bool = False, as_table: bool = False) -> Self:
         """An unfitted preprocessor for the columns of `dataset`."""
-        return cls(dataset.feature_names, dataset.categories, scale, dataset.options.get("missing"))
+        columns, missing = dataset.feature_names, dataset.options.get("missing")
+        as_table = as_table and not sparse.issparse(dataset.X)
+        return cls(columns, dataset.categories, scale, missing, as_table, dataset.dates or None)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         X = self._validate(X, reset=True)
@@ -105,6 +115,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
         X = self._validate(X, reset=False)
+        if self.as_table:
+            return self._table(X.toarray() if sparse.issparse(X) else X)
         if self.centered_ and sparse.issparse(X):
             X = X.toarray()
         is_sparse = sparse.issparse(X)
@@ -133,6 +145,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             names = list(self.columns)
         elif input_features is not None:
             names = list(input_features)
+        if self.as_table:
+            return np.array(names, dtype=object)
         out = [names[j] for j in self.numeric_]
         for column, levels in zip(self.categorical_, self.levels_, strict=True):
             values = [*(self.categories or {})[names[column]], ""]
@@ -154,6 +168,20 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         return validate_data(
             self, X, reset=reset, accept_sparse="csr", dtype=float, ensure_all_finite="allow-nan"
         )
+
+    def _table(self, X: np.ndarray) -> Any:
+        import pandas as pd
+
+        table = pd.DataFrame(X, columns=self.get_feature_names_out().tolist())
+        for column in self.categorical_:
+            name, codes = table.columns[column], _category_codes(X, column)
+            values = (self.categories or {})[name]
+            if codes.max() >= len(values):  # an empty cell is a gap, so no known value is ""
+                values = [*values, ""]
+            table[name] = pd.Categorical.from_codes(codes, values)
+        for name in self.dates or []:
+            table[name] = pd.to_datetime((table[name] * 86400).round(), unit="s")
+        return table
 
     def _fill(self, numeric: Any) -> Any:
         if not sparse.issparse(numeric):

@@ -20,11 +20,14 @@ from .formats._dispatch import read_tables
 def read_dataset(
     path: PathLike,
     target: ColumnNames = None,
-    task: ColumnName | None = None,
+    task: ColumnNames = None,
     *,
     test: PathLike | None = None,
     kind: str | None = None,
     group: ColumnName | None = None,
+    weight: ColumnName | None = None,
+    exposure: ColumnName | None = None,
+    time: ColumnName | None = None,
     ignore: ColumnNames = None,
     categorical: ColumnNames = None,
     numeric: ColumnNames = None,
@@ -43,7 +46,9 @@ def read_dataset(
     ----------
     path, test : path
         The data, and optionally a test file.
-    target, task, kind, group, ignore, categorical, numeric, missing, limits : optional
+    target, task, kind, group, weight, exposure, time : optional
+        As in `Dataset.from_frame`.
+    ignore, categorical, numeric, missing, limits : optional
         As in `Dataset.from_frame`.
     format, sheet, delimiter, decimal, encoding : optional
         What would otherwise be detected.
@@ -54,6 +59,7 @@ def read_dataset(
     layout |= dict(delimiter=delimiter, encoding=encoding)
     roles: dict[str, Any] = dict(target=target, task=task, group=group, ignore=ignore)
     roles |= dict(categorical=categorical, numeric=numeric)
+    roles |= dict(weight=weight, exposure=exposure, time=time)
     names = [name for role in roles.values() for name in as_list(role)]
     options = Options(**layout, limits=limits, kind=kind, target=as_list(target), names=names)
     train, *held = read_tables([path] if test is None else [path, test], options)

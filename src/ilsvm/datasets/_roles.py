@@ -9,6 +9,7 @@ from scipy import sparse
 from ._column import Column, distinct, is_yes_no, merge_case, nearly_unique, typed
 from ._errors import DataError, quote, some
 from ._match import encode_inputs, match_columns
+from ._measures import MEASURES, read_measure
 from ._numbers import is_number, lists_codes
 from ._table import Options, Table, fold, stack
 from ._targets import Parts, read_targets
@@ -38,18 +39,24 @@ _NUMBERING = re.compile(r"(?i)(id|no|nr|num|number|key|code|index|#)\.?$")
 
 
 def assign_roles(tables: list[Table], options: Options, **named: Any) -> dict[str, Any]:
-    """The fields of a Dataset. `named` holds task, group, ignore, categorical and numeric."""
+    """The fields of a Dataset. `named` holds the options that name columns, but for `target`."""
     first = tables[0]
     keys = {} if first.task is None else {"task": first.task}
-    for role in ("task", "group"):
+    if factors := first.find(named.pop("task"), "task"):
+        keys["task"] = factors.pop(0)
+    for role in ("group", *MEASURES):
         if (name := named.pop(role)) is not None:
             keys[role] = first.find_one(name, role)
     found = {option: set(first.find(names, option)) for option, names in named.items()}
-    taken, numeric = {*keys.values(), *found["ignore"]}, found["numeric"]
-    targets = first.find(options.target, "target") or _default_targets(first, taken)
-    if both := taken.intersection(targets):
+    also_features = {j for role, j in keys.items() if role in ("exposure", "time")}
+    taken, numeric = {*keys.values()} - also_features | found["ignore"], found["numeric"]
+    found["factors"] = set(factors)
+    found["categorical"] |= found["factors"]
+    with_role = {*taken, *also_features, *factors}
+    targets = first.find(options.target, "target") or _default_targets(first, with_role)
+    if both := with_role.intersection(targets):
         name = quote(first.names[min(both)])
-        raise DataError(f"{first.source}: {name} is a target, not a `task`, `group` or ignored.")
+        raise DataError(f"{first.source}: {name} is a target, so no other option may name it.")
     if unasked := sorted(set(first.targets) - {*targets, *taken, *numeric}):
         names = some(first.names[j] for j in unasked)
         first.notes.append(f"The file declares {names} as targets, so they are not features.")
@@ -63,8 +70,12 @@ def assign_roles(tables: list[Table], options: Options, **named: Any) -> dict[st
     parts = {j: _parts(tables, j) for j in [*targets, *keys.values()]}
     fields = read_targets([parts[j] for j in targets], "task" in keys, options)
     for role, j in keys.items():
-        fields[role], fields[f"{role}_name"] = _keys(parts[j], role, options), first.names[j]
-    others = [own[-1].position for own in parts.values()]
+        if role in MEASURES:
+            fields |= read_measure(role, parts[j], options)
+        else:
+            fields[role], fields[f"{role}_name"] = _keys(parts[j], role, options), first.names[j]
+    fields["grouping_factors"] = [first.names[j] for j in factors if j in features]
+    others = [own[-1].position for j, own in parts.items() if j not in features]
     return fields | _inputs(tables, features, others, found, options)
 
 
@@ -141,7 +152,8 @@ def _inputs(
         for table, positions in matched:
             tested = distinct(Column(table, positions[features.index(j)]).labels())
             values.update(value for value in tested if value.casefold() not in folded)
-        options.check(columns[j].place(), "List the column in `ignore`. ", categories=len(values))
+        size = {"tasks" if j in found["factors"] else "categories": len(values)}
+        options.check(columns[j].place(), "List the column in `ignore`. ", **size)
         categories[first.names[j]] = sorted(values)
     X = encode_inputs(first, features, names, categories, columns)
     for table, positions in matched:
@@ -218,7 +230,8 @@ def summarise(dataset: Any) -> list[str]:
         where = some(dataset.feature_names[j] for j in np.flatnonzero(missing))
         notes.append(f"{missing.sum()} feature value(s) are missing, in {where}.")
     if unknown := int((~dataset.labeled).sum()):
-        notes.append(f"{unknown} row(s) have no known target: they are kept, but never scored.")
+        lack = "no known target" + " or no weight" * (dataset.weight is not None)
+        notes.append(f"{unknown} row(s) have {lack}: they are kept, but never scored.")
     if dataset.y.ndim == 2 and (unknown := int(np.isnan(dataset.y[dataset.labeled]).sum())):
         notes.append(f"{unknown} target value(s) in other rows are unknown.")
     return notes

@@ -1,12 +1,14 @@
 """Train/test splits and cross-validation folds, stratified by task, class and label.
 
-Rows with no known target belong to no split or fold.
+Rows with no known target belong to no split or fold. Where rows have a time, every split and fold
+looks forward instead: it trains on earlier rows than it tests on, and keeps both in time order.
 """
 
 import csv
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -27,11 +29,14 @@ def make_split(dataset: Dataset, index: int = 0, options: Mapping[str, Any] | No
     The first of these that is present decides: `leave_one_task_out`, `folds`, `test_fraction` or
     `seed`, the dataset's own splits. `repeats` beyond those are seeded splits of the same size.
     A seeded split does not depend on how many others are drawn, and its training rows are in
-    random order. `max_train` then caps the training rows.
+    random order. `max_train` then caps the training rows. Rows with a `time` are split forward:
+    split 0 tests on the latest rows, and each further one divides the last one's training rows.
     """
     options = options or {}
     dataset, seed = _to_stratify(dataset, options), options.get("seed", 0)
-    if tasks := options.get("leave_one_task_out"):
+    if dataset.time is not None:
+        split = _forward(dataset, index, options)
+    elif tasks := options.get("leave_one_task_out"):
         split = _without_task(dataset, index, tasks)
     elif n_folds := options.get("folds"):
         rng = np.random.default_rng([seed, index // n_folds])
@@ -67,6 +72,48 @@ def _to_stratify(dataset: Dataset, options: Mapping[str, Any]) -> Dataset:
         return dataset
     blank = np.where(dataset.labeled, 0.0, np.nan)
     return replace(dataset, y=blank, kind="regression", target_names=dataset.target_names[:1])
+
+
+def _forward(dataset: Dataset, index: int, options: Mapping[str, Any]) -> Split:
+    assert dataset.time is not None
+    if dataset.group is not None:
+        raise DataError("Give `time`, or `group` or `group_repeats`, but not both.")
+    if other := [key for key in ("folds", "leave_one_task_out") if options.get(key)]:
+        raise DataError(f"With `time` the latest rows are tested on. Remove `{other[0]}`.")
+    rows = _by_time(dataset.time, np.flatnonzero(dataset.labeled))
+    if dataset.splits and "test_fraction" not in options:
+        if index >= len(dataset.splits):
+            raise DataError(f"The dataset has only {len(dataset.splits)} split(s).")
+        train, test = (rows[np.isin(rows, part)] for part in dataset.splits[index])
+        if len(train) and len(test) and dataset.time[train[-1]] > dataset.time[test[0]]:
+            raise DataError("A given test row is earlier than a training row. Check `time`.")
+        return Split(train, test)
+    share = 1 - options.get("test_fraction", _DEFAULT_TEST_FRACTION)
+    for _ in range(index + 1):
+        rows, test = np.split(rows, _cuts(dataset.time[rows], np.array([share])))
+    return Split(rows, test)
+
+
+def _forward_folds(time: np.ndarray, rows: np.ndarray, n_folds: int) -> list[Split]:
+    """The later half in stretches, each predicted from all the rows before it."""
+    rows = _by_time(time, rows)
+    cuts = _cuts(time[rows], (1 + np.arange(n_folds) / n_folds) / 2)
+    return [Split(rows[:start], rows[start:end]) for start, end in pairwise([*cuts, len(rows)])]
+
+
+def _by_time(time: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return rows[np.argsort(time[rows], kind="stable")]
+
+
+def _cuts(times: np.ndarray, shares: np.ndarray) -> list[int]:
+    """A different position near each share of the sorted `times`, never between equal ones."""
+    free = (np.flatnonzero(np.diff(times)) + 1).tolist()
+    if len(free) < len(shares):
+        raise DataError(
+            f"{len(free) + 1} different time(s) cannot be cut into {len(shares) + 1} stretches. "
+            "Use fewer splits or folds, or a finer `time`."
+        )
+    return sorted(free.pop(np.abs(free - share * len(times)).argmin()) for share in shares)
 
 
 def _seeded(dataset: Dataset, fraction: float | None, rng: np.random.Generator) -> Split:
@@ -140,6 +187,8 @@ def _folds(
 ) -> list[Split]:
     if not 2 <= n_folds <= len(rows):
         raise DataError(f"Cannot make {n_folds} folds of {len(rows)} rows with a known target.")
+    if dataset.time is not None:
+        return _forward_folds(dataset.time, rows, n_folds)
     if dataset.group is not None:
         fold = _deal_groups(dataset, rows, np.full(n_folds, 1 / n_folds), rng)
         masks = [fold == number for number in range(n_folds)]

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ._errors import DataError, quote, some
+from ._kinds import SUBKINDS
 
 ColumnName = str | int
 ColumnNames = ColumnName | Sequence[ColumnName] | None
@@ -49,6 +50,8 @@ class Options:
                 raise DataError(f"{name!r} is not a limit. They are {', '.join(DEFAULT_LIMITS)}.")
             if not isinstance(value, int) or value < 1:
                 raise DataError(f"The limit on {name} must be a positive integer, not {value!r}.")
+        self.subkind = self.kind if self.kind in SUBKINDS else None
+        self.kind = SUBKINDS[self.subkind] if self.subkind else self.kind
         self.most = DEFAULT_LIMITS | dict(self.limits or {})
 
     def check(self, place: object, remedy: str = "", **counts: int) -> None:

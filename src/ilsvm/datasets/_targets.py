@@ -26,13 +26,18 @@ def read_targets(targets: list[Parts], has_task: bool, options: Options) -> dict
         kind, reason = options.kind or table.kind, "as asked" if options.kind else "as declared"
     else:
         kind, reason = _infer_one(targets[0], has_task) if len(targets) == 1 else _infer(targets)
-    table.notes.append(f"The kind is {kind}, {reason}{'' if options.kind else ' (see `kind`)'}.")
+    hint = "" if options.kind else " (see `kind`)"
+    table.notes.append(f"The kind is {options.subkind or kind}, {reason}{hint}.")
 
     words: dict[str, list[str]] = {}
-    if kind == "regression":
+    if options.subkind == "count":
+        y = np.column_stack([_counts(parts) for parts in targets])
+    elif kind == "regression":
         y = np.column_stack([_numbers(parts) for parts in targets])
     elif kind == "classes" and len(targets) > 1:
         raise DataError(f"{table.source}: `kind` classes takes one target, not {len(targets)}.")
+    elif options.subkind == "ordinal":
+        y = _grades(targets[0], options)[:, None]
     elif kind == "classes":
         y = _classes(targets[0], words, options)[:, None]
     elif len(targets) == 1 and (lists := _lists(values := _written(targets[0]), asked=True)):
@@ -45,7 +50,29 @@ def read_targets(targets: list[Parts], has_task: bool, options: Options) -> dict
     else:
         y = np.column_stack([_binary(parts, _labels(parts), words) for parts in targets])
     y = y[:, 0] if len(names) == 1 else y
-    return {"y": y, "kind": kind, "target_names": names, "label_values": words}
+    return {"y": y, "kind": options.subkind or kind, "target_names": names, "label_values": words}
+
+
+def refuse_rows(parts: Parts, wrong: np.ndarray, problem: str) -> None:
+    """Raise an error that points at the first wrong row, if there is one."""
+    if wrong.any():
+        raise DataError(f"{_place(parts, wrong, True)}: {problem}")
+
+
+def _counts(parts: Parts) -> np.ndarray:
+    y = _numbers(parts)
+    problem = "a count must be a whole number, 0 or more. Correct it, or set `kind` to regression."
+    refuse_rows(parts, (y < 0) | (y % 1 > 0), problem)
+    return y
+
+
+def _grades(parts: Parts, options: Options) -> np.ndarray:
+    """Words would be ordered by their spelling, which is seldom what they mean."""
+    remedy = " Ordered classes must be numbered in their order."
+    y = np.concatenate([column.numbers(remedy) for column in parts])
+    refuse_rows(parts, y % 1 > 0, f"this class is not a whole number.{remedy}")
+    options.check(parts[0].place(), classes=len(np.unique(y)))
+    return y if np.isnan(y).any() else y.astype(np.int64)
 
 
 def _labels(parts: Parts) -> np.ndarray:
@@ -62,7 +89,7 @@ def _numbers(parts: Parts) -> np.ndarray:
     return np.concatenate([column.numbers(remedy) for column in parts])
 
 
-def _place(parts: Parts, values: np.ndarray, value: str) -> str:
+def _place(parts: Parts, values: np.ndarray, value: object) -> str:
     row, n_train = values.tolist().index(value), len(parts[0].values)
     return parts[0].place(row) if row < n_train else parts[1].place(row - n_train)
 

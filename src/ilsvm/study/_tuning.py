@@ -11,7 +11,7 @@ from ilsvm._util.arrays import Array
 from ilsvm.datasets import Dataset, Split, make_folds
 
 from .fitting import Data, search
-from .metrics import Entries, measure
+from .metrics import measure
 from .metrics.names import DEFAULT_SELECTION, metric_names
 
 
@@ -56,6 +56,7 @@ def tune(
     folds: int | Sequence[Split] = 5,
     select_by: str | None = None,
     seed: int = 0,
+    inputs: str = "encoded",
     on_fit: Callable[[], object] | None = None,
 ) -> Tuning:
     """Score every combination of settings by cross-validation, as a study does.
@@ -73,9 +74,12 @@ def tune(
     folds : int or list of Split, default=5
         A number of folds for `make_folds`, or the folds themselves.
     select_by : str, optional
-        A built-in metric; by default `accuracy`, `f1_micro` or `explained_variance`, by kind.
+        A built-in metric; by default `accuracy`, `f1_micro`, `explained_variance` or
+        `poisson_deviance`, by kind.
     seed : int, default=0
         Seeds the folds.
+    inputs : "encoded" or "table", default="encoded"
+        With "table", the estimator gets a DataFrame with the categories and gaps as they are.
     on_fit : callable, optional
         Called after each fit, as for a progress bar.
 
@@ -90,7 +94,9 @@ def tune(
     >>> tune(Ridge(), dataset, {"alpha": [0.1, 100]}, select_by="rmse").best
     {'alpha': 0.1}
     """
-    metric = select_by or DEFAULT_SELECTION[dataset.kind]
+    metric = select_by or DEFAULT_SELECTION.get(
+        dataset.subkind or "", DEFAULT_SELECTION[dataset.kind]
+    )
     if metric not in (known := metric_names(dataset.kind)):
         raise ValueError(f"{metric!r} is not a metric for {dataset.kind}: use {', '.join(known)}.")
     for name, values in grid.items():
@@ -112,6 +118,7 @@ def tune(
         "stages": [list(grid)],
         "select_by": metric,
         "tasks": "own",
+        "inputs": inputs,
         "named": True,
         "outputs": ["scores"],
         **{key: {} for key in ("settings", "steps", "metrics")},
@@ -138,4 +145,4 @@ def score_outputs(
         outputs["predictions"] = values.argmax(axis=1) if dataset.kind == "classes" else values > 0
     if probabilities is not None:
         outputs["probabilities"] = probabilities
-    return measure(metric, {}, Entries(dataset.kind, data.y[rows], outputs, data.task_of(rows)))
+    return measure(metric, {}, data.entries(rows, outputs))

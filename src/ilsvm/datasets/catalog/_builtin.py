@@ -12,7 +12,7 @@ from ilsvm._util.digests import sha256
 from .._dataset import Dataset, Split
 from .._errors import DataError
 from .._table import numbered
-from . import _suite
+from . import _suite, _tables
 
 _RIVER_YEAST_SHA256 = "2969cb4bab877a27adcbe17871fa0b378a1e54b98816cd6106b542ee450a1c09"
 
@@ -169,4 +169,5 @@ LOADERS: dict[str, Callable[[Path], Dataset]] = {
     "synthetic-tasks": _synthetic_tasks,
     "wikipedia": _wikipedia,
     "yeast-river": _yeast_from_river,
+    **_tables.LOADERS,
 }

@@ -3,12 +3,15 @@
 import pkgutil
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from .._dataset import KINDS, Dataset, Split
+from .._dataset import Dataset, Split
 from .._errors import DataError
+from .._kinds import KINDS, SUBKINDS
+from .._measures import MEASURES
 
 
 def run_loader(name: str, paths: list[Path], kind: str | None) -> Dataset:
@@ -20,6 +23,8 @@ def run_loader(name: str, paths: list[Path], kind: str | None) -> Dataset:
     dataset = loader(*paths)
     if not isinstance(dataset, Dataset):
         raise DataError(f"The loader {name} must return a Dataset, not {type(dataset).__name__}.")
+    if kind in SUBKINDS and dataset.kind == SUBKINDS[kind]:
+        dataset = replace(dataset, subkind=kind)
     try:
         dataset = _with_arrays(dataset)
         _check(dataset, kind)
@@ -35,8 +40,14 @@ def _with_arrays(dataset: Dataset) -> Dataset:
     def plain(values: object) -> np.ndarray:
         return np.array(np.asarray(values).tolist())
 
+    measures: dict[str, Any] = {
+        name: np.asarray(values, dtype=float)
+        for name in MEASURES
+        if (values := getattr(dataset, name)) is not None
+    }
     return replace(
         dataset,
+        **measures,
         X=sparse.csr_array(X, dtype=float) if sparse.issparse(X) else np.asarray(X, dtype=float),
         y=plain(y) if dataset.kind == "classes" else np.asarray(y, dtype=float),
         task=None if task is None else plain(task),
@@ -48,14 +59,14 @@ def _with_arrays(dataset: Dataset) -> Dataset:
 
 
 def _check(dataset: Dataset, kind: str | None) -> None:
-    if dataset.kind not in ([kind] if kind else KINDS):
-        raise ValueError(f"its kind is {dataset.kind!r}, not {kind or ' or '.join(KINDS)}")
+    if (found := dataset.subkind or dataset.kind) not in ([kind] if kind else KINDS):
+        wanted = kind or f"{' or '.join(KINDS)}, and its entry names no `kind`"
+        raise ValueError(f"its kind is {found!r}, not {wanted}")
     n_rows, n_targets = len(dataset.y), len(dataset.target_names)
     shapes = {
         "X": (n_rows, len(dataset.feature_names)),
         "y": (n_rows,) if n_targets == 1 else (n_rows, n_targets),
-        "task": (n_rows,),
-        "group": (n_rows,),
+        **dict.fromkeys(("task", "group", *MEASURES), (n_rows,)),
     }
     for field, shape in shapes.items():
         if (values := getattr(dataset, field)) is None:
@@ -64,6 +75,8 @@ def _check(dataset: Dataset, kind: str | None) -> None:
             raise ValueError(f"{field} has shape {values.shape}, but y and the names imply {shape}")
         if values.dtype == object:
             raise ValueError(f"{field} must hold only numbers or only strings")
+        if field in MEASURES and not np.isfinite(values).all():
+            raise ValueError(f"{field} must be a finite number in every row")
     if dataset.kind == "labels" and not np.isin(dataset.y[~np.isnan(dataset.y)], (0, 1)).all():
         raise ValueError("labels must be 0, 1, or NaN for unknown")
     if any(len(np.intersect1d(*split)) for split in dataset.splits):

@@ -22,8 +22,9 @@ def read_task_files(
     train: Mapping[str, Path], test: Mapping[str, Path], task: str = "task", **options: Any
 ) -> Dataset:
     """`task` names the column that is added. `options` are the others of `read_dataset`."""
+    task, *factors = as_list(task)
     layout = {key: options.pop(key) for key in _LAYOUT if key in options}
-    roles = ("target", "group", "ignore", "categorical", "numeric")
+    roles = ("target", "group", "weight", "exposure", "time", "ignore", "categorical", "numeric")
     hints = Options(
         **layout,
         limits=options.get("limits"),
@@ -38,6 +39,7 @@ def read_task_files(
     dataset = Dataset.from_frame(
         _join(dict(zip(train, tables, strict=False)), str(task)),
         test=_join(dict(zip(test, tables[len(train) :], strict=True)), str(task)) if test else None,
+        task=[task, *factors] if factors else None,
         **options,
     )
     dataset.options.update(layout)

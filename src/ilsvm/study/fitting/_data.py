@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -12,8 +13,13 @@ from ilsvm._util.arrays import Array, Matrix
 from ilsvm._util.digests import digest
 from ilsvm.datasets import Dataset, Split, load_prepared
 
+from ..metrics import Entries
+
 # The fields of a Dataset that hold its rows, or tell how they were read.
-_NOT_NAMES = ("X", "y", "task", "group", "splits", "notes", "doubts", "checksums")
+_NOT_NAMES = (
+    *("X", "y", "task", "group", "weight", "exposure", "time"),
+    *("splits", "notes", "doubts", "checksums"),
+)
 
 
 class Inputs(NamedTuple):
@@ -21,6 +27,9 @@ class Inputs(NamedTuple):
 
     X: Matrix
     task: Array | None
+    exposure: Array | None = None
+    weight: Array | None = None
+    group: Array | None = None
 
 
 class Data:
@@ -42,6 +51,10 @@ class Data:
             self.task_names, self.n_row_tasks = [str(name) for name in names.tolist()], len(names)
         if self.y.ndim == 2:
             self.task_names = dataset.target_names
+        self.group = None
+        if dataset.group is not None:
+            self.group = np.unique(dataset.group, return_inverse=True)[1]
+        self.time_ordered = dataset.time is not None
         self.splits: list[Split] = []
         self.folds: list[list[Split]] = []
 
@@ -52,15 +65,23 @@ class Data:
             for index in range(len(file) // 3):
                 train, fold = file[f"train_{index}"], file[f"fold_{index}"]
                 data.splits.append(Split(train, file[f"test_{index}"]))
-                held_out = [fold == number for number in range(fold.max() + 1)]
-                data.folds.append([Split(train[~held], train[held]) for held in held_out])
+                trains = np.less if data.time_ordered else np.not_equal
+                data.folds.append(
+                    [Split(train[trains(fold, n)], train[fold == n]) for n in range(fold.max() + 1)]
+                )
         return data
 
     def inputs(self, rows: Array) -> Inputs:
-        return Inputs(self.dataset.X[rows], self.task_of(rows))
+        by_row = (self.task, self.dataset.exposure, self.dataset.weight, self.group)
+        return Inputs(self.dataset.X[rows], *(take(values, rows) for values in by_row))
+
+    def entries(self, rows: Array, outputs: Mapping[str, Array]) -> Entries:
+        """What the metrics need to score a method's outputs for these rows."""
+        weight = take(self.dataset.weight, rows)
+        return Entries(self.kind, self.y[rows], outputs, self.task_of(rows), weight)
 
     def task_of(self, rows: Array) -> Array | None:
-        return None if self.task is None else self.task[rows]
+        return take(self.task, rows)
 
     def parts(self, split: int, score_on: str) -> list[Split]:
         """The (training, held-out) rows of each fit that makes up one run."""
@@ -76,11 +97,11 @@ class Data:
             for array in (*self.inputs(train), self.y[train], *self.inputs(held)):
                 _update(state, array)
         coded = [None if v is None else v.tolist() for v in (dataset.classes, dataset.tasks)]
-        names = ["kind", "feature_names", "categories"]
+        names = ["kind", "feature_names", "categories", "grouping_factors", "dates"]
         if named:
             names = [field.name for field in fields(dataset) if field.name not in _NOT_NAMES]
         described = json.dumps([getattr(dataset, name) for name in names], default=repr)
-        return digest(state.hexdigest(), coded, described)
+        return digest(state.hexdigest(), coded, described, self.time_ordered)
 
     def lacks(self, needs: str | None) -> str | None:
         """Why a method with this `needs` cannot run here, if it cannot."""
@@ -91,9 +112,14 @@ class Data:
         return "needs several tasks" if needs == "tasks" and not self.task_names else None
 
 
+def take(values: Any, rows: Array) -> Any:
+    """These rows of an array, a sparse matrix or a DataFrame; None of None."""
+    return None if values is None else getattr(values, "iloc", values)[rows]
+
+
 def _update(state: Any, array: Any) -> None:
+    state.update(repr(getattr(array, "shape", None)).encode())
     if array is not None:
-        state.update(repr(array.shape).encode())
         dense = isinstance(array, np.ndarray)
         for part in [array] if dense else [array.data, array.indices, array.indptr]:
             state.update(np.ascontiguousarray(part).data)

@@ -17,7 +17,7 @@ from ._search import AroundFit, join_outputs
 from ._settings import import_libraries
 from ._steps import apply_steps, fit_steps
 
-_OUTPUTS = ("predictions", "scores", "probabilities", "interval")
+_OUTPUTS = ("predictions", "scores", "probabilities", "interval", "quantiles")
 
 
 def fit_once(
@@ -30,7 +30,7 @@ def fit_once(
     for rows, held_rows in parts:
         with around_fit():
             start = time.process_time()
-            pipeline, train = fit_steps(dict(recipe["steps"]), data, rows, seed)
+            pipeline, train = fit_steps(dict(recipe["steps"]), data, rows, seed, recipe["inputs"])
             held = apply_steps(pipeline, data.inputs(held_rows))
             learner = Learner(recipe, recipe["settings"], data, seed)
             if save and not learner.is_single:

@@ -1,7 +1,9 @@
 """A method's definition made into fitted models, whichever way it meets tasks."""
 
+import inspect
 import warnings
 from collections.abc import Callable, Collection
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -11,8 +13,8 @@ from sklearn.base import clone
 from ilsvm._util.arrays import Array, Matrix
 from ilsvm._util.files import Json
 
-from ..metrics.names import COVERAGE
-from ._data import Data, Inputs
+from ..metrics.names import COVERAGE, QUANTILES
+from ._data import Data, Inputs, take
 from ._settings import build, seed_globals
 
 # A model's task and target column; None stands for all of them.
@@ -31,6 +33,17 @@ class _Constant:
         return np.full(X.shape[0], self.value)
 
 
+def _accepted(function: Callable, values: Json) -> Json:
+    """The values, other than None, for which the function has a parameter by name."""
+    names = inspect.signature(function).parameters
+    return {name: value for name, value in values.items() if name in names and value is not None}
+
+
+def _exposure(model: Any, exposure: Array | None) -> Json:
+    """A model that was fitted with exposures predicts with them."""
+    return {} if isinstance(model, _Constant) else _accepted(model.fit, {"exposure": exposure})
+
+
 class Learner:
     """One estimator, or one per target or task. A second `fit` continues the same estimators."""
 
@@ -38,6 +51,7 @@ class Learner:
         self.data, self.seed = data, seed
         self.tasks = method["tasks"] if data.task is not None or data.y.ndim == 2 else "pooled"
         self.estimator, self.settings = method["estimator"], settings
+        self.takes_table = method["inputs"] == "table"
         # A model that will be saved must know the user's own classes and tasks, not their codes.
         self.named = method.get("named", False)
         self.classes = data.dataset.classes if self.named else None
@@ -49,9 +63,17 @@ class Learner:
         return self.tasks == "own" or (self.tasks == "pooled" and self.data.y.ndim == 1)
 
     def new_model(self) -> Any:
-        if isinstance(self.estimator, str):
-            return build({"estimator": self.estimator, "settings": self.settings}, self.seed)
-        return clone(self.estimator).set_params(**self.settings)
+        is_path = isinstance(self.estimator, str)
+        factory = resolve_name(self.estimator) if is_path else type(self.estimator)
+        factors = self.data.dataset.grouping_factors if self.takes_table else None
+        facts = {
+            "time_ordered": self.data.time_ordered or None,
+            "grouping_factors": factors or None,
+        }
+        settings = _accepted(factory, facts) | self.settings
+        if is_path:
+            return build({"estimator": self.estimator, "settings": settings}, self.seed)
+        return clone(self.estimator).set_params(**settings)
 
     def set_params(self, **settings: Any) -> None:
         self.settings = self.settings | settings
@@ -64,7 +86,8 @@ class Learner:
         X = self._design(train)
         extra = {"X_unlabeled": self._design(held)} if unlabeled else {}
         if self.tasks == "own":
-            self._model(WHOLE).fit(X, self._targets(y), **self._task_keyword(train), **extra)
+            extra |= self._task_keyword(train) | self._row_keywords(WHOLE, train, np.arange(len(y)))
+            self._model(WHOLE).fit(X, self._targets(y), **extra)
             return
         for task, rows in self._training_rows(train, held).items():
             for column in self._columns:
@@ -73,7 +96,8 @@ class Learner:
                 targets = self._targets(values[known])
                 distinct = np.unique(targets)
                 if len(distinct) > (self.data.kind != "regression"):
-                    self._model((task, column)).fit(X[known], targets, **extra)
+                    by_row = self._row_keywords((task, column), train, known)
+                    self._model((task, column)).fit(take(X, known), targets, **by_row, **extra)
                     continue
                 message = "A task has one target value or none in training; it predicts a constant."
                 warnings.warn(message, stacklevel=1)
@@ -87,15 +111,19 @@ class Learner:
             found["scores"] = self.scores(inputs)
         if "predictions" in wanted or is_regression:
             found["predictions"] = self.predict(inputs)
-        name, call, gather = "probabilities", "predict_proba", self._probabilities
+        optional = [("probabilities", "predict_proba", self._probabilities)]
         if is_regression:
-            name, call, gather = "interval", "predict_interval", self._interval
+            optional = [
+                ("interval", "predict_interval", self._interval),
+                ("quantiles", "predict_quantiles", self._quantiles),
+            ]
         fitted = self._fitted()
-        if name in wanted and fitted and all(hasattr(model, call) for model in fitted):
-            try:
-                found[name] = gather(inputs)
-            except (TypeError, ValueError, AttributeError, RuntimeError) as error:
-                warnings.warn(f"{call} is left out, as it failed: {error}", stacklevel=1)
+        for name, call, gather in optional:
+            if name in wanted and fitted and all(hasattr(model, call) for model in fitted):
+                try:
+                    found[name] = gather(inputs)
+                except (TypeError, ValueError, AttributeError, RuntimeError) as error:
+                    warnings.warn(f"{call} is left out, as it failed: {error}", stacklevel=1)
         return found
 
     def predict(self, inputs: Inputs) -> Array:
@@ -143,6 +171,17 @@ class Learner:
             raise ValueError("it gave ends that are NaN or out of order.")
         return values
 
+    def _quantiles(self, inputs: Inputs) -> Array:
+        def at_levels(model: Any, X: Matrix, **task: Any) -> Array:
+            if isinstance(model, _Constant):
+                return np.column_stack([model.predict(X)] * len(QUANTILES))
+            return model.predict_quantiles(X, QUANTILES, **task)
+
+        values = self._gather(inputs, at_levels, (len(QUANTILES),))
+        if not np.isfinite(values).all():
+            raise ValueError("it gave NaN or infinity.")
+        return values
+
     @property
     def _n_classes(self) -> int:
         classes = self.data.dataset.classes
@@ -185,8 +224,16 @@ class Learner:
             return {}
         return {"task": tasks[inputs.task] if self.named else inputs.task}
 
+    def _row_keywords(self, key: Key, train: Inputs, rows: Array) -> Json:
+        """What is known of the training rows, as far as the model's `fit` names it."""
+        known = {"groups": train.group, "sample_weight": train.weight, "exposure": train.exposure}
+        accepted = _accepted(self._model(key).fit, known)
+        if train.weight is not None and "sample_weight" not in accepted:
+            warnings.warn("The method takes no sample_weight, so it fits unweighted.", stacklevel=1)
+        return {name: values[rows] for name, values in accepted.items()}
+
     def _design(self, inputs: Inputs) -> Matrix:
-        X, task = inputs
+        X, task = inputs.X, inputs.task
         if self.tasks != "one-hot" or task is None:
             return X
         position = (np.arange(len(task), dtype=np.int32), task.astype(np.int32))
@@ -194,21 +241,28 @@ class Learner:
         indicators = sparse.csr_array((np.ones(len(task)), position), shape=shape)
         if sparse.issparse(X):
             return sparse.hstack([X, indicators], format="csr")
+        if hasattr(X, "iloc"):
+            names = [f"{self.data.dataset.task_name}_{code}" for code in range(shape[1])]
+            return X.join(type(X)(indicators.toarray(), X.index, names), rsuffix="_task")
         return np.hstack([X, indicators.toarray()])
 
     def _gather(self, inputs: Inputs, call: Callable, width: tuple[int, ...] = ()) -> Array:
         X = self._design(inputs)
         out = np.empty((X.shape[0], *self.data.y.shape[1:], *width))
         if self.is_single:
-            values = call(self.models[WHOLE], X, **self._task_keyword(inputs))
+            model = self.models[WHOLE]
+            values = call(
+                model, X, **self._task_keyword(inputs), **_exposure(model, inputs.exposure)
+            )
             out[:] = np.reshape(values, out.shape)
             return out
         for task, rows in self._rows_by_task(inputs).items():
-            part = X if task is None else X[rows]
+            part = X if task is None else take(X, rows)
             for column in self._columns:
                 model = self.models[(task if (task, column) in self.models else None), column]
                 target = out if column is None else out[:, column]
-                target[rows] = np.reshape(call(model, part), (len(rows), *width))
+                values = call(model, part, **_exposure(model, take(inputs.exposure, rows)))
+                target[rows] = np.reshape(values, (len(rows), *width))
         return out
 
     def _class_scores(self, model: Any, X: Matrix, **task: Any) -> Array:

@@ -13,7 +13,7 @@ from ilsvm._util.arrays import Array
 from ilsvm._util.files import Json
 from ilsvm.datasets import Split
 
-from ..metrics import Entries, measure
+from ..metrics import measure
 from ..metrics.names import DEFAULT_SELECTION, merit, metric_input
 from ._data import Data, Inputs
 from ._decisions import decide, learn_sigmoids, learn_thresholds
@@ -145,7 +145,9 @@ class _Validation:
             self.steps, self.inputs = steps, []
             for fold in self.folds:
                 with self.around_fit() if steps else nullcontext():
-                    pipeline, train = fit_steps(steps, self.data, fold.train, self.seed)
+                    pipeline, train = fit_steps(
+                        steps, self.data, fold.train, self.seed, self.method["inputs"]
+                    )
                     held = apply_steps(pipeline, self.data.inputs(fold.test))
                 self.inputs.append((train, held))
 
@@ -155,7 +157,7 @@ class _Validation:
         is_probable = source in ("ranking", "probabilities")
         self.learn(candidate, thresholds=not is_probable, sigmoids=is_probable)
         outputs = decide(data, self.held, candidate.outputs, candidate.learned)
-        if source in ("probabilities", "interval") and source not in outputs:
+        if source in ("probabilities", "interval", "quantiles") and source not in outputs:
             if self.winner is not None:
                 return replace(candidate, folds=[np.nan] * len(self.folds))
             self.metric = DEFAULT_SELECTION[data.kind]
@@ -164,8 +166,7 @@ class _Validation:
 
         def score(part: slice) -> float:
             rows, own = self.held[part], {name: values[part] for name, values in outputs.items()}
-            entries = Entries(data.kind, data.y[rows], own, data.task_of(rows))
-            return measure(self.metric, added, entries)
+            return measure(self.metric, added, data.entries(rows, own))
 
         ends = np.cumsum([0] + [len(fold.test) for fold in self.folds])
         folds = [score(slice(start, end)) for start, end in itertools.pairwise(ends)]

@@ -14,18 +14,21 @@ from ._data import Data, Inputs
 from ._settings import build, seed_globals
 
 
-def fit_steps(steps: Json, data: Data, rows: Array, seed: int | None) -> tuple[Pipeline, Inputs]:
+def fit_steps(
+    steps: Json, data: Data, rows: Array, seed: int | None, inputs: str = "encoded"
+) -> tuple[Pipeline, Inputs]:
     """Fit the preprocessing on `rows`; return it and their transformed inputs."""
     seed_globals(seed)
-    X, task = data.inputs(rows)
-    stages = [("_columns", Preprocessor.for_dataset(data.dataset))]
+    given = data.inputs(rows)
+    X = given.X
+    stages = [("_columns", Preprocessor.for_dataset(data.dataset, as_table=inputs == "table"))]
     stages += [(name, _step(step, sparse.issparse(X), seed)) for name, step in steps.items()]
     pipeline = Pipeline([(name, step) for name, step in stages if step is not None])
-    return pipeline, Inputs(pipeline.fit_transform(X, data.y[rows]), task)
+    return pipeline, given._replace(X=pipeline.fit_transform(X, data.y[rows]))
 
 
 def apply_steps(pipeline: Pipeline, inputs: Inputs) -> Inputs:
-    return Inputs(pipeline.transform(inputs.X), inputs.task)
+    return inputs._replace(X=pipeline.transform(inputs.X))
 
 
 def _step(step: str | Json, is_sparse: bool, seed: int | None) -> Any:

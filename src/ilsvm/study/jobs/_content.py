@@ -15,8 +15,11 @@ from ..fitting import Data
 
 def content_digest(data: Data, n_splits: int) -> str:
     dataset = data.dataset
-    group = None if dataset.group is None else np.unique(dataset.group, return_inverse=True)[1]
-    arrays = {"X": dataset.X, "y": data.y, "task": data.task, "group": group}
+    arrays = {"X": dataset.X, "y": data.y, "task": data.task, "group": data.group}
+    arrays |= {"weight": dataset.weight, "exposure": dataset.exposure}
+    for role in ("grouping_factors", "dates"):
+        if names := getattr(dataset, role):
+            arrays[role] = np.array([dataset.feature_names.index(name) for name in names])
     parts = [[data.splits[split], *data.folds[split]] for split in range(n_splits)]
     return digest(
         {name: _values(array) for name, array in arrays.items() if array is not None},

@@ -10,7 +10,7 @@ from ilsvm._util.files import Json, read_json
 
 from .._cube_file import FORMAT_VERSION, join_methods, text_array, write_cube
 from ..fitting import Data
-from ..metrics import Entries, measure
+from ..metrics import measure
 from ..metrics.names import higher_is_better
 from ._content import content_digest
 from ._resampling import N_RESAMPLES, resamples, sampling_units
@@ -33,7 +33,8 @@ class _Builder:
         self.data = data = Data.load(*spec["data"]) if spec["data"] else None
         self.kind = data.kind if data else spec["dataset"]["kind"]
         if data:
-            self.scorer = Scorer(data, spec["metrics"], spec["select_by"][self.kind])
+            needed = [spec["select_by"][self.kind], spec["study"]["rank_by"].get(_job(data))]
+            self.scorer = Scorer(data, spec["metrics"], needed)
         self.metrics = self.scorer.names if data else []
         self.tasks = data.task_names if data else []
 
@@ -46,6 +47,7 @@ class _Builder:
         if data:
             study |= {"metric_notes": self.scorer.notes, "metric_errors": self.scorer.errors}
             read |= {"job": _job(data), "doubts": data.dataset.doubts}
+            read |= {"subkind": data.dataset.subkind, "split": _way_of_splitting(data)}
             sizes[:] = [[len(rows) for rows in split] for split in data.splits[: spec["splits"]]]
             read["rows"], read["features"] = map(int, data.dataset.X.shape)
             read["checksums"] = data.dataset.checksums
@@ -115,12 +117,11 @@ class _Builder:
                 data.held_out(run["split"], study["score_on"]),
                 read_outputs(run["file"]),
             )
-            group = None if data.dataset.group is None else data.dataset.group[rows]
-            units = sampling_units(len(rows), group, False)
+            group = None if data.group is None else data.group[rows]
+            units = sampling_units(len(rows), group, data.time_ordered)
             for number, drawn in enumerate(resamples(units, run["split"])):
                 picked = {name: values[drawn] for name, values in outputs.items()}
-                entries = Entries(data.kind, data.y[rows[drawn]], picked, data.task_of(rows[drawn]))
-                losses[(*cell, number)] = measure(ranked, added, entries)
+                losses[(*cell, number)] = measure(ranked, added, data.entries(rows[drawn], picked))
         return {"resampled_score": ((*_RUN, "metric", "resample"), losses)}
 
     def _tuning(self, paths: list[str]) -> Json:
@@ -186,6 +187,13 @@ class _Builder:
         dataset = xr.Dataset(variables, {**coords, "higher_is_better": ("metric", better)})
         counted = {dim: np.arange(n) for dim, n in dataset.sizes.items() if dim not in coords}
         return dataset.assign_coords(counted)
+
+
+def _way_of_splitting(data: Data) -> str:
+    """Repeated rows are kept together too, but their groups have no name."""
+    if data.time_ordered:
+        return "forward"
+    return "grouped" if data.dataset.group_name else "random"
 
 
 def _job(data: Data) -> str:

@@ -8,18 +8,20 @@ import numpy as np
 from ilsvm._util.files import Json
 
 from ..fitting import Data
-from ..metrics import Entries, measure, measure_tasks
+from ..metrics import measure, measure_tasks
 from ..metrics.names import OVER_ROWS, RECORDED, metric_names
 from ._runs import read_outputs
 from ._worker import brief, distinct, is_fault
 
 
 class Scorer:
-    def __init__(self, data: Data, added: Json, select_by: str) -> None:
+    def __init__(self, data: Data, added: Json, needed: list[str]) -> None:
         self.data, self.added = data, added
         names = metric_names(data.kind, added)
         is_matrix = data.y.ndim == 2
-        idle = set() if is_matrix else {*OVER_ROWS} - {*added, select_by}
+        idle = set() if is_matrix else {*OVER_ROWS}
+        idle |= set() if data.dataset.subkind == "count" else {"poisson_deviance"}
+        idle -= {*added, *needed}
         self.computed = [name for name in names if name not in idle]
         self.recorded = [name for name in RECORDED if name not in names]
         self.names = self.computed + self.recorded
@@ -33,7 +35,7 @@ class Scorer:
             return run
         data = self.data
         rows = data.held_out(run["split"], score_on)
-        entries = Entries(data.kind, data.y[rows], read_outputs(run["file"]), data.task_of(rows))
+        entries = data.entries(rows, read_outputs(run["file"]))
         score = np.full(len(self.names), np.nan)
         score[len(self.computed) :] = [run[name] for name in self.recorded]
         n_tasks = len(data.task_names) if by_task else 0

@@ -1,12 +1,14 @@
 """The built-in metrics. Each scores all groups of entries at once, since tasks can be many."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from ilsvm._util.arrays import Array
 
 from ._entries import Entries
+from .names import BY_FIFTH, COVERAGE, QUANTILES
 
 # From the entries, the output that the metric reads, and each entry's group, to a score per group.
 Grouped = Callable[[Entries, Array, Array], Array]
@@ -16,51 +18,56 @@ def _ratio(above: Array, below: Array) -> Array:
     return np.divide(above, below, out=np.full(len(below), np.nan), where=below > 0)
 
 
-def _mean(values: Array, group: Array) -> Array:
-    return _ratio(np.bincount(group, values), np.bincount(group))
+def _total(entries: Entries, values: Array, group: Array) -> Array:
+    return np.bincount(group, entries.weight * values)
+
+
+def _average(entries: Entries, values: Array, group: Array) -> Array:
+    return _ratio(_total(entries, values, group), np.bincount(group, entries.weight))
 
 
 def _accuracy(entries: Entries, predicted: Array, group: Array) -> Array:
-    return _mean(entries.true == predicted, group)
+    return _average(entries, entries.true == predicted, group)
 
 
 def _hamming_loss(entries: Entries, predicted: Array, group: Array) -> Array:
-    return _mean(entries.true != predicted, group)
+    return _average(entries, entries.true != predicted, group)
 
 
 def _all_right(entries: Entries, predicted: Array, group: Array) -> Array:
-    return np.floor(_accuracy(entries, predicted, group))
+    return (np.bincount(group, entries.true != predicted) == 0).astype(float)
 
 
 def _f1(entries: Entries, predicted: Array, group: Array) -> Array:
-    hits = np.bincount(group, entries.true * predicted)
-    return _ratio(2 * hits, np.bincount(group, entries.true + predicted))
+    hits = _total(entries, entries.true * predicted, group)
+    return _ratio(2 * hits, _total(entries, entries.true + predicted, group))
 
 
 def _f1_over_classes(entries: Entries, predicted: Array, group: Array) -> Array:
     true, predicted = entries.true.astype(int), predicted.astype(int)
     width = max(true.max(), predicted.max()) + 1
     cells, cell = np.unique(group * width + np.stack([true, predicted]), return_inverse=True)
-    hits = np.bincount(cell.ravel(), np.tile(true == predicted, 2))
-    return _mean(hits / np.bincount(cell.ravel()), cells // width)
+    hits = np.bincount(cell.ravel(), np.tile(entries.weight * (true == predicted), 2))
+    f1 = hits / np.bincount(cell.ravel(), np.tile(entries.weight, 2))
+    return np.bincount(cells // width, f1) / np.bincount(cells // width)
 
 
 class _Levels:
     """The distinct values within each group, highest first, with their positives and negatives."""
 
     def __init__(self, entries: Entries, values: Array, group: Array) -> None:
-        true = entries.true
+        true, weight = entries.true, entries.weight
         if entries.kind == "classes":  # each class against the rest; of two, the second only
             classes = np.arange(int(values.shape[1] == 2), values.shape[1])
             true, values = (true[:, None] == classes).ravel(), values[:, classes].ravel()
-            group = np.repeat(group, len(classes))
+            group, weight = np.repeat(group, len(classes)), np.repeat(weight, len(classes))
         order = np.lexsort([-values, group])
-        true, values, group = true[order], values[order], group[order]
+        true, values, group, weight = true[order], values[order], group[order], weight[order]
         is_new = np.r_[True, (values[1:] != values[:-1]) | (group[1:] != group[:-1])]
         level = np.cumsum(is_new) - 1
         self.group = group[is_new]
-        self.positives = np.bincount(level, true)
-        self.negatives = np.bincount(level) - self.positives
+        self.positives = np.bincount(level, weight * true)
+        self.negatives = np.bincount(level, weight * (1 - true))
         self.n_pairs = self.total(self.positives) * self.total(self.negatives)
         self.unranked = np.where(np.bincount(group, np.isnan(values)) > 0, np.nan, 0)
 
@@ -84,22 +91,22 @@ def _average_precision(entries: Entries, values: Array, group: Array) -> Array:
     hits = levels.at_or_above(levels.positives)
     precision = hits / (hits + levels.at_or_above(levels.negatives))
     # As in scikit-learn, a label with no positive scores 0.
-    recalled = np.maximum(levels.total(levels.positives), 1)
-    return levels.total(levels.positives * precision) / recalled + levels.unranked
+    found = _ratio(levels.total(levels.positives * precision), levels.total(levels.positives))
+    return np.nan_to_num(found) + levels.unranked
 
 
 def _misranked(entries: Entries, values: Array, group: Array) -> Array:
     levels = _Levels(entries, values, group)
     wrong = levels.total(levels.positives * levels.at_or_above(levels.negatives))
-    return wrong / np.maximum(levels.n_pairs, 1) + levels.unranked
+    return np.nan_to_num(_ratio(wrong, levels.n_pairs)) + levels.unranked
 
 
 def _brier(entries: Entries, probabilities: Array, group: Array) -> Array:
     if entries.kind == "labels":
-        return _mean((entries.true - probabilities) ** 2, group)
+        return _average(entries, (entries.true - probabilities) ** 2, group)
     n_classes = probabilities.shape[1]
     errors = (entries.true[:, None] == np.arange(n_classes)) - probabilities
-    return _mean((errors**2).sum(axis=1), group) / (2 if n_classes == 2 else 1)
+    return _average(entries, (errors**2).sum(axis=1), group) / (2 if n_classes == 2 else 1)
 
 
 def _log_loss(entries: Entries, probabilities: Array, group: Array) -> Array:
@@ -107,15 +114,16 @@ def _log_loss(entries: Entries, probabilities: Array, group: Array) -> Array:
         probabilities = np.column_stack([1 - probabilities, probabilities])
     of_truth = probabilities[np.arange(len(group)), entries.true.astype(int)]
     tiny = np.finfo(float).eps
-    return _mean(-np.log(of_truth.clip(tiny, 1 - tiny)), group)
+    return _average(entries, -np.log(of_truth.clip(tiny, 1 - tiny)), group)
 
 
 def _squares(entries: Entries, predicted: Array, group: Array, block: Array) -> tuple[Array, Array]:
     """Each group's squared errors, and its squared deviations from the mean of their block."""
     _, first, block = np.unique(block, return_index=True, return_inverse=True)
     shifted = entries.true - entries.true[first][block]  # exactly 0 where a block is constant
-    spread = shifted - _mean(shifted, block)[block]
-    return np.bincount(group, (entries.true - predicted) ** 2), np.bincount(group, spread**2)
+    spread = shifted - _average(entries, shifted, block)[block]
+    errors = entries.true - predicted
+    return _total(entries, errors**2, group), _total(entries, spread**2, group)
 
 
 def _explained(entries: Entries, predicted: Array, group: Array) -> Array:
@@ -134,19 +142,52 @@ def _r2(entries: Entries, predicted: Array, group: Array) -> Array:
 
 
 def _rmse(entries: Entries, predicted: Array, group: Array) -> Array:
-    return np.sqrt(_mean((entries.true - predicted) ** 2, group))
+    return np.sqrt(_average(entries, (entries.true - predicted) ** 2, group))
 
 
 def _mae(entries: Entries, predicted: Array, group: Array) -> Array:
-    return _mean(np.abs(entries.true - predicted), group)
+    return _average(entries, np.abs(entries.true - predicted), group)
+
+
+def _poisson_deviance(entries: Entries, predicted: Array, group: Array) -> Array:
+    # As in the log loss, a prediction that rules out the truth costs much, but not infinitely.
+    y, mean = entries.true, predicted.clip(np.finfo(float).eps)
+    deviance = 2 * (y * np.log(np.where(y > 0, y / mean, 1)) - y + mean)
+    return _average(entries, np.where(y < 0, np.nan, deviance), group)
+
+
+def _miss(entries: Entries, interval: Array) -> Array:
+    """How far each true value lies outside its interval."""
+    return np.abs(entries.true - entries.true.clip(*interval.T))
 
 
 def _coverage(entries: Entries, interval: Array, group: Array) -> Array:
-    return _mean((interval[:, 0] <= entries.true) & (entries.true <= interval[:, 1]), group)
+    return _average(entries, _miss(entries, interval) == 0, group)
+
+
+def _coverage_in(fifth: int, entries: Entries, interval: Array, group: Array) -> Array:
+    """Each target's entries are cut into fifths of equal number by their predictions."""
+    order = np.lexsort([entries.values("predictions"), entries.column])
+    sizes = np.bincount(entries.column)
+    rank = np.argsort(order) - (np.cumsum(sizes) - sizes)[entries.column]
+    within = 5 * rank // sizes[entries.column] == fifth
+    covered = within & (_miss(entries, interval) == 0)
+    return _ratio(_total(entries, covered, group), _total(entries, within, group))
+
+
+def _interval_score(entries: Entries, interval: Array, group: Array) -> Array:
+    penalty = _average(entries, 2 / (1 - COVERAGE) * _miss(entries, interval), group)
+    return _width(entries, interval, group) + penalty
+
+
+def _crps(entries: Entries, quantiles: Array, group: Array) -> Array:
+    """Twice the pinball loss, averaged over the levels."""
+    errors = entries.true[:, None] - quantiles
+    return _average(entries, 2 * (errors * (np.array(QUANTILES) - (errors < 0))).mean(1), group)
 
 
 def _width(entries: Entries, interval: Array, group: Array) -> Array:
-    return _mean(interval[:, 1] - interval[:, 0], group)
+    return _average(entries, interval[:, 1] - interval[:, 0], group)
 
 
 # Each metric, and the attribute of `Entries` whose groups it is averaged over, if any.
@@ -170,6 +211,10 @@ _METRICS: dict[str, tuple[Grouped, str | None]] = {
     "mae": (_mae, None),
     "interval_coverage": (_coverage, None),
     "interval_width": (_width, None),
+    "interval_score": (_interval_score, None),
+    "crps": (_crps, None),
+    "poisson_deviance": (_poisson_deviance, None),
+    **{name: (partial(_coverage_in, fifth), None) for fifth, name in enumerate(BY_FIFTH)},
 }
 
 

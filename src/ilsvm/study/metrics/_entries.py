@@ -11,11 +11,17 @@ class Entries:
     """One item per known target value.
 
     Each of `outputs` has the shape of `y`, with one more axis for the classes (`scores`,
-    `probabilities`) or for the two ends (`interval`). A method may lack any of them.
+    `probabilities`), the two ends (`interval`) or the `quantiles`. A method may lack any of them.
+    An entry counts as its row's `weight` in copies of it would.
     """
 
     def __init__(
-        self, kind: str, y: Array, outputs: Mapping[str, Array], task: Array | None = None
+        self,
+        kind: str,
+        y: Array,
+        outputs: Mapping[str, Array],
+        task: Array | None = None,
+        weight: Array | None = None,
     ) -> None:
         self.kind, self.y, self.outputs = kind, y, dict(outputs)
         for name in ("scores", "probabilities"):
@@ -26,6 +32,8 @@ class Entries:
         self._known = known = ~np.isnan(y)
         self.true = y[known]
         self.row, self.column = np.nonzero(known.reshape(len(y), -1))
+        self.row_weight = weight
+        self.weight = np.ones(len(self.row)) if weight is None else weight[self.row]
         of_row = np.zeros_like(self.row) if task is None else task[self.row]
         # A matrix is reported by column, even where its rows have tasks too.
         self.task = self.column if y.ndim == 2 else of_row

@@ -2,6 +2,7 @@
 
 import warnings
 from pkgutil import resolve_name
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +22,8 @@ def measure(name: str, added: Json, entries: Entries) -> float:
     if name not in added:
         over = built_in(name, entries.kind)[1]
         group = getattr(entries, over) if over else np.zeros_like(entries.row)
-        return _mean(_by_group(name, entries, group)[1])
+        groups, scores = _by_group(name, entries, group)
+        return _mean(scores, _weights(entries, groups) if over == "row" else None)
     metric = added[name]
     if metric.get("over") == "tasks":
         _, scores, errors = _added_by_task(metric, source, entries)
@@ -30,8 +32,10 @@ def measure(name: str, added: Json, entries: Entries) -> float:
         return _mean(scores)
     if metric.get("over") == "matrix" and entries.y.ndim == 2:
         whole = ~np.isnan(entries.y).any(axis=1)
-        return _call(metric, entries.y[whole], entries.outputs[source][whole])
-    return _call(metric, entries.true, entries.values(source))
+        return _call(
+            metric, entries.y[whole], entries.outputs[source][whole], _weights(entries, whole)
+        )
+    return _call(metric, entries.true, entries.values(source), _weights(entries, entries.row))
 
 
 def measure_tasks(name: str, added: Json, entries: Entries, n_tasks: int) -> Array:
@@ -48,9 +52,14 @@ def measure_tasks(name: str, added: Json, entries: Entries, n_tasks: int) -> Arr
     return scores
 
 
-def _mean(scores: Array) -> float:
-    defined = scores[~np.isnan(scores)]
-    return float(defined.mean()) if len(defined) else np.nan
+def _mean(scores: Array, weight: Array | None = None) -> float:
+    if not (defined := ~np.isnan(scores)).any():
+        return np.nan
+    return float(np.average(scores[defined], weights=None if weight is None else weight[defined]))
+
+
+def _weights(entries: Entries, rows: Any) -> Array | None:
+    return None if entries.row_weight is None else entries.row_weight[rows]
 
 
 def _by_group(name: str, entries: Entries, group: Array) -> tuple[Array, Array]:
@@ -67,13 +76,15 @@ def _added_by_task(metric: Json, source: str, entries: Entries) -> tuple[Array, 
     with warnings.catch_warnings(action="ignore"):
         for position, part in enumerate(np.split(order, starts[1:])):
             try:
-                scores[position] = _call(metric, entries.true[part], values[part])
+                weight = _weights(entries, entries.row[part])
+                scores[position] = _call(metric, entries.true[part], values[part], weight)
             except Exception as error:
                 errors.append(error)
     return tasks, scores, errors
 
 
-def _call(metric: Json, true: Array, values: Array) -> float:
+def _call(metric: Json, true: Array, values: Array, weight: Array | None) -> float:
     if values.ndim > true.ndim and values.shape[1] == 2:
         values = values[:, 1]  # of two classes, scikit-learn's metrics take the second
-    return float(resolve_name(metric["function"])(true, values, **metric.get("settings", {})))
+    settings = metric.get("settings", {}) | ({} if weight is None else {"sample_weight": weight})
+    return float(resolve_name(metric["function"])(true, values, **settings))

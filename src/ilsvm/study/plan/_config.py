@@ -42,7 +42,7 @@ class Config:
 
 
 def load_config(user: Mapping[str, Any]) -> Config:
-    files = [CONFIG_FOLDER / "datasets.yaml"]
+    files = sorted(CONFIG_FOLDER.glob("datasets*.yaml"))
     files += sorted(CONFIG_FOLDER.glob("methods/*.yaml")) + sorted(
         CONFIG_FOLDER.glob("studies/*.yaml")
     )

@@ -16,7 +16,7 @@ from ._part import Part
 
 # One job's splits, and the tuning that it reads.
 _Share = tuple[list[int], str | None]
-_SHARED = ("estimator", "settings", "tasks", "needs", "unlabeled", "skip", "requires")
+_SHARED = ("estimator", "settings", "inputs", "tasks", "needs", "unlabeled", "skip", "requires")
 
 
 class Fits:

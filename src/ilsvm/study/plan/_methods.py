@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from ilsvm._util.files import Json
+from ilsvm.datasets import KINDS, SUBKINDS
 
 from .._code import RIVALS_EXTRA, is_installed
 from .._errors import ConfigError
 
-KINDS = ("classes", "labels", "regression")
 # Each method's definition, then whatever overrides it: the user's file, the study.
 Catalogue = dict[str, list[Json]]
 
@@ -17,6 +17,7 @@ _DEFAULTS: Json = {
     "family": "user",
     "search": "full",
     "path": None,
+    "inputs": "encoded",
     "tasks": "pooled",
     "needs": None,
     "unlabeled": False,
@@ -36,6 +37,8 @@ _MERGED = ("settings", "while_tuning", "steps", "grid", "resources")
 
 
 def resolve(catalogue: Catalogue, name: str, dataset: str, kind: str) -> Json:
+    """A narrower kind, such as counts, gets the broader kind's settings and then its own."""
+    kinds = [SUBKINDS[kind], kind] if kind in SUBKINDS else [kind]
     method: Json = {**_DEFAULTS, **{key: {} for key in _MERGED}}
     applies = set(KINDS)
     lineage = _lineage(catalogue, name)
@@ -48,7 +51,8 @@ def resolve(catalogue: Catalogue, name: str, dataset: str, kind: str) -> Json:
             applies = {named for layer in layers for named in layer.get("kinds", {})}
         for layer in layers:
             _apply(method, layer)
-            _apply(method, layer.get("kinds", {}).get(kind, {}))
+            for named in kinds:
+                _apply(method, layer.get("kinds", {}).get(named, {}))
             _apply(method, layer.get("datasets", {}).get(dataset, {}))
     method["joint"] = _is_joint(method)
     if not method["joint"] and parent_is_joint:
@@ -58,7 +62,7 @@ def resolve(catalogue: Catalogue, name: str, dataset: str, kind: str) -> Json:
     if missing := [module for module in method["requires"] if not is_installed(module)]:
         wanted = '".[rivals]"' if set(missing) <= set(RIVALS_EXTRA) else " ".join(missing)
         method["skip"] = method["skip"] or f"needs {', '.join(missing)}: pip install {wanted}"
-    if kind not in applies:
+    if applies.isdisjoint(kinds):
         method["skip"] = f"applies to {' and '.join(sorted(applies))}, not to {kind}"
     if kind != "labels":
         method["thresholds"] = False

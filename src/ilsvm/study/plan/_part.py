@@ -7,13 +7,13 @@ from pathlib import Path
 
 from ilsvm._util.digests import sha256
 from ilsvm._util.files import Json
-from ilsvm.datasets import count_splits, input_files, is_supplied
+from ilsvm.datasets import KINDS, SUBKINDS, count_splits, input_files, is_supplied
 
 from .._code import find_code
 from ..metrics.names import DEFAULT_SELECTION, metric_names, threshold_metric
 from ._config import Config, check_split, require, study_catalogue
 from ._jobs import JOBS, Job
-from ._methods import KINDS, resolve
+from ._methods import resolve
 from ._resources import Size
 
 _SHOWN_ONLY = ("title", "tag", "credit", "size", "suite")
@@ -32,7 +32,9 @@ class Part:
             check_split(override, f"studies.{study}.split")
             entry["split"] = entry.get("split", {}) | override
         # The kind of a user's dataset is known only once it is read, so its jobs carry all three.
-        self.kinds = [entry["kind"]] if "kind" in entry else list(KINDS)
+        declared = entry.get("kind", "")
+        self.subkind = declared if declared in SUBKINDS else None
+        self.kinds = [SUBKINDS.get(declared, declared)] if declared else list(KINDS)
         self._choose_metrics(general, own)
 
         sweeps = settings.get("sweeps", {}).values()
@@ -54,10 +56,11 @@ class Part:
         if isinstance(name := select_by, str):
             kinds = [kind for kind in self.kinds if name in metric_names(kind, added)]
             select_by = dict.fromkeys(kinds or self.kinds, name)
-        self.select_by = DEFAULT_SELECTION | general.get("select_by", {}) | select_by
+        layers = (DEFAULT_SELECTION, general.get("select_by", {}), select_by)
+        self.select_by = self._narrowed(layers, self.kinds)
         if isinstance(rank_by, str):
             rank_by = dict.fromkeys(JOBS, rank_by)
-        self.rank_by = general.get("rank_by", {}) | rank_by
+        self.rank_by = self._narrowed((general.get("rank_by", {}), rank_by), JOBS)
         named = [*general.get("metrics", []), *self.select_by.values(), *self.rank_by.values()]
         self.metrics = {metric: added[metric] for metric in named if metric in added}
         for kind, metric in self.select_by.items():
@@ -66,8 +69,20 @@ class Part:
         known = [metric for kind in KINDS for metric in metric_names(kind, self.metrics)]
         require(self.rank_by.values(), known, f"{place}.rank_by", "a metric")
 
+    def _narrowed(self, layers: Iterable[Json], keys: Iterable[str]) -> Json:
+        """Later layers win. In each, a metric for this dataset's subkind takes all `keys`."""
+        metrics: Json = {}
+        for layer in layers:
+            metrics |= {key: name for key, name in layer.items() if key not in SUBKINDS}
+            if self.subkind and self.subkind in layer:
+                metrics |= dict.fromkeys(keys, layer[self.subkind])
+        return metrics
+
     def _definitions(self, name: str) -> dict[str, Json]:
-        found = {kind: resolve(self.catalogue, name, self.name, kind) for kind in self.kinds}
+        found = {
+            kind: resolve(self.catalogue, name, self.name, self.subkind or kind)
+            for kind in self.kinds
+        }
         for kind, method in found.items():
             method["search"] = self.settings.get("search", method["search"])
             if method["thresholds"] is True:

@@ -166,7 +166,7 @@ def report_files(study: str) -> dict[str, str]:
 def _report_digest() -> str:
     package = Path(__file__).parents[2]
     files = [*(package / "report").rglob("*"), *CONFIG_FOLDER.glob("*.*")]
-    files = [f for f in files if f.is_file() and f.suffix != ".pyc" and f.name != "datasets.yaml"]
+    files = [f for f in files if f.is_file() and f.suffix != ".pyc" and "datasets" not in f.name]
     return digest(sorted(map(sha256, files)), find_code(["ilsvm.report"]))
 
 
