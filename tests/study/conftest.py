@@ -23,7 +23,7 @@ class Direct:
     def __init__(self, project):
         self.project = project
 
-    def plan(self):
+    def plan(self, name="tiny"):
         # Planning remembers files for the life of a process, and tests edit them.
         modules = (_code, _model_code, _part, _plan)
         for function in [function for module in modules for function in vars(module).values()]:
@@ -32,11 +32,11 @@ class Direct:
         importlib.invalidate_caches()
         for name in [name for name in sys.modules if name.partition(".")[0] == "mine"]:
             del sys.modules[name]
-        return _plan.Plan(self.project.config).studies["tiny"]
+        return _plan.Plan(self.project.config).studies[name]
 
-    def run(self, *more_stages):
+    def run(self, *more_stages, name="tiny"):
         """Run every unfinished job up to the cubes; return the first dataset's cube."""
-        self.study = self.plan()
+        self.study = self.plan(name)
         self.damaged = repair(self.study.jobs.values(), self.project.config.get("retry", False))
         for job in self.study.jobs.values():
             stage = "fit" if job.stage == "sweep" else job.stage

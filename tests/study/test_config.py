@@ -35,6 +35,9 @@ STUDY = "datasets: [digits], methods: [constant]"
         ("methods: {linear-svm: {tuned_as: linear-svm}}", "must name one other method"),
         ("studies: {quick: {sweeps: {train-size: {values: [50]}}}}", "50 is not in (0, 1]"),
         ("metrics: {rmse: {function: a.b}}", "a built-in metric has this name"),
+        ("studies: {s: {extends: suit}}", "'suit' is not a study. Did you mean 'suite'?"),
+        ("studies: {s: {extends: t}, t: {extends: s}}", "extends itself"),
+        ("studies: {s: {methods: [constant]}}", "'datasets' is a required property"),
         ("only_methods: ilsvm,nope", "only_methods: 'nope' is not a method"),
     ],
 )

@@ -13,7 +13,6 @@ from ilsvm.study import ConfigError, StudyError, start_launcher
 from ilsvm.study.plan import (
     OUTPUTS,
     PREPARED,
-    REFERENCE,
     Plan,
     cache_usage,
     check_slurm,
@@ -59,6 +58,13 @@ def planned(name):
             for damaged in repair(study.jobs.values(), PLAN.config.retry):
                 logger.warning(
                     f"{damaged} is missing or damaged, and will be made again."
+                )
+            for reason, methods in study.refitted.items():
+                listed = [
+                    f"{method} on {', '.join(sets)}" for method, sets in methods.items()
+                ]
+                logger.warning(
+                    f"Not taken from the record, since {reason}: {'; '.join(listed)}."
                 )
     return STUDIES[name]
 

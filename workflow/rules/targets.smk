@@ -47,33 +47,28 @@ for name in PLAN.studies:
         shell:
             stage("report {output.stamp:q} >{log:q} 2>&1")
 
-    # The reference cubes are part of a checkout, not of an installed package.
-    if REFERENCE.parent.is_dir():
-
-        rule:
-            name:
-                f"record-{name}"
-            input:
-                report_inputs(name, "cube"),
-            log:
-                f"logs/{name}/record.log",
-            localrule: True
-            params:
-                spec=record_spec(name),
-            shell:
-                stage("record 2>&1 | tee {log:q}")
-
-
-if REFERENCE.parent.is_dir():
-
-    rule reference:
+    rule:
+        name:
+            f"record-{name}"
+        input:
+            report_inputs(name, "cube"),
         log:
-            "logs/reference.log",
+            f"logs/{name}/record.log",
         localrule: True
         params:
-            spec=constant(json.dumps({"folder": str(REFERENCE)})),
+            spec=record_spec(name),
         shell:
-            stage("reference 2>&1 | tee {log:q}")
+            stage("record 2>&1 | tee {log:q}")
+
+
+rule reference:
+    log:
+        "logs/reference.log",
+    localrule: True
+    params:
+        spec=constant("{}"),
+    shell:
+        stage("reference 2>&1 | tee {log:q}")
 
 
 keep_numeric_names()

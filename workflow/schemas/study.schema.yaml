@@ -2,7 +2,8 @@ $schema: https://json-schema.org/draft/2020-12/schema
 description: One study. See docs/config.md. Its variants are checked as methods.
 type: object
 additionalProperties: false
-required: [datasets, methods]
+if: {not: {required: [extends]}}
+then: {required: [datasets, methods]}
 properties:
   <<: &per_dataset
     methods: &names {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
@@ -12,6 +13,8 @@ properties:
     jobs_per_method: *count
     split: {type: object, description: Checked as a dataset's split.}
   datasets: *names
+  extends: {type: string}
+  reuse: {type: boolean}
   title: {type: string}
   description: {type: string}
   compare_with: {type: string}

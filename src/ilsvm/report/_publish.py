@@ -8,10 +8,10 @@ from pathlib import Path
 import yaml
 
 from ilsvm._util.files import Json, clear_stamps, read_json, remove, write_text
-from ilsvm.study import read_cube, users_files
+from ilsvm.study import BUILT_IN_REFERENCE, REFERENCE, read_cube, users_files
 
-from ._build import build_report
-from ._reference import build_reference
+from ._build import build_report, write_outputs
+from ._reference import build_reference, load_reports
 
 
 def report(spec: Json, stamp: str) -> None:
@@ -50,5 +50,11 @@ def _keep_provenance(spec: Json, folder: Path) -> None:
 
 
 def redraw(spec: Json) -> None:
-    build_reference(Path(spec["folder"]), Path("results/reference"))
-    print("Redrawn from the reference cubes: results/reference/")
+    """This folder's reference cubes, or else those that came with the package."""
+    output = Path("results/reference")
+    if any(REFERENCE.glob("*/*.nc")):
+        build_reference(REFERENCE, output)
+    else:
+        for study, sections in load_reports(BUILT_IN_REFERENCE):
+            write_outputs(study, sections, output / study.name)
+    print(f"Redrawn from the reference cubes: {output}/")

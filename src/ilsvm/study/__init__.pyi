@@ -3,6 +3,8 @@ from ._code import users_files as users_files
 from ._cube_file import read_cube as read_cube
 from ._errors import ConfigError as ConfigError
 from ._errors import StudyError as StudyError
+from ._home import BUILT_IN_REFERENCE as BUILT_IN_REFERENCE
+from ._home import REFERENCE as REFERENCE
 from ._home import WORKFLOW as WORKFLOW
 from ._launcher import LAUNCHER as LAUNCHER
 from ._launcher import launch as launch

@@ -1,4 +1,4 @@
-"""Where the workflow and the built-in config are."""
+"""Where the workflow, the built-in config and the recorded results are."""
 
 from pathlib import Path
 
@@ -8,3 +8,7 @@ _HOME = _PACKAGE if (_PACKAGE / "workflow").is_dir() else _PACKAGE.parents[1]
 
 WORKFLOW = _HOME / "workflow" / "main.smk"
 """The file that a Snakefile includes to get every rule and built-in study."""
+
+# Where `record-STUDY` writes, in the folder of the run. In a checkout the two are one.
+REFERENCE = Path("docs", "results")
+BUILT_IN_REFERENCE = _HOME / REFERENCE

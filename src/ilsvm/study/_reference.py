@@ -1,15 +1,57 @@
-"""The committed reference cubes: updating some methods in them."""
+"""The committed reference cubes: taking a method's rows from them, and updating some methods."""
 
 import json
+from functools import cache
 from pathlib import Path
 
+import numpy as np
 import xarray as xr
 
+from ilsvm._util.digests import sha256
 from ilsvm._util.files import Json
 
 from ._code import is_installed
-from ._cube_file import join_methods, read_cube, write_cube
+from ._cube_file import join_methods, read_cube, text_array, write_cube
 from ._errors import StudyError
+
+
+class RecordedRows:
+    """For a dataset whose values and splits have the digest `content`."""
+
+    def __init__(self, content: str) -> None:
+        self.content = content
+        self._cube = cache(self._read)
+
+    def of(self, method: Json, metrics: list[str]) -> xr.Dataset:
+        """Without its times, which another machine measured."""
+        source = method["recorded"]
+        cube = self._cube(source["file"], source["sha256"])
+        definition = method["definitions"][json.loads(cube.attrs["dataset"])["kind"]]
+        rows = cube.sel({"method": [method["name"]], "metric": cube.metric.isin(metrics)})
+        rows = rows.drop_vars(["n_train", "n_test", "code"])
+        ran = json.loads(rows.definition.item())
+        texts = {key: definition[key] for key in ("label", "family")}
+        texts |= {
+            "definition": json.dumps(definition | {"skip": ran["skip"]}),
+            "recorded": source["study"],
+        }
+        return rows.assign(
+            {key: ("method", text_array((1,), text)) for key, text in texts.items()},
+        ).assign(
+            score=rows.score.where(~rows.metric.isin(["fit_seconds", "total_seconds"])),
+            tune_seconds=rows.tune_seconds * np.nan,
+        )
+
+    def _read(self, file: str, checksum: str) -> xr.Dataset:
+        if sha256(file) != checksum:
+            raise StudyError(f"{file} changed after this run was planned. Run again.")
+        cube = read_cube(file)[0]
+        if json.loads(cube.attrs["dataset"]).get("content") != self.content:
+            raise StudyError(
+                f"The data now read or split to other values than when {file} was recorded. "
+                "To fit every method here, give the study `reuse: false`."
+            )
+        return cube
 
 
 def record(spec: Json) -> None:

@@ -9,6 +9,7 @@ from ilsvm._util.digests import digest
 from ilsvm._util.files import Json, read_json
 
 from .._cube_file import FORMAT_VERSION, join_methods, text_array, write_cube
+from .._reference import RecordedRows
 from ..fitting import Data
 from ..metrics import measure
 from ..metrics.names import higher_is_better
@@ -22,7 +23,12 @@ _RUN = ("method", "split", "seed")
 
 def make_cube(spec: Json, output: str) -> None:
     builder = _Builder(spec)
-    cube = join_methods([builder.method(method) for method in spec["methods"]])
+    recorded = RecordedRows(builder.content)
+    parts = [
+        recorded.of(method, builder.metrics) if method["recorded"] else builder.method(method)
+        for method in spec["methods"]
+    ]
+    cube = join_methods(parts)
     sweeps = builder.sweeps()
     write_cube(output, builder.describe(cube), sweeps)
 
@@ -36,6 +42,7 @@ class _Builder:
             needed = [spec["select_by"][self.kind], spec["study"]["rank_by"].get(_job(data))]
             self.scorer = Scorer(data, spec["metrics"], needed)
         self.metrics = self.scorer.names if data else []
+        self.content = content_digest(data, spec["splits"]) if data else ""
         self.tasks = data.task_names if data else []
 
     def describe(self, cube: xr.Dataset) -> xr.Dataset:
@@ -54,7 +61,7 @@ class _Builder:
             folds = [[fold.test.tolist() for fold in folds] for folds in data.folds]
             tests = [split.test.tolist() for split in data.splits]
             read["partition"] = digest(folds[: spec["splits"]], tests[: spec["splits"]])
-            read["content"] = content_digest(data, spec["splits"])
+            read["content"] = self.content
         cube = cube.assign(n_train=("split", sizes[:, 0]), n_test=("split", sizes[:, 1]))
         return cube.assign_attrs(
             format_version=FORMAT_VERSION,

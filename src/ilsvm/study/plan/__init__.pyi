@@ -1,6 +1,5 @@
 from ._jobs import OUTPUTS as OUTPUTS
 from ._jobs import PREPARED as PREPARED
-from ._plan import REFERENCE as REFERENCE
 from ._plan import Plan as Plan
 from ._plan import report_files as report_files
 from ._slurm import check_slurm as check_slurm

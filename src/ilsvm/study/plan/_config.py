@@ -1,6 +1,5 @@
 """The built-in YAML and the user's, merged and checked."""
 
-import copy
 import difflib
 import json
 import re
@@ -17,6 +16,7 @@ from ilsvm._util.files import Json
 
 from .._errors import ConfigError
 from .._home import WORKFLOW
+from ._extension import extended, merge
 from ._methods import Catalogue
 from ._shadowing import give_way, replaces
 
@@ -58,7 +58,7 @@ def load_config(user: Mapping[str, Any]) -> Config:
                 for name, layer in (value or {}).items():
                     merged[key].setdefault(name, []).append(_numbers(layer))
             elif key in _SECTIONS:
-                _merge(merged[key], value or {})
+                merge(merged[key], value or {})
             elif key.startswith("only_") and isinstance(value, str):
                 merged[key] = [name.strip() for name in value.split(",")]
             else:
@@ -69,6 +69,8 @@ def load_config(user: Mapping[str, Any]) -> Config:
                 study[key] = _numbers(study[key])
     config = Config(**merged)
     _check_entries(config, later)
+    config.studies.update({name: extended(config.studies, name) for name in config.studies})
+    _check_references(config, later)
     return config
 
 
@@ -99,14 +101,6 @@ def _suggestion(name: str, known: Collection[str]) -> str:
 
 def _read_yaml(path: Path) -> Any:
     return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-
-
-def _merge(base: Json, extra: Json) -> None:
-    for key, value in extra.items():
-        if isinstance(value, dict) and isinstance(base.get(key), dict):
-            _merge(base[key], value)
-        else:
-            base[key] = copy.deepcopy(value)
 
 
 def _numbers(value: Any) -> Any:
@@ -158,6 +152,11 @@ def _check_entries(config: Config, later: dict[str, set[str]]) -> None:
         for name, entry in entries.items():
             for layer in entry if section == "methods" else [entry]:
                 _check(layer, schema, f"{section}.{name}")
+    for name, study in config.studies.items():
+        require([study.get("extends", name)], config.studies, f"studies.{name}.extends", "a study")
+
+
+def _check_references(config: Config, later: dict[str, set[str]]) -> None:
     for name, layers in config.methods.items():
         for layer in layers:
             require(layer.get("datasets", {}), config.datasets, f"methods.{name}", "a dataset")

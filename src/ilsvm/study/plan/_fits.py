@@ -13,6 +13,7 @@ from ._config import require
 from ._jobs import Job
 from ._methods import import_paths, search_stages
 from ._part import Part
+from ._recorded import find_recorded
 
 # One job's splits, and the tuning that it reads.
 _Share = tuple[list[int], str | None]
@@ -22,6 +23,7 @@ _SHARED = ("estimator", "settings", "inputs", "tasks", "needs", "unlabeled", "sk
 class Fits:
     def __init__(self, part: Part) -> None:
         self.part = part
+        self.recorded = find_recorded(part)
         self.fits = cache(self._fits)
         self.tunings = cache(self._tunings)
 
@@ -68,7 +70,7 @@ class Fits:
 
     def _fits(self, name: str, sweep: str | None = None) -> list[str]:
         part = self.part
-        if not part.data or not part.running(name):
+        if not part.data or not part.running(name) or name in self.recorded.sources:
             return []
         options = part.settings | ({"seeds": 1, **self.sweep(sweep)} if sweep else {})
         points = list(options["points"].values()) if sweep else [{}]

@@ -59,9 +59,7 @@ def resolve(catalogue: Catalogue, name: str, dataset: str, kind: str) -> Json:
         method["counterpart"] = method["counterpart"] or method["extends"]
     if method["settings"].get("inference") == "2011":
         method["protocol"] = method["protocol"] or "2011"
-    if missing := [module for module in method["requires"] if not is_installed(module)]:
-        wanted = '".[rivals]"' if set(missing) <= set(RIVALS_EXTRA) else " ".join(missing)
-        method["skip"] = method["skip"] or f"needs {', '.join(missing)}: pip install {wanted}"
+    method["skip"] = method["skip"] or missing_libraries(method)
     if applies.isdisjoint(kinds):
         method["skip"] = f"applies to {' and '.join(sorted(applies))}, not to {kind}"
     if kind != "labels":
@@ -69,6 +67,13 @@ def resolve(catalogue: Catalogue, name: str, dataset: str, kind: str) -> Json:
     if not method["skip"] and method["estimator"] is None:
         raise ConfigError(f"methods.{name}: no estimator is given for {kind}.")
     return method
+
+
+def missing_libraries(method: Json) -> str | None:
+    if not (missing := [module for module in method["requires"] if not is_installed(module)]):
+        return None
+    wanted = '".[rivals]"' if set(missing) <= set(RIVALS_EXTRA) else " ".join(missing)
+    return f"needs {', '.join(missing)}: pip install {wanted}"
 
 
 def _is_joint(method: Json) -> bool:

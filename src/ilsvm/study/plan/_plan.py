@@ -11,7 +11,7 @@ from ilsvm._util.files import Json
 
 from .._code import find_code
 from .._errors import ConfigError
-from .._home import WORKFLOW
+from .._home import REFERENCE
 from ..metrics.names import RESERVED
 from ._config import CONFIG_FOLDER, Config, load_config
 from ._fits import Fits
@@ -21,7 +21,6 @@ from ._part import Part, selected
 from ._recorded import code_digest, entry_digest
 from ._results import cube_job, picture_jobs
 
-REFERENCE = WORKFLOW.parents[1] / "docs" / "results"
 _TAKEN = {*OUTPUTS, "all", "cache", "download", "fetch", "reference"}
 
 
@@ -89,8 +88,13 @@ class Study:
         parts = [Part(config, name, dataset, self.add) for dataset in datasets]
         self.parts = {part.name: part for part in parts if part.methods}
         cubes, pictures, exported = {}, [], {}
+        # Recorded methods that are fitted all the same: the datasets, by reason and method.
+        self.refitted: dict[str, dict[str, list[str]]] = {}
         for dataset, part in self.parts.items():
             planned = Fits(part)
+            for method, reason in planned.recorded.refused.items():
+                if part.running(method):
+                    self.refitted.setdefault(reason, {}).setdefault(method, []).append(dataset)
             cubes[dataset] = cube_job(part, planned).output
             pictures += [job.output for job in picture_jobs(part, planned)]
             if part.data:

@@ -1,10 +1,49 @@
 """Whether a method's recorded rows are what a run would give."""
 
-from ilsvm._util.digests import digest
+import json
+from pathlib import Path
+from typing import NamedTuple
 
+from ilsvm._util.digests import digest, sha256
+from ilsvm._util.files import Json
+
+from .._home import BUILT_IN_REFERENCE, REFERENCE
 from .._model_code import model_digest
-from ._methods import import_paths
+from ._methods import _DEFAULTS, import_paths, missing_libraries
 from ._part import _SHOWN_ONLY, Part, _checksum
+
+# The keys of a method that change none of its scores.
+_NO_EFFECT = {
+    *("label", "family", "origin", "counterpart", "joint", "protocol", "extends"),
+    *("resources", "time_limit", "save"),
+}
+
+
+class Recorded(NamedTuple):
+    """What a study takes from the record on one dataset, and why it fits each other method."""
+
+    sources: dict[str, Json]
+    refused: dict[str, str]
+
+
+def find_recorded(part: Part) -> Recorded:
+    found = Recorded({}, {})
+    if not part.data or not part.settings.get("reuse"):
+        return found
+    swept = {m for sweep in part.settings.get("sweeps", {}).values() for m in sweep["methods"]}
+    for path in _cubes(part):
+        cube = _read_header(path)
+        source = {"file": str(path), "sha256": sha256(path), "study": path.parent.name}
+        other_protocol = _other_protocol(part, cube)
+        for name in part.methods:
+            if name not in cube["methods"] or name in found.sources or name in swept:
+                continue
+            if reason := other_protocol or _other_method(part, cube, name):
+                found.refused.setdefault(name, reason)
+            else:
+                found.sources[name] = source
+                found.refused.pop(name, None)
+    return found
 
 
 def entry_digest(part: Part) -> str:
@@ -24,3 +63,64 @@ def code_digest(part: Part, method: str) -> str:
     if any(definition["thresholds"] for definition in definitions):
         paths.add("ilsvm.choose_thresholds")
     return model_digest(paths)
+
+
+def _cubes(part: Part) -> list[Path]:
+    """The nearest ancestor's first. `suite-design` has no record of its own, but `suite` serves."""
+    lineage = [part.study]
+    while parent := part.config.studies[lineage[-1]].get("extends"):
+        lineage.append(parent)
+    folders = dict.fromkeys(folder.resolve() for folder in (REFERENCE, BUILT_IN_REFERENCE))
+    paths = [path for folder in folders for path in sorted(folder.glob(f"*/{part.name}.nc"))]
+    names = [name for ancestor in lineage[1:] for name in (ancestor, ancestor.rpartition("-")[0])]
+    return [path for name in dict.fromkeys(names) for path in paths if path.parent.name == name]
+
+
+def _read_header(path: Path) -> Json:
+    """All that planning needs of a cube, in a tenth of the time that xarray takes."""
+    from netCDF4 import Dataset
+
+    with Dataset(path) as file:
+        names = file["method"][:].tolist()
+        codes = file["code"][:] if "code" in file.variables else [""] * len(names)
+        definitions = map(json.loads, file["definition"][:])
+        return {
+            "dataset": json.loads(file.getncattr("dataset")),
+            "study": json.loads(file.getncattr("study")),
+            "seeds": len(file.dimensions["seed"]),
+            "metrics": file["metric"][:].tolist(),
+            "methods": dict(zip(names, zip(definitions, codes, strict=True), strict=True)),
+        }
+
+
+def _other_protocol(part: Part, cube: Json) -> str | None:
+    dataset, study, settings = cube["dataset"], cube["study"], part.settings
+    if dataset.get("entry") != entry_digest(part):
+        return "the data, splits or folds differ"
+    planned = part.select_by[dataset["kind"]], settings["score_on"], settings["seeds"]
+    if planned != (study["select_by"], study["score_on"], cube["seeds"]):
+        return "select_by, score_on or seeds differ"
+    ranked = part.rank_by.get(dataset["job"], study["select_by"])
+    if part.metrics or ranked not in cube["metrics"]:
+        return "the record has no predictions to score by a new metric"
+    return None
+
+
+def _other_method(part: Part, cube: Json, name: str) -> str | None:
+    recorded, code = cube["methods"].get(name, ({}, ""))
+    planned = part.definitions(name)[cube["dataset"]["kind"]]
+    if planned["skip"] and planned["skip"] == missing_libraries(planned):
+        planned = planned | {"skip": None}
+    if _essentials(planned) != _essentials(_DEFAULTS | recorded):
+        return "the definition differs"
+    if code != code_digest(part, name):
+        return "the code differs"
+    if planned["tuned_as"] and _other_method(part, cube, planned["tuned_as"]):
+        return "the method that tunes it differs"
+    return None
+
+
+def _essentials(definition: Json) -> str:
+    """Steps run in their order, and a frugal search follows that of its grid."""
+    ordered = {key: list(definition.get(key, {}).items()) for key in ("steps", "grid")}
+    return digest({k: v for k, v in definition.items() if k not in _NO_EFFECT} | ordered)

@@ -21,6 +21,7 @@ def cube_job(part: Part, planned: Fits) -> Job:
                 kind: {key: value for key, value in method.items() if key != "resources"}
                 for kind, method in part.definitions(name).items()
             },
+            "recorded": planned.recorded.sources.get(name),
             "fits": planned.fits(name),
             "tunings": list(filter(None, planned.tunings(name))) if planned.fits(name) else [],
         }

@@ -28,7 +28,7 @@ def replaces(section: str, name: str, entry: Any) -> bool:
     if section == "datasets":
         return bool(entry.keys() & {"train", "builtin", "loader"})
     if section == "studies":
-        return entry.keys() >= {"datasets", "methods"}
+        return "extends" in entry or entry.keys() >= {"datasets", "methods"}
     overrides = [entry.get(key) for key in ("kinds", "datasets")]
     layers = [entry, *(layer for o in overrides if isinstance(o, dict) for layer in o.values())]
     return any(isinstance(x, dict) and x.keys() & {"estimator", "extends"} for x in layers)

@@ -1,0 +1,113 @@
+"""A study that extends another, and takes the other's methods from the record."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from ilsvm._job import main
+from ilsvm.study import BUILT_IN_REFERENCE, read_cube
+from ilsvm.study._reference import record
+from ilsvm.study.plan import Plan
+
+
+@pytest.fixture
+def recorded(project, direct):
+    """The cube of `tiny`, recorded in a folder that has kept nothing else of the run."""
+    project.study["rank_by"] = {"task-regression": "rmse"}
+    project.config["methods"]["noisy"]["requires"] = ["helper"]
+    project.write("helper.py", "")
+    cube = direct.run()
+    record(direct.study.record)
+    shutil.rmtree("results")
+    project.fits()
+    project.config["methods"]["own"] = {"estimator": "sklearn.linear_model.Lasso"}
+    project.config["studies"]["joined"] = {"extends": "tiny", "methods": ["own"]}
+    return cube
+
+
+def fitted(study):
+    return {job.wildcards["method"] for job in study.jobs.values() if job.stage in ("tune", "fit")}
+
+
+def test_only_the_new_method_is_fitted_and_the_numbers_are_those_of_a_whole_run(
+    project, direct, recorded
+):
+    # Neither a rival's library nor its label is needed for its scores.
+    Path("helper.py").rename("away.py")
+    project.config["methods"]["noisy"]["label"] = "Renamed"
+    project.write("mine.py", Path("mine.py").read_text() + "# a comment\n")
+    cube = direct.run("export", name="joined")
+    assert fitted(direct.study) == {"own"} and project.fits() == []
+    assert cube.recorded.to_series().to_dict() == {"own": "", "noisy": "tiny", "plain": "tiny"}
+    assert cube.label.loc["noisy"] == "Renamed" and json.loads(cube.study)["compare_with"] == "own"
+    assert np.isnan(cube.score.loc[:, 0, 0, "total_seconds"]).values.tolist() == [False, True, True]
+
+    Path("away.py").rename("helper.py")
+    project.config["studies"]["joined"]["reuse"] = False
+    whole = direct.run(name="joined")
+    assert fitted(direct.study) == {"own", "noisy", "plain"}
+    direct.assert_same_scores(cube, whole)
+    assert cube.resampled_score.equals(whole.resampled_score)
+
+
+def test_a_changed_split_or_rival_is_never_served(project, direct, recorded):
+    both, config = {"noisy", "plain"}, json.dumps(project.config)
+    for place, change, stale in [
+        ("studies.joined", {"split": {"seed": 1}}, both),
+        ("studies.joined", {"split": {"repeats": 2}}, both),
+        ("studies.joined", {"folds": 3}, both),
+        ("studies.joined", {"seeds": 3}, both),
+        ("studies.joined", {"score_on": "cv"}, both),
+        ("studies.joined", {"select_by": {"regression": "mae"}}, both),
+        ("studies.joined", {"variants": {"plain": {"settings": {"alpha": 2}}}}, {"plain"}),
+        ("datasets.sites", {"ignore": ["c"]}, both),
+        ("methods.noisy", {"grid": {"alpha": [0.1, 1]}}, {"noisy"}),
+        ("methods.noisy", {"tasks": "pooled"}, {"noisy"}),
+        ("methods.noisy", {"resources": {"mem_mb": 9000}}, set()),
+    ]:
+        project.config = json.loads(config)
+        section, name = place.split(".")
+        project.config[section][name] |= change
+        study = direct.plan("joined")
+        assert fitted(study) == stale | {"own"}, change
+        assert {method for methods in study.refitted.values() for method in methods} == stale
+
+    project.write("mine.py", Path("mine.py").read_text().replace("0, 0.1", "0, 0.2"))
+    assert direct.plan("joined").refitted == {"the code differs": {"noisy": ["sites"]}}
+    project.write("my data.csv", Path("my data.csv").read_text().replace("north", "south", 1))
+    assert fitted(direct.plan("joined")) == both | {"own"}
+
+
+def test_splits_that_other_code_drew_are_refused(direct, recorded, monkeypatch):
+    from ilsvm.study.jobs import _prepare
+
+    draw = _prepare.make_split
+    monkeypatch.setattr(_prepare, "make_split", lambda data, _, how: draw(data, 0, {"seed": 7}))
+    with pytest.raises(SystemExit, match="reuse: false"):
+        direct.run(name="joined")
+
+
+def test_recording_and_redrawing_stay_in_the_users_folder(recorded, monkeypatch):
+    built_in = {path: path.stat().st_mtime_ns for path in BUILT_IN_REFERENCE.parent.rglob("*")}
+    assert read_cube("docs/results/tiny/sites.nc")[0].score.equals(recorded.score)
+    shutil.move("docs/results", "installed")
+    monkeypatch.setattr("ilsvm.report._publish.BUILT_IN_REFERENCE", Path("installed"))
+    main("reference", "{}")
+    assert Path("results/reference/tiny/report.html").is_file()
+    assert [path.name for path in Path().glob("installed*/**/*.*")] == ["sites.nc"]
+    assert built_in == {path: path.stat().st_mtime_ns for path in built_in}
+
+
+def test_an_extension_adds_its_methods_on_every_dataset():
+    per_dataset = {"star": {"methods": ["stl"]}, "steel": {"methods": ["mmh"]}}
+    mine = {"extends": "suite", "methods": ["constant"], "per_dataset": per_dataset}
+    studies = Plan({"studies": {"mine": mine}}).config.studies
+    ours, suite = studies["mine"], studies["suite"]
+    assert ours["methods"] == ["constant", *suite["methods"]] and ours["split"] == suite["split"]
+    lists = {name: part.get("methods") for name, part in ours["per_dataset"].items()}
+    assert lists["yeast"] == ["constant", *suite["per_dataset"]["yeast"]["methods"]]
+    assert lists["star"] == ["constant", "stl", *suite["per_dataset"]["star"]["methods"]]
+    assert lists["steel"][:2] == ["constant", "mmh"] and "stl" not in lists["exam"]
