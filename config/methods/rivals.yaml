@@ -123,17 +123,6 @@ methods:
       regression: {estimator: ilsvm.baselines.CatBoostRegressor}
     datasets: *plain-binary-tasks
 
-  catboost-default:
-    label: CatBoost, default
-    family: peer
-    requires: [catboost]
-    estimator: ilsvm.baselines.DefaultCatBoostClassifier
-    tasks: one-hot
-    kinds:
-      classes: {}
-      labels: {}
-      regression: {estimator: ilsvm.baselines.DefaultCatBoostRegressor}
-
   gpboost:
     label: GPBoost
     family: peer
@@ -230,6 +219,49 @@ methods:
       classes: *logistic
     # Word indicators already share a scale.
     datasets: {sentiment: {steps: {scale: none}}}
+
+  # These take categories and gaps as they are, and hold out their own validation rows.
+  catboost-default:
+    <<: &on-tables {family: peer, inputs: table, tasks: one-hot}
+    label: CatBoost, default
+    requires: [catboost]
+    estimator: ilsvm.baselines.DefaultCatBoostClassifier
+    kinds:
+      classes: {}
+      labels: {}
+      regression: {estimator: ilsvm.baselines.DefaultCatBoostRegressor}
+      count: {settings: {loss: poisson}}
+
+  linear:
+    <<: *on-tables
+    label: Linear model
+    estimator: ilsvm.baselines.LinearClassifier
+    kinds:
+      classes: {}
+      labels: {}
+      ordinal: {settings: {loss: ordinal}}
+      regression: {estimator: ilsvm.baselines.LinearRegressor}
+      count: {settings: {loss: poisson}}
+
+  lightgbm-cqr:
+    <<: *on-tables
+    label: LightGBM, conformal
+    requires: [lightgbm]
+    estimator: ilsvm.baselines.ConformalLightGBMRegressor
+    kinds:
+      regression: {}
+      count: &no-counts {skip: it has no loss for counts}
+
+  realmlp:
+    <<: *on-tables
+    label: RealMLP
+    requires: [pytabkit]
+    estimator: ilsvm.baselines.RealMLPClassifier
+    kinds:
+      classes: {}
+      labels: {}
+      regression: {estimator: ilsvm.baselines.RealMLPRegressor}
+      count: *no-counts
 
   # The paper's Table 1.
   efh-svm:

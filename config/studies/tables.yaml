@@ -16,9 +16,53 @@ studies:
     rank_by: *proper-losses
     compare_with: kernel-ilsvm
     pictures: []
-    methods: [kernel-ilsvm, constant]
+    methods: [
+      kernel-ilsvm, catboost-default, lightgbm, gpboost, realmlp, linear, lightgbm-cqr, constant]
     variants:
       kernel-ilsvm: {save: false}
+      # On tables these two search their own grids, on one held-out fifth of the training rows.
+      lightgbm:
+        <<: &on-tables {inputs: table, tasks: one-hot}
+        estimator: ilsvm.baselines.TableLightGBMClassifier
+        settings: {learning_rate: 0.05, patience: 40}
+        grid:
+          {extra_trees: null, num_leaves: null, min_data_in_leaf: null, breadth: null,
+            max_bin: null}
+        kinds:
+          regression: {estimator: ilsvm.baselines.TableLightGBMRegressor}
+          count: &poisson {settings: {loss: poisson}}
+      gpboost:
+        <<: *on-tables
+        estimator: ilsvm.baselines.TableGPBoostClassifier
+        settings: {learning_rate: 0.1, patience: 12}
+        grid: {num_leaves: null}
+        needs: null
+        skip: the table has no grouping factor
+        kinds:
+          ordinal: {settings: {loss: ordinal}}
+          regression: {estimator: ilsvm.baselines.TableGPBoostRegressor}
+          count: *poisson
+        datasets:
+          amazon: &grouped {skip: null}
+          flights: *grouped
+          flights-forward: *grouped
+          insteval: *grouped
+          chem97: *grouped
+          chem97-grouped: *grouped
+          salaries: *grouped
+          ames: *grouped
+          docvis: *grouped
+          docvis-grouped: *grouped
+          bemtpl97: *grouped
+          scotssec: *grouped
+          nlswork: *grouped
+          nlswork-grouped: *grouped
+          happiness: *grouped
+      realmlp:
+        datasets:
+          flights: &large {skip: "over 50,000 training rows"}
+          flights-forward: *large
+          insteval: *large
 
   tables-design:
     <<: *tables

@@ -26,3 +26,12 @@ from .peers._rbf_regressor import KernelSVMRegressor as KernelSVMRegressor
 from .peers._rbf_svm import KernelSVMClassifier as KernelSVMClassifier
 from .tables._catboost import DefaultCatBoostClassifier as DefaultCatBoostClassifier
 from .tables._catboost import DefaultCatBoostRegressor as DefaultCatBoostRegressor
+from .tables._conformal import ConformalLightGBMRegressor as ConformalLightGBMRegressor
+from .tables._gpboost import TableGPBoostClassifier as TableGPBoostClassifier
+from .tables._gpboost import TableGPBoostRegressor as TableGPBoostRegressor
+from .tables._lightgbm import TableLightGBMClassifier as TableLightGBMClassifier
+from .tables._lightgbm import TableLightGBMRegressor as TableLightGBMRegressor
+from .tables._linear import LinearClassifier as LinearClassifier
+from .tables._linear import LinearRegressor as LinearRegressor
+from .tables._realmlp import RealMLPClassifier as RealMLPClassifier
+from .tables._realmlp import RealMLPRegressor as RealMLPRegressor

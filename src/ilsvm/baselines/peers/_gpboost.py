@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from numpy.typing import NDArray
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from .._normal import NormalPredictions
 from ._base import PeerClassifier, PeerRegressor, Rows
 from ._boosting import Booster, Watched, import_rival
 
@@ -115,10 +117,10 @@ class GPBoostClassifier(PeerClassifier, _GPBoost):
     """
 
 
-class GPBoostRegressor(PeerRegressor, _GPBoost):
+class GPBoostRegressor(NormalPredictions, PeerRegressor, _GPBoost):
     """GPBoost with Gaussian noise and a random intercept per task. `task` is required.
 
-    The parameters are those of `GPBoostClassifier`.
+    The parameters are those of `GPBoostClassifier`. Intervals and quantiles are GPBoost's own.
 
     Attributes
     ----------
@@ -133,3 +135,12 @@ class GPBoostRegressor(PeerRegressor, _GPBoost):
     >>> model.predict([[-0.5], [0.5]], task=[0, 1]).round(-1)
     array([10., 20.])
     """
+
+    def _moments(self, X: Any, task: ArrayLike | None) -> tuple[NDArray, NDArray]:
+        mean, rows = self.predict(X, task), self._rows(X, task, reset=False)
+        variance = np.zeros((len(mean), len(self.y_scale_)))
+        for (column,), members in zip(self.blocks_, self.models_, strict=True):
+            for member in members:
+                found = member.predict(_inputs(rows), group_data_pred=rows.task, predict_var=True)
+                variance[:, column] += found["response_var"] / len(members)
+        return mean, np.reshape(variance * self.y_scale_**2, mean.shape)

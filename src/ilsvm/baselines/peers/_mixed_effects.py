@@ -6,19 +6,24 @@ import warnings
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import ConvergenceWarning
 
-from .._tasks import TaskData, TaskRegressor, require_count, whitener
+from .._normal import NormalPredictions
+from .._tasks import TaskData, TaskRegressor, dense_inputs, require_count, whitener
 
 
-class MixedEffectsRegressor(TaskRegressor):
+class MixedEffectsRegressor(NormalPredictions, TaskRegressor):
     """statsmodels' `MixedLM`, fitted by REML, predicting with each task's own effects.
 
     Every input has a fixed effect. Each task has a random intercept and `n_slopes` random slopes,
     with a full covariance. An analyst would pick those slopes by hand. Here the first is on the
     pooled least-squares prediction, and each further one is on the input whose slope varies most
     between tasks, by a score statistic on the training residuals.
+
+    Intervals hold the noise and the doubt about the task's effects; the fixed effects are taken as
+    known. A new task has the whole variance between tasks.
     """
 
     def __init__(self, n_slopes: int = 2) -> None:
@@ -33,13 +38,15 @@ class MixedEffectsRegressor(TaskRegressor):
         if data.n_tasks < 2:
             raise ValueError("A mixed model needs at least two tasks.")
         centre, whiten = data.X[data.rows].mean(axis=0), whitener(data.X[data.rows])
-        centred = data.X[data.rows] - centre
+        self.centre_, centred = centre, data.X[data.rows] - centre
         y_mean, y_scale = data.targets.mean(), data.targets.std() or 1.0
         y = (data.targets - y_mean) / y_scale
         pooled = whiten @ ((centred @ whiten).T @ y) / len(y)
         if np.allclose(y, centred @ pooled):  # no noise is left, and the likelihood is unbounded
             self.coef_ = np.tile(pooled * y_scale, (data.n_tasks, 1))
             self.intercept_ = y_mean - self.coef_ @ centre
+            self.noise_, self.slopes_ = 0.0, np.zeros((len(centre), 0))
+            self.doubts_ = np.zeros((data.n_tasks + 1, 1, 1))
             return self
         slopes = _choose_slopes(data, centred, y, pooled, self.n_slopes)
         ones = np.ones(len(y))
@@ -56,14 +63,27 @@ class MixedEffectsRegressor(TaskRegressor):
         # The best linear predictor, in a form that allows a singular covariance.
         covariance, residual = np.asarray(result.cov_re), y - model.exog @ result.fe_params
         effects = np.empty((data.n_tasks, len(covariance)))
+        doubts = np.tile(covariance, (data.n_tasks + 1, 1, 1))
         for m, rows in model.row_indices.items():
             spread = covariance @ model.exog_re[rows].T
             system = spread @ model.exog_re[rows] + result.scale * np.eye(len(covariance))
             effects[m] = np.linalg.solve(system, spread @ residual[rows])
+            doubts[m] = result.scale * np.linalg.solve(system, covariance)
+        self.noise_, self.doubts_ = result.scale * y_scale**2, doubts * y_scale**2
+        self.slopes_ = slopes
         self.coef_ = (whiten @ result.fe_params[:-1] + effects[:, :-1] @ slopes.T) * y_scale
         self.intercept_ = (result.fe_params[-1] + effects[:, -1]) * y_scale
         self.intercept_ += y_mean - self.coef_ @ centre
         return self
+
+    def _moments(self, X: Any, task: ArrayLike | None) -> tuple[NDArray, NDArray]:
+        mean, centred = self.predict(X, task), dense_inputs(self, X, reset=False) - self.centre_
+        design = np.c_[centred @ self.slopes_, np.ones(len(centred))]
+        wanted = np.arange(self.n_outputs_) if task is None else np.asarray(task)
+        # A new task has the position -1, where the prior's covariance is.
+        doubts = self.doubts_[pd.Index(self.tasks_).get_indexer(wanted)]
+        pattern = "ni,mij,nj->nm" if task is None else "ni,nij,nj->n"
+        return mean, self.noise_ + np.einsum(pattern, design, doubts, design).reshape(mean.shape)
 
 
 def _start(size: int) -> Any:

@@ -28,7 +28,9 @@ def _column(column: pd.Series) -> pd.Series:
         return (column - pd.Timestamp(0, tz=column.dt.tz)) / pd.Timedelta(days=1)
     if pd.api.types.is_numeric_dtype(column):
         return column.astype(float)
-    return column.astype("string").fillna(_GAP).astype(object).astype("category")
+    # Only the levels become text. The whole column would spell 1 as "1.0" if it had a gap.
+    codes, levels = column.factorize()
+    return pd.Series(np.array([*map(str, levels), _GAP], dtype=object)[codes], dtype="category")
 
 
 def categories(X: Any) -> list[str]:

@@ -1,0 +1,279 @@
+"""gpboost on a table: boosted trees, and a random intercept for every grouping factor."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy import stats
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from .._normal import central_levels, checked_levels, normal_quantiles
+from ..peers._boosting import import_rival
+from ._frames import log_exposure, pick_loss, read_table
+from ._search import Sample, Settings, climb, hold_out
+
+_START: Settings = {"num_leaves": 10, "min_data_in_leaf": 20, "trees_see_factors": False}
+_GRID: dict[str, Sequence[Any]] = {
+    "num_leaves": [2, 4, 10, 31, 90],
+    "min_data_in_leaf": [20, 100],
+    "trees_see_factors": [False, True],
+}
+_METRICS = {"gaussian": "l2", "bernoulli_logit": "binary_logloss", "poisson": "poisson"}
+# The search takes steps this many times as long, and so needs fewer.
+_HASTE = 3
+# A Cholesky factor fills in when two factors have more levels than this.
+_MANY_LEVELS = 500
+
+
+class _TableGPBoost(BaseEstimator):
+    grouping_factors: Sequence[str] | None
+    learning_rate: float
+    max_rounds: int
+    patience: int
+    time_ordered: bool
+    random_state: Any
+
+    def _read(self, X: Any, y: NDArray, groups: Any, offset: NDArray | None = None) -> Sample:
+        names = list(getattr(X, "columns", []))
+        if not self.grouping_factors or not set(self.grouping_factors) <= set(names):
+            raise ValueError("grouping_factors must name one or more columns of a DataFrame.")
+        self.factors_ = [str(names.index(name)) for name in self.grouping_factors]
+        return Sample.of(read_table(self, X, reset=True), y, None, groups, offset)
+
+    def _fit(self, likelihood: str, rows: Sample) -> tuple[Any, NDArray]:
+        """Returns the model that was stopped early, and a mask of the rows that it never fitted."""
+        self.likelihood_ = likelihood
+        held = hold_out(rows, self.time_ordered, self.random_state)
+        train, watched = rows.split(held)
+
+        def loss(settings: Settings) -> float:
+            return sum(self._boost(settings, train, watched, _HASTE).best_score["valid_0"].values())
+
+        # Estimating crossed variances in every round would take a hundred times as long.
+        self.variances_ = None
+        pilot = self._boost(_START, train, watched, _HASTE)
+        trees = pilot.predict(self._inputs(train.X, _START), ignore_gp_model=True, pred_latent=True)
+        effects = self._effects(train.X)
+        offset = trees + train.offset
+        effects.fit(train.y.astype(float), offset=offset, params={"delta_rel_conv": 1e-5})
+        self.variances_ = np.ravel(effects.get_cov_pars(std_err=False, format_pandas=False))
+        self.best_params_ = climb(loss, _START, _GRID)
+        stopped = self._boost(self.best_params_, train, watched)
+        rounds = round(stopped.best_iteration * np.sqrt(len(rows.y) / len(train.y)))
+        self.booster_ = self._boost(self.best_params_, rows, rounds=rounds)
+        return stopped, held
+
+    def _boost(
+        self,
+        settings: Settings,
+        train: Sample,
+        watched: Sample | None = None,
+        haste: int = 1,
+        rounds: int | None = None,
+    ) -> Any:
+        gpboost = import_rival("gpboost")
+        effects = self._effects(train.X)
+        if self.variances_ is not None:
+            effects.set_optim_params({"init_cov_pars": self.variances_})
+        # A gradient step must be scaled to the loss's curvature. GPBoost's line search does that,
+        # but is slow for the logit, whose curvature is about the variance of y.
+        is_logit = self.likelihood_ == "bernoulli_logit"
+        params = {
+            "num_leaves": settings["num_leaves"],
+            "min_data_in_leaf": settings["min_data_in_leaf"],
+            "learning_rate": self.learning_rate * haste / (train.y.var() if is_logit else 1),
+            "line_search_step_length": not is_logit,
+            "metric": _METRICS[self.likelihood_],
+            "seed": check_random_state(self.random_state).randint(2**31 - 1),
+            "num_threads": 1,
+            "deterministic": True,
+            "force_col_wise": True,
+            "verbose": -1,
+        }
+
+        def dataset(rows: Sample, reference: Any = None) -> Any:
+            offset = rows.offset if self.likelihood_ == "poisson" else None
+            inputs = self._inputs(rows.X, settings)
+            return gpboost.Dataset(inputs, rows.y, reference, init_score=offset)
+
+        data = dataset(train)
+        if watched is None:
+            return gpboost.train(params, data, rounds, effects, train_gp_model_cov_pars=False)
+        effects.set_prediction_data(group_data_pred=self._levels(watched.X))
+        with warnings.catch_warnings():
+            # Of the categories, which it copies from the training rows to the watched ones.
+            warnings.filterwarnings("ignore", "Overriding the parameters|.* is overridden")
+            return gpboost.train(
+                params,
+                data,
+                self.max_rounds // haste**2 + 1,
+                effects,
+                train_gp_model_cov_pars=False,
+                valid_sets=[dataset(watched, data)],
+                early_stopping_rounds=self.patience // haste + 1,
+                verbose_eval=False,
+            )
+
+    def _effects(self, X: pd.DataFrame) -> Any:
+        is_large = (X[self.factors_].nunique() > _MANY_LEVELS).sum() > 1
+        return import_rival("gpboost").GPModel(
+            group_data=self._levels(X),
+            likelihood=self.likelihood_,
+            matrix_inversion_method="iterative" if is_large else "cholesky",
+            num_parallel_threads=1,
+        )
+
+    def _levels(self, X: pd.DataFrame) -> NDArray:
+        return X[self.factors_].to_numpy(dtype=str)
+
+    def _inputs(self, X: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+        has_others = X.shape[1] > len(self.factors_)
+        hidden = has_others and not settings["trees_see_factors"]
+        return X.drop(columns=self.factors_) if hidden else X
+
+    def _predict(self, booster: Any, X: pd.DataFrame, **options: Any) -> dict[str, NDArray]:
+        inputs = self._inputs(X, self.best_params_)
+        return booster.predict(inputs, group_data_pred=self._levels(X), num_threads=1, **options)
+
+    def _read_new(self, X: Any) -> pd.DataFrame:
+        check_is_fitted(self)
+        return read_table(self, X, reset=False)
+
+
+class TableGPBoostClassifier(ClassifierMixin, _TableGPBoost):
+    """GPBoost for two classes, or with `loss="ordinal"` for more, in sorted order.
+
+    It tunes itself as `TableLightGBMClassifier` does. GPBoost has no ordinal likelihood. So it fits
+    the ranks as numbers, and a logistic model of held-out rows turns a rank into probabilities.
+    """
+
+    def __init__(
+        self,
+        grouping_factors: Sequence[str] | None = None,
+        loss: str = "log",
+        learning_rate: float = 0.1,
+        max_rounds: int = 1000,
+        patience: int = 12,
+        time_ordered: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        self.grouping_factors = grouping_factors
+        self.loss = loss
+        self.learning_rate = learning_rate
+        self.max_rounds = max_rounds
+        self.patience = patience
+        self.time_ordered = time_ordered
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        likelihood = pick_loss(self.loss, {"log": "bernoulli_logit", "ordinal": "gaussian"})
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if len(self.classes_) > 2 and self.loss == "log":
+            raise ValueError("GPBoost takes three or more classes only with loss='ordinal'.")
+        rows = self._read(X, codes, groups)
+        stopped, held = self._fit(likelihood, rows)
+        if self.loss == "ordinal":
+            # A class that no held-out row has is shown by one of its training rows.
+            first = np.unique(codes, return_index=True)[1]
+            held[first[~np.isin(codes[first], codes[held])]] = True
+            ranks = self._predict(stopped, rows.X[held])["response_mean"]
+            link = make_pipeline(StandardScaler(), PolynomialFeatures(3), LogisticRegression())
+            self.link_ = link.fit(ranks[:, None], codes[held])
+        return self
+
+    def predict_proba(self, X: Any) -> NDArray:
+        X = self._read_new(X)
+        mean = self._predict(self.booster_, X)["response_mean"][:, None]
+        return self.link_.predict_proba(mean) if self.loss == "ordinal" else np.c_[1 - mean, mean]
+
+    def predict(self, X: Any) -> NDArray:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+
+class TableGPBoostRegressor(RegressorMixin, _TableGPBoost):
+    """GPBoost with `loss` "squared" or "poisson", and the intervals of that likelihood.
+
+    It tunes itself as `TableLightGBMClassifier` does. An exposure is an offset.
+    """
+
+    def __init__(
+        self,
+        grouping_factors: Sequence[str] | None = None,
+        loss: str = "squared",
+        learning_rate: float = 0.1,
+        max_rounds: int = 1000,
+        patience: int = 12,
+        time_ordered: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        self.grouping_factors = grouping_factors
+        self.loss = loss
+        self.learning_rate = learning_rate
+        self.max_rounds = max_rounds
+        self.patience = patience
+        self.time_ordered = time_ordered
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None, exposure: Any = None) -> Self:
+        likelihood = pick_loss(self.loss, {"squared": "gaussian", "poisson": "poisson"})
+        y = np.asarray(y, dtype=float)
+        rows = self._read(X, y, groups, log_exposure(exposure, len(y), self.loss))
+        self.start_ = rows.log_rate() if self.loss == "poisson" else y.mean()
+        if self.loss == "poisson":
+            self._fit(likelihood, rows._replace(offset=rows.offset + self.start_))
+        else:
+            self.scale_ = y.std() or 1.0
+            self._fit(likelihood, rows._replace(y=(y - self.start_) / self.scale_))
+        return self
+
+    def _moments(self, X: Any, exposure: Any) -> tuple[NDArray, NDArray]:
+        """The mean and variance of a new target, or of a count's log mean."""
+        X = self._read_new(X)
+        offset = log_exposure(exposure, len(X), self.loss) + self.start_
+        if self.loss == "poisson":
+            found = self._predict(self.booster_, X, predict_var=True, pred_latent=True)
+            mean = found["fixed_effect"] + found["random_effect_mean"]
+            return offset + mean, found["random_effect_cov"]
+        found = self._predict(self.booster_, X, predict_var=True)
+        return offset + self.scale_ * found["response_mean"], self.scale_**2 * found["response_var"]
+
+    def predict(self, X: Any, exposure: Any = None) -> NDArray:
+        mean, variance = self._moments(X, exposure)
+        return np.exp(mean + variance / 2) if self.loss == "poisson" else mean
+
+    def predict_quantiles(self, X: Any, quantiles: ArrayLike, exposure: Any = None) -> NDArray:
+        """Rows × quantiles."""
+        invert = count_quantiles if self.loss == "poisson" else normal_quantiles
+        return invert(*self._moments(X, exposure), quantiles)
+
+    def predict_interval(
+        self, X: Any, coverage: float = 0.9, exposure: Any = None
+    ) -> tuple[NDArray, NDArray]:
+        """The lower and upper ends of a central interval for a new target."""
+        ends = self.predict_quantiles(X, central_levels(coverage), exposure)
+        return ends[:, 0], ends[:, 1]
+
+
+def count_quantiles(mean: NDArray, variance: NDArray, quantiles: ArrayLike) -> NDArray:
+    """Of a Poisson count whose log mean is normal, by summing its probabilities from zero."""
+    levels = checked_levels(quantiles)
+    nodes = stats.norm.ppf((np.arange(100) + 0.5) / 100)
+    rates = np.exp(mean[:, None] + np.sqrt(variance)[:, None] * nodes)
+    found, reached = np.zeros((len(mean), len(levels))), np.zeros(len(mean))
+    count = 0
+    while (short := reached < levels.max()).any():
+        reached[short] += stats.poisson.pmf(count, rates[short]).mean(axis=1)
+        found += reached[:, None] < levels
+        count += 1
+    return found

@@ -1,0 +1,84 @@
+"""realmlp: pytabkit's multilayer perceptron with tuned defaults, on one thread."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.impute import SimpleImputer
+from sklearn.utils.validation import check_is_fitted
+
+from ._frames import categories, read_table
+from ._search import Sample, hold_out
+
+
+class _RealMLP(BaseEstimator):
+    def __init__(
+        self, n_epochs: int | None = None, time_ordered: bool = False, random_state: Any = None
+    ) -> None:
+        self.n_epochs = n_epochs
+        self.time_ordered = time_ordered
+        self.random_state = random_state
+
+    def _train(self, name: str, X: Any, y: NDArray, groups: Any, **settings: Any) -> Self:
+        X = self._inputs(X, reset=True)
+        held = hold_out(Sample.of(X, y, None, groups), self.time_ordered, self.random_state)
+        self.model_ = getattr(import_module("pytabkit"), name)(
+            device="cpu",
+            n_threads=1,
+            random_state=self.random_state,
+            n_epochs=self.n_epochs,
+            **settings,
+        )
+        self.model_.fit(X, y, val_idxs=np.flatnonzero(held), cat_col_names=categories(X))
+        return self
+
+    def _inputs(self, X: Any, reset: bool = False) -> pd.DataFrame:
+        """RealMLP takes no gaps in numbers, so they get the median and an indicator."""
+        if not reset:
+            check_is_fitted(self)
+        X = read_table(self, X.toarray() if sparse.issparse(X) else X, reset=reset)
+        numbers = X.drop(columns=categories(X))
+        if numbers.empty:
+            return X
+        if reset:
+            impute = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
+            self.imputer_ = impute.set_output(transform="pandas").fit(numbers)
+        return X[categories(X)].join(self.imputer_.transform(numbers))
+
+
+class RealMLPClassifier(ClassifierMixin, _RealMLP):
+    """`RealMLP_TD_Classifier`, with the two settings that pytabkit advises for the log loss.
+
+    A fifth of the rows choose the epoch: the last if `time_ordered`, and else whole `groups`.
+    """
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        for_log_loss = {"val_metric_name": "cross_entropy", "use_ls": False}
+        return self._train("RealMLP_TD_Classifier", X, codes, groups, **for_log_loss)
+
+    def predict_proba(self, X: Any) -> NDArray:
+        X = self._inputs(X)
+        values = self.model_.predict_proba(X).astype(float)
+        return values / values.sum(axis=1, keepdims=True)
+
+    def predict(self, X: Any) -> NDArray:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+
+class RealMLPRegressor(RegressorMixin, _RealMLP):
+    """`RealMLP_TD_Regressor`, validated as `RealMLPClassifier` is. Its loss is the squared one."""
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        return self._train("RealMLP_TD_Regressor", X, np.array(y, dtype=float), groups)
+
+    def predict(self, X: Any) -> NDArray:
+        X = self._inputs(X)
+        return self.model_.predict(X).astype(float)
