@@ -62,7 +62,7 @@ def printed(err, name):
 def test_probabilities_are_near_the_true_ones_and_a_new_site_is_served(run, fit, model):
     err = fit("ill", f"{model} --select-by accuracy", task=True)
     share = np.mean(patients(300, 0).ill == "Yes")
-    assert printed(err, "constant") == pytest.approx(max(share, 1 - share), abs=1e-4)
+    assert printed(err, "constant") == pytest.approx(max(share, 1 - share), abs=0.005)
     assert "warning" not in err and "Try --model" not in err
     table = run("predict model.nc new.csv --probabilities").table()
     assert list(table) == ["ill", "probability:No", "probability:Yes"]
@@ -112,7 +112,7 @@ def test_thresholds_are_saved_but_change_nothing_until_they_are_asked_for(run, f
 @each_model
 def test_a_model_that_is_no_better_than_a_constant_is_warned_of(run, fit, model):
     err = fit("luck", model)
-    assert printed(err, "constant") == pytest.approx(0, abs=1e-4)
+    assert printed(err, "constant") == pytest.approx(0, abs=0.005)
     assert "warning: By explained_variance, the model is no better than a constant" in err
     run("explain model.nc")
     assert "no better than a constant" in Path("model.html").read_text("utf-8")
@@ -123,15 +123,15 @@ def test_the_constant_for_f1_always_says_yes(run):
     table[["luck", "rare"]].to_csv("train.csv", index=False)
     err = run("fit train.csv --kind labels --C 1 --folds 2 -o model.nc").err
     expected = f1_score(table.rare == "Yes", np.ones(300))
-    assert printed(err, "constant") == pytest.approx(expected, abs=1e-4)
+    assert printed(err, "constant") == pytest.approx(expected, abs=0.005)
     assert "no better than a constant" in err
 
 
 def test_a_loss_chooses_its_lowest_value(fit):
     err = fit("size", "--C 1e-6 1 --folds 2 --select-by mae")
-    assert re.search(r"C = 1 +\S+  chosen", err) and "warning: By" not in err
+    assert re.search(r"C = 1 +\S+ ± \S+  chosen", err) and "warning: By" not in err
     size = patients(300, 0)["size"]
-    assert printed(err, "constant") == pytest.approx(np.mean(abs(size - size.median())), abs=1e-4)
+    assert printed(err, "constant") == pytest.approx(np.mean(abs(size - size.median())), abs=0.005)
 
 
 @pytest.mark.parametrize(

@@ -69,7 +69,7 @@ def test_scores_of_tasks_with_their_own_rows(run, frame):
 def test_cross_validation_chooses_the_best_c_and_tasks_are_checked(run, frame):
     only(frame, "a", "b", "site", "size")
     err = run("fit data.csv --task site --C 1e-6 1 --folds 2 -o model.nc").err
-    assert re.search(r"C = 1 +(9\d|100)\.\d+  chosen", err)
+    assert re.search(r"C = 1 +(9\d|100)\.\d+ ± \S+  chosen", err)
     assert "fit/s" not in err  # no progress bar off a terminal
     assert ilsvm.load_model("model.nc")[-1].C == 1
     assert_allclose(run("predict model.nc data.csv").table()["size"], frame["size"], atol=1)

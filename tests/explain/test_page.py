@@ -134,8 +134,8 @@ def test_the_page_says_what_was_not_done():
     text = Page(found).text
     assert "Nothing was refitted, which needs the rows' targets" in text
     assert "30 row(s) are of tasks that the model never saw" in text
-    text = Page(explain_model(model, X[:3], NUMBER[:3], task=SITE[:3])).text
-    assert "could not be refitted on these rows: Cannot make 5 folds" in text
+    text = Page(explain_model(model, X[:2], NUMBER[:2], task=SITE[:2])).text
+    assert "could not be refitted on these rows: Cannot make 3 folds" in text
     assert "Nothing was refitted." in text
 
 

@@ -4,13 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy import stats
 from sklearn.inspection import partial_dependence, permutation_importance
 from sklearn.metrics import r2_score, roc_auc_score
 
 from ilsvm import MTILSVMClassifier, MTILSVMRegressor
 from ilsvm.explain import _importance, explain_model
-from ilsvm.explain._effects import jackknife_margin
 from ilsvm.explain._rows import Rows
 
 
@@ -21,9 +19,12 @@ def test_a_rows_influence_is_what_leaving_it_out_changes(scorer, oracle):
     rng = np.random.default_rng(0)
     truth = (rng.random(200) < 0.4).astype(float)
     output = (0.3 * truth + 0.3 * rng.normal(size=200)).round(1)  # with ties
-    value, influence = scorer(truth, output)
-    assert value == pytest.approx(oracle(truth, output))
-    left_out = [oracle(np.delete(truth, n), np.delete(output, n)) for n in range(30)]
+    weight = rng.uniform(0.5, 2, 200)
+    value, influence = scorer(truth, output, weight)
+    assert value == pytest.approx(oracle(truth, output, sample_weight=weight))
+    left_out = [
+        oracle(truth, output, sample_weight=weight * (np.arange(200) != n)) for n in range(30)
+    ]
     assert_allclose(influence[:30], value - np.array(left_out), rtol=0.05, atol=2e-4)
 
 
@@ -38,6 +39,7 @@ def test_the_margin_of_importance_is_its_spread_over_samples(copies):
             lambda rows: rows.X @ [[1.0], [0.5]],
             Rows(X[group], None),
             truth[group],
+            np.ones(len(group)),
             _importance.auc,
             [0],
             group,
@@ -47,12 +49,6 @@ def test_the_margin_of_importance_is_its_spread_over_samples(copies):
         found.append((result.drop[0, 0], result.margin[0]))
     drops, margins = np.transpose(found)
     assert margins.mean() / 1.96 == pytest.approx(drops.std(), rel=0.25)
-
-
-def test_the_jackknife_of_a_mean_is_its_t_interval():
-    values = np.random.default_rng(0).normal(size=5)
-    margin = jackknife_margin([np.delete(values, k).mean() for k in range(5)])
-    assert margin == pytest.approx(stats.t.ppf(0.975, 4) * stats.sem(values))
 
 
 def test_importance_and_effects_are_scikit_learns():

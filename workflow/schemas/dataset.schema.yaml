@@ -61,6 +61,7 @@ properties:
   task: *names
   group: &name {type: [string, integer]}
   weight: *name
+  weight_type: {enum: [counts, sampling]}
   exposure: *name
   time: *name
   group_repeats: {type: boolean}

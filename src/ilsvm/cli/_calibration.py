@@ -19,6 +19,10 @@ Extras = dict[str, Any]  # the `extras` of docs/cli.md
 
 def calibrate(model: Any, dataset: Dataset, rows: Array, values: Array, metric: str) -> Extras:
     """`values` are the out-of-fold decision values of the dataset's `rows`."""
+    if dataset.weight is not None:  # as many rows again, each as often as its weight deserves
+        ends = np.cumsum(dataset.weight[rows])
+        drawn = np.searchsorted(ends, (np.arange(len(rows)) + 0.5) * ends[-1] / len(rows))
+        rows, values = rows[drawn], values[drawn]
     y = dataset.y[rows]
     if dataset.kind == "classes":
         return {"sharpness": _sharpness(_by_class(values), y[:, None] == dataset.classes)}

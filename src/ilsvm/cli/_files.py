@@ -6,12 +6,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ilsvm.datasets import DataError, Inputs, Preprocessor, numbered, read_inputs
-from ilsvm.explain.parts import Parts, take_apart
+from ilsvm.datasets import (
+    DataError,
+    Dataset,
+    Inputs,
+    Preprocessor,
+    numbered,
+    read_dataset,
+    read_inputs,
+    with_sampling_weights,
+)
+from ilsvm.explain.parts import Parts, described, take_apart
 from ilsvm.storage import read_model_file
 
 from ._messages import say
-from ._parser import file_options
+from ._parser import dataset_options, file_options
 
 
 def check_output(output: Path, example: str, *inputs: Path | None) -> None:
@@ -29,6 +38,26 @@ def check_output(output: Path, example: str, *inputs: Path | None) -> None:
         raise ValueError(f"--output {output}: cannot write in {folder}.")
 
 
+def read_training_file(arguments: argparse.Namespace) -> Dataset:
+    """Also settles `arguments.weight_type`."""
+    dataset = read_dataset(arguments.file, **dataset_options(arguments))
+    for note in dataset.notes:
+        if note not in dataset.doubts:  # the reader has warned of those
+            say(note)
+    if dataset.weight is None:
+        if arguments.weight_type:
+            raise ValueError("--weight-type goes with --weight.")
+    elif arguments.weight_type is None:
+        arguments.weight_type = "sampling" if (dataset.weight % 1).any() else "counts"
+        if arguments.weight_type == "counts":
+            say(
+                "warning: The weights are whole numbers, so they count as "
+                f"{dataset.weight.sum():,.0f} rows. Say --weight-type counts if so, or "
+                "--weight-type sampling if they are a survey's."
+            )
+    return with_sampling_weights(dataset) if arguments.weight_type == "sampling" else dataset
+
+
 @dataclass(frozen=True)
 class Saved:
     """A model file. `columns` and `extras` are as in docs/saved-models.md."""
@@ -37,9 +66,9 @@ class Saved:
     columns: dict[str, Any]
     extras: dict[str, Any]
 
-    def read(self, arguments: argparse.Namespace, **wanted: Any) -> Inputs:
+    def read(self, arguments: argparse.Namespace, file: Path, **wanted: Any) -> Inputs:
         inputs = read_inputs(
-            arguments.file,
+            file,
             self.columns,
             task=arguments.task,
             tasks=self.parts.core.tasks_ if getattr(self.parts.core, "own_rows_", False) else None,
@@ -69,13 +98,13 @@ def _columns_of(parts: Parts) -> dict[str, Any]:
             "This model takes its task from inside X, which only Python can supply. "
             "Fit it with task= to use it here."
         )
-    names, categories = getattr(parts.first, "feature_names_in_", None), None
     if isinstance(parts.first, Preprocessor) and parts.first.columns is not None:
-        names, categories = parts.first.columns, parts.first.categories
+        return described(parts.first)
+    names = getattr(parts.first, "feature_names_in_", None)
     return {
         "features": numbered("x", parts.first.n_features_in_) if names is None else list(names),
         "unnamed": names is None,
-        "categories": categories or {},
+        "categories": {},
         "targets": [],
         "label_values": {},
         "task": None,

@@ -10,16 +10,15 @@ from tqdm import tqdm
 
 import ilsvm
 from ilsvm._util.arrays import Array
-from ilsvm.datasets import Dataset, Preprocessor, Split, make_folds, read_dataset
+from ilsvm.datasets import Dataset, Preprocessor, Split, make_folds
 from ilsvm.storage import save_model
-from ilsvm.study import Tuning, score_outputs
 from ilsvm.study.metrics import names as metrics
 
-from ._calibration import Extras, calibrate, past_thresholds
-from ._files import check_output
+from ._files import check_output, read_training_file
 from ._messages import say
-from ._parser import dataset_options
-from ._validation import against_a_constant, cross_validate
+from ._review import review
+from ._scores import chosen_metric
+from ._validation import cross_validate, worth
 
 _GRID = (0.25, 0.5, 1.0, 2.0, 4.0)  # C is in a unit that adapts to the data
 _ESTIMATORS = {
@@ -27,11 +26,15 @@ _ESTIMATORS = {
     "labels": ("MTILSVMClassifier", "KernelILSVMClassifier"),
     "regression": ("MTILSVMRegressor", "KernelILSVMRegressor"),
 }
+_LOSSES = {"count": "poisson", "gamma": "gamma", "ordinal": "ordinal"}
 _SET_ELSEWHERE = {
     "C": "--C",
     "random_state": "--seed",
     "task_column": "--task",
     "decision": "--select-by",
+    "time_ordered": "--time",
+    "weight_type": "--weight-type",
+    "categorical_features": "--categorical",
 }
 
 
@@ -40,34 +43,38 @@ def run(arguments: argparse.Namespace) -> None:
     kernel = arguments.model == "kernel"
     if kernel and arguments.C:
         raise ValueError("The kernel model tunes itself. Remove --C.")
-    dataset = read_dataset(arguments.file, **dataset_options(arguments))
-    for note in dataset.notes:
-        if note not in dataset.doubts:  # the reader has warned of those
-            say(note)
-    metric = _metric(arguments.select_by, dataset.kind, kernel)
-    model = _estimator(dataset, kernel, metric, dict(arguments.set or []), arguments.seed)
+    if arguments.kind in _LOSSES and not kernel:
+        raise ValueError(f"--kind {arguments.kind} needs --model kernel.")
+    dataset = read_training_file(arguments)
+    metric = chosen_metric(arguments.select_by, dataset)
+    if not kernel and metrics.metric_input(metric, {}) == "probabilities":
+        raise ValueError(f"--select-by {metric} needs --model kernel.")
+    model = _estimator(dataset, kernel, metric, arguments)
+    as_table = "categorical_features" in model.get_params()
     rows = np.arange(len(dataset.y))
     if dataset.splits:
         rows = dataset.splits[0].train
         say(f"Only the file's {len(rows)} training rows are used.")
-    grid = {} if kernel else {"C": sorted(set(arguments.C or _GRID))}
-    choices = len(grid.get("C", [None]))
-    folds = _folds(dataset, rows, arguments, needed=choices > 1)
+    settings = [{}] if kernel else [{"C": C} for C in sorted(set(arguments.C or _GRID))]
+    folds = _folds(dataset, rows, arguments, needed=len(settings) > 1)
 
     # With disable=None the bar shows on a terminal only.
-    with tqdm(total=len(folds) * choices + 1, unit="fit", leave=False, disable=None) as bar:
-        tuning, failure = None, None
+    with tqdm(total=len(folds) * len(settings) + 1, unit="fit", leave=False, disable=None) as bar:
+        how = {"inputs": "table" if as_table else "encoded", "on_fit": bar.update}
+        trials, failure = [], None
         try:
-            tuning = cross_validate(model, dataset, grid, folds, metric, bar) if folds else None
+            if folds:
+                trials = [cross_validate(model, dataset, s, folds, metric, **how) for s in settings]
         except ValueError as error:
-            if choices > 1:
+            if len(settings) > 1:
                 raise
             failure = error  # if the fault is not a fold's alone, the fit now raises it
-        model.set_params(**tuning.best if tuning else {k: v[0] for k, v in grid.items()})
-        columns = _fit(model, dataset, rows)
+        best = max(trials, key=lambda trial: worth(metric, trial.score), default=None)
+        model.set_params(**best.best if best else settings[0])
+        columns = _fit(model, dataset, rows, as_table)
     if failure:
         say(f"warning: The cross-validation failed, so the model is not scored. {failure}")
-    extras = _review(model, dataset, tuning, len(folds)) if tuning else {}
+    extras = review(model, dataset, trials, best, len(folds)) if best else {}
     pipeline = Pipeline([("columns", columns), ("model", model)])
     save_model(pipeline, arguments.output, dataset=dataset, extras=extras)
     cost = "" if kernel else f"C = {model.C:g} and "
@@ -79,17 +86,7 @@ def run(arguments: argparse.Namespace) -> None:
         say("Try --model kernel too: it also finds curves and interactions.")
 
 
-def _metric(asked: str | None, kind: str, kernel: bool) -> str:
-    known = [name for name in metrics.metric_names(kind) if metrics.higher_is_better(name, {}) >= 0]
-    metric = asked or metrics.DEFAULT_SELECTION[kind]
-    if metric not in known:
-        raise ValueError(f"--select-by {metric} does not suit {kind}. Use {', '.join(known)}.")
-    if not kernel and metrics.metric_input(metric, {}) == "probabilities":
-        raise ValueError(f"--select-by {metric} needs --model kernel.")
-    return metric
-
-
-def _estimator(dataset: Dataset, kernel: bool, metric: str, settings: dict, seed: int) -> Any:
+def _estimator(dataset: Dataset, kernel: bool, metric: str, arguments: argparse.Namespace) -> Any:
     if (
         dataset.task is not None
         and not kernel
@@ -100,9 +97,16 @@ def _estimator(dataset: Dataset, kernel: bool, metric: str, settings: dict, seed
             + ("this target has classes" if dataset.kind == "classes" else "here are several")
             + ". Add --model kernel, or name the column in --categorical in place of --task."
         )
-    model = getattr(ilsvm, _ESTIMATORS[dataset.kind][kernel])(random_state=seed)
+    model = getattr(ilsvm, _ESTIMATORS[dataset.kind][kernel])(random_state=arguments.seed)
+    if arguments.kind in _LOSSES:
+        model.set_params(loss=_LOSSES[arguments.kind])
+    if kernel and arguments.weight_type:
+        model.set_params(weight_type=arguments.weight_type)
+    if kernel and dataset.time is not None:
+        model.set_params(time_ordered=True)
     if kernel and dataset.kind != "regression":
         model.set_params(decision="f1" if metric.startswith("f1") else "accuracy")
+    settings = dict(arguments.set or [])
     for name in settings:
         if name not in model.get_params():
             known = ", ".join(key for key in model.get_params() if key not in _SET_ELSEWHERE)
@@ -125,52 +129,17 @@ def _folds(
         return []
 
 
-def _fit(model: Any, dataset: Dataset, rows: Array) -> Preprocessor:
+def _fit(model: Any, dataset: Dataset, rows: Array, as_table: bool) -> Preprocessor:
     """Rows with no known target shape the paper's features, and tell the kernel model nothing."""
-    columns = Preprocessor.for_dataset(dataset)  # the estimators scale their inputs themselves
-    X, known = columns.fit_transform(dataset.X[rows]), dataset.labeled[rows]
-    more = {} if dataset.task is None else {"task": dataset.task[rows[known]]}
-    if not known.all() and has_fit_parameter(model, "X_unlabeled"):
-        more["X_unlabeled"] = X[~known]
-    model.fit(X[known], dataset.y[rows[known]], **more)
+    if dataset.time is not None:
+        rows = rows[np.argsort(dataset.time[rows], kind="stable")]
+    columns = Preprocessor.for_dataset(dataset, as_table=as_table)  # models scale their inputs
+    known, unknown = rows[dataset.labeled[rows]], rows[~dataset.labeled[rows]]
+    columns.fit(dataset.X[rows])
+    by_row = {"task": dataset.task, "sample_weight": dataset.weight}
+    by_row |= {"exposure": dataset.exposure, "groups": dataset.group}
+    more = {k: v[known] for k, v in by_row.items() if v is not None and has_fit_parameter(model, k)}
+    if len(unknown) and has_fit_parameter(model, "X_unlabeled"):
+        more["X_unlabeled"] = columns.transform(dataset.X[unknown])
+    model.fit(columns.transform(dataset.X[known]), dataset.y[known], **more)
     return columns
-
-
-def _review(model: Any, dataset: Dataset, tuning: Tuning, n_folds: int) -> Extras:
-    """Print the scores, and return what is saved beside the model."""
-    calibrated = hasattr(model, "predict_proba")
-    found = against_a_constant(dataset, tuning, log_odds=calibrated)
-    extras: Extras = {"validation": found}
-    best, several = tuning.settings.index(tuning.best), len(tuning.settings) > 1
-    lines = [
-        (
-            f"C = {setting['C']:g}" if setting else "model",
-            score,
-            "  chosen" * (several and i == best),
-        )
-        for i, (setting, score) in enumerate(zip(tuning.settings, tuning.scores, strict=True))
-    ]
-    lines.append(("constant", found["constant"], ""))
-    if dataset.kind != "regression" and not calibrated:
-        rows, values = tuning.rows, tuning.values
-        extras |= calibrate(model, dataset, rows, values, metrics.threshold_metric(tuning.metric))
-        if "thresholds" in extras and metrics.metric_input(tuning.metric, {}) == "predictions":
-            task = None if dataset.task is None else dataset.task[rows]
-            values = past_thresholds(model, extras, values, task)
-            score = score_outputs(dataset, rows, values, tuning.metric)
-            lines.insert(-1, ("thresholds", score, "  with predict --thresholds"))
-    say(f"{n_folds}-fold cross-validated {tuning.metric}:")
-    for name, score, remark in lines:
-        say(f"  {name:12}{score:8.4f}{remark}")
-    at_edge = several and best in (0, len(tuning.settings) - 1)
-    if at_edge and tuning.scores.count(tuning.score) == 1:
-        say("The chosen C is at the edge of the search, which --C can widen.")
-    if np.isnan(tuning.score):
-        say(f"warning: {tuning.metric} is undefined on these rows, so the model is not scored.")
-        del extras["validation"]
-    elif not found["better"]:
-        say(
-            f"warning: By {tuning.metric}, the model is no better than a constant that ignores "
-            "the inputs, or not by more than chance would give."
-        )
-    return extras

@@ -56,21 +56,24 @@ default_study: quick
 
 def run(arguments: argparse.Namespace) -> None:
     folder: Path = arguments.folder
-    files = {Path("Snakefile"): _SNAKEFILE, Path("config.yaml"): _CONFIG}
+    make_folder(folder, {Path("config.yaml"): _CONFIG} | (_example() if arguments.example else {}))
+    say(f"{folder} is ready. Next: cd {shlex.quote(str(folder))} && snakemake --cores 2")
+    if find_spec("snakemake") is None:
+        say("snakemake is missing: install ilsvm with its `workflow` extra first.")
+
+
+def make_folder(folder: Path, files: dict[Path, str]) -> None:
+    """Write the Snakefile, the profiles and these files. None that is there is replaced."""
+    files = {Path("Snakefile"): _SNAKEFILE} | files
     for profile in sorted((WORKFLOW.parent / "profiles").rglob("*")):
         if profile.is_file():
             files[profile.relative_to(WORKFLOW.parent)] = profile.read_text(encoding="utf-8")
-    if arguments.example:
-        files |= _example()
     for name, text in files.items():
         if not (folder / name).exists():
             with atomic(folder / name) as scratch:
                 scratch.write_text(text, encoding="utf-8")
         elif (folder / name).read_bytes() != text.encode():
             say(f"Kept your {folder / name}. Delete it and run this again for a fresh one.")
-    say(f"{folder} is ready. Next: cd {shlex.quote(str(folder))} && snakemake --cores 2")
-    if find_spec("snakemake") is None:
-        say("snakemake is missing: install ilsvm with its `workflow` extra first.")
 
 
 def _example() -> dict[Path, str]:

@@ -20,7 +20,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _describe(dataset: Dataset) -> Iterator[str]:
     rows, features = dataset.X.shape
-    yield f"Kind      {dataset.kind}"
+    yield f"Kind      {dataset.subkind or dataset.kind}"
     yield f"Rows      {rows}" + "".join(
         f" ({len(train)} training, {len(test)} test)" for train, test in dataset.splits
     )

@@ -5,13 +5,13 @@ import sys
 
 _OPTIONS = re.compile(
     "`(target|task|group|kind|ignore|categorical|missing|format|sheet|header|delimiter|decimal"
-    "|encoding|limits|numeric|keep)`"
+    "|encoding|limits|numeric|keep|weight|exposure|time|weight_type)`"
 )
 
 
 def with_flags(message: str) -> str:
     """The library's messages name an option as `kind`; here it is --kind."""
-    return _OPTIONS.sub(r"--\1", message)
+    return _OPTIONS.sub(lambda found: "--" + found[1].replace("_", "-"), message)
 
 
 def say(message: str) -> None:

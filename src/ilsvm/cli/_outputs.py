@@ -26,7 +26,7 @@ class Outputs:
 
     model: Any
     X: Any
-    task: Array | None
+    by_row: dict[str, Array | None]  # the task and the exposure
     columns: dict[str, Any]
     extras: dict[str, Any]
     thresholds: bool
@@ -59,7 +59,7 @@ class Outputs:
         if not {"sigmoids", "sharpness"} & set(self.extras):
             raise ValueError(f"The model file holds no --probabilities. {_FIT_AGAIN}")
         values = self._ask("decision_function")
-        values = _calibration.probabilities(self.model, self.extras, values, self.task)
+        values = _calibration.probabilities(self.model, self.extras, values, self.by_row["task"])
         if "sigmoids" in self.extras and self._predicted.ndim == 1:
             values = np.c_[1 - values, values]
         return self._by_class("probability", values)
@@ -78,15 +78,29 @@ class Outputs:
             for end, values in zip(("low", "high"), ends, strict=True)
         ]
 
+    def quantiles(self, levels: list[float]) -> Output:
+        if not hasattr(self.model, "predict_quantiles"):
+            raise ValueError("--quantiles needs a kernel model of a number.")
+        levels = sorted(set(levels))
+        values = self._ask("predict_quantiles", quantiles=levels)
+        values = values.reshape(len(values), -1, len(levels))
+        return [
+            (f"q{level:g}:{name}", values[:, m, i].tolist())
+            for m, name in enumerate(self._targets)
+            for i, level in enumerate(levels)
+        ]
+
     def _ask(self, method: str, **keywords: Any) -> Array:
-        task = {} if self.task is None else {"task": self.task}
-        return np.asarray(getattr(self.model, method)(self.X, **task, **keywords))
+        known = {name: values for name, values in self.by_row.items() if values is not None}
+        return np.asarray(getattr(self.model, method)(self.X, **known, **keywords))
 
     @cached_property
     def _decisions(self) -> Array:
         values = self._ask("decision_function")
         if self.thresholds:
-            return _calibration.past_thresholds(self.model, self.extras, values, self.task)
+            return _calibration.past_thresholds(
+                self.model, self.extras, values, self.by_row["task"]
+            )
         return values
 
     @cached_property

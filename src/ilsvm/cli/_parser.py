@@ -12,8 +12,31 @@ _FILE_HELP = (
     "Feather, Stata or SPSS file"
 )
 _FILE_OPTIONS = ("format", "sheet", "header", "delimiter", "decimal", "encoding", "missing")
-_COLUMN_OPTIONS = ("target", "task", "group", "kind", "ignore", "categorical", "numeric")
+_COLUMN_OPTIONS = (
+    "target",
+    "task",
+    "group",
+    "kind",
+    "ignore",
+    "categorical",
+    "numeric",
+    "weight",
+    "exposure",
+    "time",
+)
 _MANY: dict[str, Any] = {"nargs": "+", "action": "extend"}
+
+
+class _Once(argparse.Action):
+    """argparse would keep the last of several values in silence."""
+
+    def __call__(self, parser: Any, namespace: Any, value: Any, flag: Any = None) -> None:
+        if getattr(namespace, self.dest) not in (None, value):
+            parser.error(f"{flag} takes one column, but was given twice")
+        setattr(namespace, self.dest, value)
+
+
+_ONE: dict[str, Any] = {"metavar": "NAME", "action": _Once}
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -52,6 +75,20 @@ def build_parser() -> argparse.ArgumentParser:
     _add_model_options(fit)
     _add_file_options(fit)
 
+    compare = command(
+        "compare", "rank our models and their rivals on a file", "clinics.csv --target outcome"
+    )
+    add = compare.add_argument
+    add("file", type=Path, metavar="FILE", help=_FILE_HELP)
+    add("-o", "--output", type=Path, metavar="DIR", help="(default: FILE's name + '-comparison')")
+    add("--methods", metavar="NAME", help="(default: those that suit and are installed)", **_MANY)
+    add("--select-by", metavar="METRIC", help="the score that tunes and ranks (default: as in fit)")
+    add("--folds", type=int, default=5, metavar="N", help="held-out folds (default: 5)")
+    add("--seed", type=_whole, default=0, metavar="N", help="for the folds (default: 0)")
+    add("--cores", type=_whole, metavar="N", help="(default: all)")
+    _add_columns(compare)
+    _add_file_options(compare)
+
     predict = command(
         "predict", "write a model's predictions as CSV", "model.nc new.csv > predictions.csv"
     )
@@ -75,6 +112,9 @@ def build_parser() -> argparse.ArgumentParser:
         const=0.9,
         metavar="COVERAGE",
         help="add a range that should hold this share of the true numbers (default: 0.9)",
+    )
+    predict.add_argument(
+        "--quantiles", type=_share, metavar="LEVEL", help="add these, such as 0.1 0.5 0.9", **_MANY
     )
     predict.add_argument(
         "--thresholds",
@@ -101,7 +141,9 @@ def build_parser() -> argparse.ArgumentParser:
     )
     add = explain.add_argument
     add("-o", "--output", type=Path, metavar="PAGE", help="(default: MODEL, ending in .html)")
-    add("--refits", type=_whole, default=5, metavar="N", help="folds, or 0 for none (default: 5)")
+    add("--refits", type=_whole, default=3, metavar="N", help="folds, or 0 for none (default: 3)")
+    add("--row", type=_whole, metavar="N", help="print the reasons for these rows instead", **_MANY)
+    add("--against", type=Path, metavar="FILE", help="typical rows for --row (default: FILE)")
     add("--max-inputs", type=_whole, default=50, metavar="N", help="to shuffle (default: 50)")
     add("--seed", type=_whole, default=0, metavar="N", help="for refits and shuffles (default: 0)")
     _add_matching(explain)
@@ -118,7 +160,9 @@ def file_options(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def dataset_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    return file_options(arguments) | {name: getattr(arguments, name) for name in _COLUMN_OPTIONS}
+    options = {name: getattr(arguments, name) for name in _COLUMN_OPTIONS}
+    kind = "regression" if arguments.kind == "gamma" else arguments.kind  # only the model differs
+    return file_options(arguments) | options | {"kind": kind}
 
 
 def _add_columns(parser: argparse.ArgumentParser) -> None:
@@ -132,16 +176,34 @@ def _add_columns(parser: argparse.ArgumentParser) -> None:
         "or label, else the last)",
         **_MANY,
     )
-    add("--task", metavar="NAME", help="the column that gives each row's task")
-    add("--group", metavar="NAME", help="rows with one value here stay in the same fold")
-    add("--kind", choices=["classes", "labels", "regression"], help="(default: inferred)")
+    add(
+        "--task",
+        metavar="NAME",
+        action="append",
+        help="the column that gives each row's task; repeat it for further grouping factors",
+    )
+    add("--group", help="rows with one value here are held out together", **_ONE)
+    add("--time", help="a date or number; later rows are scored from earlier ones", **_ONE)
+    add("--weight", help="how much each row counts, in the fit and in the scores", **_ONE)
+    add(
+        "--weight-type",
+        choices=["counts", "sampling"],
+        help="counts act as repeated rows; the scale of sampling weights does not matter "
+        "(default: counts if all are whole numbers)",
+    )
+    add("--exposure", help="the time or size behind each count", **_ONE)
+    add(
+        "--kind",
+        choices=["classes", "labels", "regression", "count", "gamma", "ordinal"],
+        help="gamma is for positive amounts such as prices (default: one of the first three)",
+    )
     add("--ignore", metavar="NAME", help="columns to leave out", **_MANY)
     add("--categorical", metavar="NAME", help="columns whose values are categories", **_MANY)
     add("--numeric", metavar="NAME", help="numbers to use, whatever they look like", **_MANY)
 
 
 def _add_matching(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--task", metavar="NAME", help="the task column (default: as in training)")
+    parser.add_argument("--task", help="the task column (default: as in training)", **_ONE)
     parser.add_argument(
         "--ignore",
         metavar="NAME",

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 from scipy import sparse
+from sklearn.utils.validation import has_fit_parameter
 
 from ilsvm._util.spreadsheet import escape_formula
 from ilsvm.datasets import DataError, quote, some
@@ -18,7 +19,7 @@ from ._outputs import Outputs, text
 
 def run(arguments: argparse.Namespace) -> None:
     saved = open_model(arguments.model)
-    parts, inputs = saved.parts, saved.read(arguments, keep=arguments.keep)
+    parts, inputs = saved.parts, saved.read(arguments, arguments.file, keep=arguments.keep)
     if arguments.new_tasks:
         parts.serve_new_tasks()
     if inputs.new_tasks:
@@ -36,13 +37,22 @@ def run(arguments: argparse.Namespace) -> None:
         X = X.toarray() if sparse.issparse(X) else X
         X = pd.DataFrame(X, columns=saved.columns["features"])
     X = parts.head_inputs(X)
-    outputs = Outputs(parts.head, X, inputs.task, saved.columns, saved.extras, arguments.thresholds)
+    by_row = {"task": inputs.task, "exposure": inputs.exposure}
+    if not has_fit_parameter(parts.head, "exposure"):
+        del by_row["exposure"]
+    elif inputs.exposure is None and (size := saved.columns.get("exposure")):
+        say(f"The file lacks {quote(size)}, so the counts are for one unit of it.")
+    outputs = Outputs(parts.head, X, by_row, saved.columns, saved.extras, arguments.thresholds)
 
-    table = [*inputs.kept.items(), *outputs.predictions()]
+    table = outputs.predictions()
     added = dict(outputs.scores() if arguments.scores else [])  # which may be the probabilities
     added |= outputs.probabilities() if arguments.probabilities else []
     added |= outputs.interval(arguments.interval) if arguments.interval else []
+    added |= outputs.quantiles(arguments.quantiles) if arguments.quantiles else []
     table += added.items()
+    while inputs.kept.keys() & dict(table).keys():
+        table = [("predicted:" * (name in inputs.kept) + name, values) for name, values in table]
+    table = [*inputs.kept.items(), *table]
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(_cell(name) for name, _ in table)
     writer.writerows(zip(*(map(_cell, values) for _, values in table), strict=True))

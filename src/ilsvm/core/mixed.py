@@ -40,7 +40,10 @@ class Mixed(NamedTuple):
     factors: list[Factor]
     explained: float  # the variance of F b over the rows
     noise: float
-    fitted: Array  # by row
+    fitted: Array  # by row, as are the rest
+    residuals: Array  # whose variance is in proportion to 1 / precision
+    precision: Array
+    repeats: Array  # the number of rows that each counts as
 
 
 def fit_mixed(
@@ -84,7 +87,9 @@ def fit_mixed(
     fitted = F @ slopes + sum(f.effect[c] for f, c in zip(factors, codes, strict=True))
     explained = np.average((F @ slopes - np.average(F @ slopes, weights=weights)) ** 2, 0, weights)
     typical = noise * weights.sum() / rows.precision.sum()
-    return Mixed(factors, float(explained), np.pi**2 / 3 if family == "binary" else typical, fitted)
+    noise = np.pi**2 / 3 if family == "binary" else typical
+    by_row = (fitted, rows.y - fitted, rows.precision / weights, weights)
+    return Mixed(factors, float(explained), noise, *by_row)
 
 
 def _basis(covariates: Array) -> Array:

@@ -6,6 +6,7 @@ from ._errors import quote as quote
 from ._errors import some as some
 from ._kinds import KINDS as KINDS
 from ._kinds import SUBKINDS as SUBKINDS
+from ._measures import with_sampling_weights as with_sampling_weights
 from ._numbers import spell as spell
 from ._prepared import load_prepared as load_prepared
 from ._prepared import save_prepared as save_prepared

@@ -43,7 +43,7 @@ class Dataset:
         How much each row counts in fits and scores, and the time or size behind each count.
     time : array or None
         A number for each row. With it, every split and fold tests on the latest rows.
-    task_name, group_name, weight_name, exposure_name : str or None
+    task_name, group_name, weight_name, exposure_name, time_name : str or None
     grouping_factors : list of str
         The categorical features that name groups, such as schools or people.
     dates : list of str
@@ -86,6 +86,7 @@ class Dataset:
     exposure: np.ndarray | None = None
     exposure_name: str | None = None
     time: np.ndarray | None = None
+    time_name: str | None = None
     grouping_factors: list[str] = field(default_factory=list)
     dates: list[str] = field(default_factory=list)
 

@@ -1,5 +1,6 @@
 """Columns that say how a row was measured: its weight, its exposure and its time."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,9 +19,16 @@ def read_measure(role: str, parts: Parts, options: Options) -> dict[str, Any]:
     values = np.concatenate([column.numbers() for column in parts])
     refuse_rows(parts, np.isnan(values), f"the {role} is missing. Every row needs one.")
     if role == "time":
-        return {role: values}
+        return {role: values, "time_name": parts[0].name}
     if role == "weight":
         refuse_rows(parts, values < 0, "a weight cannot be negative.")
     else:
         refuse_rows(parts, values <= 0, "an exposure must be above zero.")
     return {role: values, f"{role}_name": parts[0].name}
+
+
+def with_sampling_weights(dataset: Any) -> Any:
+    """The Dataset with weights of mean 1, so that no method takes them for numbers of rows."""
+    if dataset.weight is None:
+        raise DataError("A `weight_type` needs a `weight`.")
+    return replace(dataset, weight=dataset.weight / dataset.weight[dataset.weight > 0].mean())

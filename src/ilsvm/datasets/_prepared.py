@@ -23,6 +23,7 @@ _DESCRIBED = (
 # Left out when empty.
 _OPTIONAL = (
     *("doubts", "options", "group_name", "subkind", "weight_name", "exposure_name"),
+    "time_name",
     *("grouping_factors", "dates"),
 )
 _BY_ROW = ("y", "task", "group", "weight", "exposure", "time")

@@ -12,6 +12,7 @@ from ._column import Column, typed
 from ._dataset import Dataset
 from ._errors import DataError, quote, some, warn_of
 from ._match import encode_inputs, encode_labels, match_columns
+from ._measures import MEASURES, read_measure
 from ._numbers import spell
 from ._table import ColumnName, ColumnNames, Options, Table, as_list, frame_table
 from .formats._dispatch import read_tables
@@ -87,8 +88,10 @@ class Inputs:
     kept : dict
         The cells of the columns in `keep` as they are written, by name.
     notes : list of str
-    y, group : array or None
+    y, group, weight, time : array or None
         As in `Dataset`, if they were asked for and the file has them.
+    exposure : array or None
+        As in `Dataset`, if the file has it.
     """
 
     X: Any
@@ -98,6 +101,9 @@ class Inputs:
     notes: list[str]
     y: np.ndarray | None = None
     group: np.ndarray | None = None
+    weight: np.ndarray | None = None
+    time: np.ndarray | None = None
+    exposure: np.ndarray | None = None
 
 
 def read_inputs(
@@ -147,6 +153,10 @@ def read_inputs(
         if reused := [f"`{key}` {quote(layout[key])}" for key in layout if key not in given]:
             table.notes.append(f"Read with {', '.join(reused)}, as in training.")
         inputs = _inputs(table, columns, task, tasks, table.find(ignore, "ignore"), keep)
+        for role in MEASURES if targets else ["exposure"]:
+            if columns.get(role) and (j := table.lookup(columns[role])) is not None:
+                found = read_measure(role, [Column(table, j)], Options(kind="count"))
+                inputs = replace(inputs, **{role: found[role]})
         return replace(inputs, **_answers(table, columns)) if targets else inputs
 
     try:
@@ -207,6 +217,7 @@ def _inputs(
         remedy = f" The model knows no column names.{remedy}"
     features = match_columns(table, names, others, remedy)
     known = [*kept_too, *table.spare, *table.targets, *map(table.lookup, columns["targets"])]
+    known += [table.lookup(columns[role]) for role in MEASURES if columns.get(role)]
     if unused := table.others(features, known, table.blank):
         table.notes.append(f"The model does not use {some(table.names[j] for j in unused)}.")
     if empty := [table.names[j] for j in features if j in table.blank]:

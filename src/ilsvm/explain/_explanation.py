@@ -23,10 +23,12 @@ class Explanation:
         weight. `drop` and `drop_margin` are the fall in the model's score when it is shuffled.
         `held_out` and `held_out_margin` are the same for the refits, on the rows that each left
         out, and `best_rank` and `worst_rank` its places among the inputs in those refits.
+        `clear` says that `held_out` is above 0 by more than chance, given the number of inputs.
     importance_by_output : DataFrame
         Inputs × outputs: `held_out`, or else `drop`, for each class, label or target alone.
     effects : DataFrame
-        The `mean` of each `output`, and its `margin`, when an `input` is set to the value `at`.
+        The `mean` of each `output` when an `input` is set to the value `at`. `observed` is what
+        the held-out rows near that value say, within its `margin`.
     coefficients : DataFrame
         A linear model's slopes: its inputs × its tasks or targets.
     latent_features : DataFrame
@@ -36,7 +38,14 @@ class Explanation:
     tasks : DataFrame
         For each `task` and `output`, the mean output (`input` is "") or the effect of a `change`
         in an `input`: its `value`, the mean of the `rest` of the tasks, and the difference's
-        `margin`.
+        `margin`. With targets these are posterior means, in the unit of `groups`.
+    groups : DataFrame
+        For each `output`, `factor` and `level`: its `rows`, and the posterior mean and `margin` of
+        its `effect` against the mean level. That is in the target's unit, in log odds for a class
+        or label, or a logarithm for a Poisson or gamma model.
+    variance_components : DataFrame
+        For each `output`, the `variance` and the `share` of each `source`: a factor, "(inputs)"
+        or "(noise)".
     facts : dict
         What was explained and how, for the page's text.
     notes : list of str
@@ -55,6 +64,8 @@ class Explanation:
     tasks: pd.DataFrame = field(default_factory=pd.DataFrame)
     facts: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    groups: pd.DataFrame = field(default_factory=pd.DataFrame)
+    variance_components: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def to_html(self) -> str:
         """One page, with no script, that asks for no other file."""

@@ -22,19 +22,23 @@ class Layout:
 
     columns: list[str]
     named: bool  # whether it was fitted on a DataFrame
-    values: dict[str, Array]  # of each column that is not numbers
+    values: dict[str, Any]  # of each column of categories, in the column's own type
+    dates: dict[str, Any]  # the time zone of each column of dates, which is held as days
     task_at: int | None  # the column of X that holds the task
 
     def __call__(self, rows: Rows) -> tuple[Any, dict[str, Array]]:
         apart = {"task": rows.task} if rows.task is not None and self.task_at is None else {}
-        if not (self.named or self.values):
+        if not (self.named or self.values or self.dates):
             if self.task_at is not None:
                 rows = rows.with_column(self.task_at, np.asarray(rows.task))
             return rows.X, apart
         X = rows.X.toarray() if sparse.issparse(rows.X) else rows.X
         table = pd.DataFrame(X, columns=self.columns)
         for name, values in self.values.items():
-            table[name] = pd.Series(values).reindex(table[name]).to_numpy()
+            table[name] = pd.Series(values).reindex(table[name]).array
+        for name, zone in self.dates.items():
+            seconds = (table[name] * 86400).round()
+            table[name] = pd.to_datetime(seconds, unit="s", utc=True).dt.tz_convert(zone)
         if self.task_at is not None:
             table[self.columns[self.task_at]] = rows.task
         return table if self.named else table.to_numpy(), apart
@@ -42,9 +46,10 @@ class Layout:
 
 def check_rows(parts: Parts, names: Names, X: Any, task: Any) -> tuple[Rows, Layout]:
     named = hasattr(parts.first, "feature_names_in_") and not names.categories
-    values: dict[str, Array] = {}
+    values: dict[str, Any] = {}
+    dates: dict[str, Any] = {}
     if hasattr(X, "iloc") or (not sparse.issparse(X) and np.asarray(X).dtype.kind == "O"):
-        X, values = _coded(X, names.columns, named)
+        X, values, dates = _coded(X, names.columns, named)
     X = check_array(X, accept_sparse="csr", dtype=float, ensure_all_finite="allow-nan")
     if X.shape[1] != len(names.columns):
         raise ValueError(f"X has {X.shape[1]} columns, but the model takes {len(names.columns)}.")
@@ -59,23 +64,26 @@ def check_rows(parts: Parts, names: Names, X: Any, task: Any) -> tuple[Rows, Lay
     if task_at is not None:
         task, words = rows.column(task_at), values.get(names.columns[task_at])
         rows = Rows(X, task if words is None else pd.Series(words).reindex(task).to_numpy())
-    return rows, Layout(names.columns, named, values, task_at)
+    return rows, Layout(names.columns, named, values, dates, task_at)
 
 
-def _coded(X: Any, columns: list[str], by_name: bool) -> tuple[Array, dict[str, Array]]:
+def _coded(X: Any, columns: list[str], by_name: bool) -> tuple[Array, dict, dict]:
     table = pd.DataFrame(X).infer_objects()
     if by_name:
         if absent := [name for name in columns if name not in table]:
             raise ValueError(f"X lacks {len(absent)} column(s) that training used: {some(absent)}.")
         table = table[columns]
-    coded, values = np.empty(table.shape), {}
+    coded, values, dates = np.empty(table.shape), {}, {}
     for j, (name, (_, column)) in enumerate(zip(columns, table.items(), strict=False)):
         if column.dtype.kind in "biuf":
             coded[:, j] = column.to_numpy(dtype=float, na_value=np.nan)
+        elif column.dtype.kind == "M":
+            dates[name] = column.dt.tz
+            coded[:, j] = (column - pd.Timestamp(0, tz=column.dt.tz)) / pd.Timedelta(days=1)
         else:
             codes, distinct = pd.factorize(column, sort=True)
-            coded[:, j], values[name] = np.where(codes < 0, np.nan, codes), np.asarray(distinct)
-    return coded[:, : table.shape[1]], values
+            coded[:, j], values[name] = np.where(codes < 0, np.nan, codes), distinct.array
+    return coded[:, : table.shape[1]], values, dates
 
 
 def per_row(name: str, values: Any, n_rows: int) -> Array:

@@ -23,35 +23,39 @@ class Score(NamedTuple):
     influence: Array
 
 
-Scorer = Callable[[Array, Array], tuple[float, Array]]
+Scorer = Callable[[Array, Array, Array], tuple[float, Array]]
 
 
-def r2(truth: Array, output: Array) -> tuple[float, Array]:
-    errors, spread = (truth - output) ** 2, (truth - truth.mean()) ** 2
+def r2(truth: Array, output: Array, weight: Array) -> tuple[float, Array]:
+    errors = weight * (truth - output) ** 2
+    spread = weight * (truth - np.average(truth, weights=weight)) ** 2
     lost = errors.sum() / spread.sum()
     return 1 - lost, (lost * spread - errors) / spread.sum()
 
 
-def auc(truth: Array, output: Array) -> tuple[float, Array]:
+def auc(truth: Array, output: Array, weight: Array) -> tuple[float, Array]:
     """A row's influence is the share of the other class that it is rightly ordered against."""
     yes = truth == 1
+    share = weight / np.where(yes, weight[yes].sum(), weight[~yes].sum())
     right = np.empty(len(truth))
-    right[yes] = _share_below(output[~yes], output[yes])
-    right[~yes] = 1 - _share_below(output[yes], output[~yes])
-    value = right[yes].mean()
-    return value, (right - value) / np.where(yes, yes.sum(), (~yes).sum())
+    right[yes] = _share_below(output[~yes], share[~yes], output[yes])
+    right[~yes] = 1 - _share_below(output[yes], share[yes], output[~yes])
+    value = right[yes] @ share[yes]
+    return value, (right - value) * share
 
 
-def _share_below(others: Array, values: Array) -> Array:
-    others = np.sort(others)
-    return (others.searchsorted(values) + others.searchsorted(values, "right")) / 2 / len(others)
+def _share_below(others: Array, share: Array, values: Array) -> Array:
+    order = np.argsort(others)
+    others, below = others[order], np.r_[0, np.cumsum(share[order])]
+    return (below[others.searchsorted(values)] + below[others.searchsorted(values, "right")]) / 2
 
 
-def score(scorer: Scorer, truth: Array, outputs: Array) -> Score:
+def score(scorer: Scorer, truth: Array, outputs: Array, weight: Array) -> Score:
     value, influence = np.full(truth.shape[1], np.nan), np.zeros(truth.shape)
     for m, known in enumerate(~np.isnan(truth + outputs).T):
         if known.any() and np.ptp(truth[known, m]) > 0:
-            value[m], influence[known, m] = scorer(truth[known, m], outputs[known, m])
+            found = scorer(truth[known, m], outputs[known, m], weight[known])
+            value[m], influence[known, m] = found
     return Score(value, influence)
 
 
@@ -65,6 +69,7 @@ class Importance(NamedTuple):
     score: Array  # outputs
     drop: Array  # columns × outputs
     margin: Array  # columns: half the 95% interval of the mean drop over outputs
+    p_value: Array  # columns: of that mean, were it 0
     by_part: Array  # parts × columns: that mean, on each part of the rows alone
 
 
@@ -72,6 +77,7 @@ def permutation_importance(
     predict: Callable[[Rows], Array],
     rows: Rows,
     truth: Array,
+    weight: Array,
     scorer: Scorer,
     columns: Iterable[int],
     group: Array,
@@ -85,9 +91,11 @@ def permutation_importance(
 
     def scores(rows: Rows) -> tuple[Array, Array, Array]:
         outputs = predict(rows)
-        value, influence = score(scorer, truth, outputs)
+        value, influence = score(scorer, truth, outputs, weight)
         influence = influence.sum(axis=1) / max(np.sum(~np.isnan(value)), 1)
-        by_part = [mean_defined(score(scorer, truth[p], outputs[p]).value) for p in parts]
+        by_part = [
+            mean_defined(score(scorer, truth[p], outputs[p], weight[p]).value) for p in parts
+        ]
         return value, np.bincount(group, influence), np.array(by_part)
 
     whole = scores(rows)
@@ -99,5 +107,7 @@ def permutation_importance(
             [np.mean([whole[i] - one[i] for one in shuffled], axis=0) for i in range(len(whole))]
         )
     drop, influence, by_part = (np.array(values) for values in zip(*falls, strict=True))
-    variance = np.sum(influence**2, axis=1) * groups / max(groups - 1, 1)
-    return Importance(whole[0], drop, stats.t.ppf(0.975, groups - 1) * variance**0.5, by_part.T)
+    error = np.sqrt(np.sum(influence**2, axis=1) * groups / max(groups - 1, 1))
+    t = stats.t(groups - 1)
+    p_value = 2 * t.sf(np.abs(mean_defined(drop)) / np.maximum(error, 1e-12))
+    return Importance(whole[0], drop, t.ppf(0.975) * error, p_value, by_part.T)

@@ -86,6 +86,17 @@ def text(value: Any) -> str:
     return spell(value) if isinstance(value, float) else str(value)
 
 
+def level(values: Sequence[str], code: float) -> str:
+    if np.isnan(code):
+        return MISSING
+    return values[int(code)] if code < len(values) else "(new)"
+
+
+def day(days: float) -> str:
+    """Days since 1970 as a date, with the time if it is not midnight."""
+    return str(np.datetime64(round(days * 1440), "m")).removesuffix("T00:00").replace("T", " ")
+
+
 def short(name: Any, width: int = 24) -> str:
     """A name for an axis: one line of printable characters, cut in the middle."""
     line = "".join(c if c.isprintable() else " " for c in text(name))

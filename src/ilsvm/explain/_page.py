@@ -10,8 +10,10 @@ import jinja2
 import matplotlib.style
 import numpy as np
 import pandas as pd
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
+from scipy import stats
 
 from ._names import short
 
@@ -28,6 +30,7 @@ _STYLE: dict[str, Any] = {
     "axes.formatter.useoffset": False,
 }
 _MOST_OUTPUTS = len(_COLOURS)
+_MOST_LEVELS = 300
 
 
 def render(found: Any) -> str:
@@ -46,7 +49,7 @@ def render(found: Any) -> str:
         panels=_panels(found.effects, facts) if len(found.effects) else [],
         slopes=_slopes(found) if len(found.coefficients) and not facts["rows"] else None,
         latent=_latent(found.latent_features),
-        tasks=_tasks(found.tasks) if len(found.tasks) else [],
+        groups=_groups(found),
         by_output=_by_output(found) if found.importance_by_output.shape[1] > 1 else None,
     )
     return page.lstrip()
@@ -98,16 +101,19 @@ def _panels(effects: pd.DataFrame, facts: dict[str, Any]) -> list[dict[str, Any]
     outputs, effects = facts["outputs"], effects.copy()
     if facts["kind"] == "regression" and len(outputs) > 1:  # their units differ
         spread = effects["output"].map(dict(zip(outputs, facts["spreads"], strict=True)))
-        effects["mean"] -= effects.groupby(["input", "output"])["mean"].transform("mean")
-        effects[["mean", "margin"]] = effects[["mean", "margin"]].div(spread.replace(0, 1), axis=0)
+        centre = effects.groupby(["input", "output"])["mean"].transform("mean")
+        effects[["mean", "observed"]] = effects[["mean", "observed"]].sub(centre, axis=0)
+        scaled = ["mean", "observed", "margin"]
+        effects[scaled] = effects[scaled].div(spread.replace(0, 1), axis=0)
     panels = {}
     for name, rows in effects.groupby("input", sort=False):
         moves = rows.groupby("output", sort=False)["mean"].agg(np.ptp)
         shown = outputs if len(outputs) <= _MOST_OUTPUTS else moves.nlargest(3).index.tolist()
         panels[name] = {output: rows[rows["output"] == output] for output in shown}
     drawn = pd.concat([line for lines in panels.values() for line in lines.values()])
-    low, high = (drawn["mean"] + sign * drawn["margin"].fillna(0) for sign in (-1, 1))
-    limits = [low.min(), high.max()]
+    reach = drawn["margin"].clip(upper=2 * drawn["margin"].median())  # a few vague points run off
+    ends = pd.concat([drawn["mean"], drawn["observed"] - reach, drawn["observed"] + reach])
+    limits = [ends.min(), ends.max()]
     if facts["scale"] == "probability":
         limits = [max(limits[0], 0.0), min(limits[1], 1.0)]
     return [
@@ -128,19 +134,23 @@ def _draw(lines: list[pd.DataFrame], limits: list[float], percent: bool) -> str:
         figure = Figure(figsize=(3.4, 2.3), layout="constrained")
         axes = figure.subplots()
         for i, (line, colour) in enumerate(zip(lines, _COLOURS, strict=False)):
-            mean, margin = line["mean"], line["margin"].fillna(0)
+            x = np.array(at)
             if named or len(at) == 2:
-                x = np.arange(len(at)) + 0.12 * (i - (len(lines) - 1) / 2)
-                axes.errorbar(x, mean, margin, fmt="o", ms=5, color=colour)
+                x = np.arange(len(at)) + 0.14 * (i - (len(lines) - 1) / 2)
+                axes.plot(x, line["mean"], "_", ms=16 / len(lines) ** 0.5, mew=2, color=colour)
             else:
-                axes.plot(at, mean, color=colour)
-                axes.fill_between(at, mean - margin, mean + margin, color=colour, alpha=0.15, lw=0)
+                axes.plot(x, line["mean"], color=colour)
+            dots: dict[str, Any] = {"fmt": "o", "ms": 3, "lw": 0.8, "alpha": 0.6}
+            axes.errorbar(x, line["observed"], line["margin"], color=colour, **dots)
         if named or len(at) == 2:
             labels = [short(label, 16) for label in at]
             crowded = len(labels) * max(map(len, labels)) > 36
             slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if crowded else {}
             axes.set_xticks(range(len(at)), labels, **slant)
             axes.set_xlim(-0.5, len(at) - 0.5)
+        elif isinstance(at[0], pd.Timestamp):
+            axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=6))
+            axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
         else:
             axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         pad = 0.05 * (limits[1] - limits[0]) or 0.5
@@ -177,24 +187,48 @@ def _latent(groups: pd.DataFrame) -> list[dict[str, Any]]:
     ]
 
 
-def _tasks(table: pd.DataFrame) -> list[dict[str, Any]]:
-    """For each output the tasks, the clearest departure first, each with its oddest effect."""
+def _groups(found: Any) -> list[dict[str, Any]]:
+    """For each output its variance shares, and each factor's levels, the furthest out first."""
+    table, tasks, task_name = found.groups, found.tasks, found.facts["task_name"]
+    if table.empty:
+        if tasks.empty:
+            return []
+        table = tasks[tasks["change"] == ""].rename(columns={"task": "level"})
+        mean = table.groupby("output")["value"].transform("mean")
+        table = table.assign(factor=task_name, effect=table["value"] - mean, rows=np.nan)
+    odd, sections = _odd_slopes(tasks) if len(tasks) else {}, []
+    for output, own in table.groupby("output", sort=False):
+        factors = []
+        for name, levels in own.groupby("factor", sort=False):
+            slopes = odd.get(output, {}) if name == task_name else {}
+            order = np.lexsort([-levels["effect"].abs(), ~levels["level"].isin(slopes)])
+            shown = levels.iloc[order[:_MOST_LEVELS]]
+            first = shown.iloc[:15].sort_values("effect", ascending=False)
+            shown = pd.concat([first, shown.iloc[15:].sort_values("effect", ascending=False)])
+            bars = _bars(shown[["effect"]], shown[["margin"]])["effect"]
+            rows = [
+                {"name": level, "rows": count, "bar": bar, "effect": slopes.get(level)}
+                for level, count, bar in zip(shown["level"], shown["rows"], bars, strict=True)
+            ]
+            factors.append({"name": name, "count": len(levels), "rows": rows, "slopes": slopes})
+        shares = []
+        if len(parts := found.variance_components):
+            parts = parts[parts["output"] == output]
+            bars = _bars(parts[["share"]], parts[["share"]] * np.nan)["share"]
+            shares = list(zip(parts["source"], bars, parts["variance"] ** 0.5, strict=True))
+        sections.append({"output": output, "shares": shares, "factors": factors})
+    return sections
+
+
+def _odd_slopes(tasks: pd.DataFrame) -> dict[str, dict[str, dict[str, Any]]]:
+    """By output and task, the effect that differs most, if that survives the number compared."""
+    table = tasks[tasks["change"] != ""]
     table = table.assign(departure=table["value"] - table["rest"])
-    # With margins, the oddest effect is the one whose interval stays furthest from zero.
-    table["size"] = table["departure"].abs() - table["margin"].fillna(0)
-    found = []
-    for output, rows in table.groupby("output", sort=False):
-        levels = rows[rows["change"] == ""].sort_values("departure", key=abs, ascending=False)
-        clearest = rows.groupby("task")["size"].max().clip(lower=0)
-        levels = levels.iloc[np.argsort(-clearest[levels["task"]].to_numpy(), kind="stable")]
-        oddest = rows[rows["change"] != ""].sort_values("size").groupby("task").tail(1)
-        effects = {row["task"]: row for row in oddest.to_dict("records") if row["size"] > 0}
-        bars = _bars(levels[["departure"]], levels[["margin"]])["departure"]
-        records = [
-            {"name": task, "bar": bar, "effect": effects.get(task)}
-            for task, bar in zip(levels["task"], bars, strict=True)
-        ]
-        found.append({"output": output, "rows": records})
+    widening = stats.norm.isf(0.025 / max(len(table), 1)) / stats.norm.isf(0.025)
+    table["size"] = table["departure"].abs() - widening * table["margin"].fillna(0)
+    found: dict[str, dict[str, dict[str, Any]]] = {}
+    for row in table[table["size"] > 0].sort_values("size").to_dict("records"):
+        found.setdefault(row["output"], {})[row["task"]] = row
     return found
 
 

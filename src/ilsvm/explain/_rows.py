@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import clone, is_regressor
 from sklearn.pipeline import make_pipeline
+from sklearn.utils.validation import has_fit_parameter
 
 from ilsvm._util.arrays import Array, Matrix
 
@@ -97,7 +98,7 @@ class Predictor:
             ]
         )
 
-    def refit(self, rows: Rows, y: Array, seed: int) -> Self:
+    def refit(self, rows: Rows, y: Array, by_row: dict[str, Array], seed: int) -> Self:
         """The same steps and settings, fitted afresh to these rows."""
         parts = self.parts
         model = clone(make_pipeline(*parts.steps[: parts.outer], parts.head))
@@ -107,5 +108,6 @@ class Predictor:
         X, keywords = self.arguments(rows)
         for _, step in model.steps[:-1]:
             X = step.fit_transform(X, y)
+        keywords |= {k: v for k, v in by_row.items() if has_fit_parameter(model[-1], k)}
         model[-1].fit(X, y, **keywords)
         return replace(self, parts=take_apart(model))

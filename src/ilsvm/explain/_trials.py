@@ -2,57 +2,86 @@
 
 import warnings
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
 from sklearn.feature_selection import r_regression
 from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
 from tqdm import tqdm
 
 from ilsvm._util.arrays import Array
 from ilsvm.datasets import Dataset, make_folds
 
-from ._effects import Curve, curve, effects_table, grid_of, task_departures
+from ._effects import Curve, Misfit, curve, effects_table, grid_of, task_departures, with_observed
 from ._explanation import Explanation
+from ._groups import Sample, group_tables
 from ._importance import auc, mean_defined, permutation_importance, r2
+from ._names import day, level, text
 from ._rows import TASK, Predictor, Rows
+from ._subject import Given
 
 _CURVES, _CURVE_ROWS = 6, 150
+_MOST_ROWS = 20_000  # whose residuals stand beside the curves
+_FEW_LEVELS = 5  # a category with no more gets a curve alone: its variance cannot be estimated
+_MOST_FACTORS, _MOST_OUTPUTS = 4, 5  # in the mixed models
+_FALSE_ALARMS = 0.05  # the chance that anything idle is called clear
 
 
 @dataclass
 class Trials:
-    """`truth` is y as rows × outputs. Both are None if the targets are not known."""
+    """`truth` is y as rows × outputs, per unit of exposure. It is None if y is not known."""
 
     model: Predictor
     rows: Rows
-    y: Array | None
+    given: Given
     truth: Array | None
-    group: Array | None
     rng: np.random.Generator
 
     def __post_init__(self) -> None:
         self.refits: list[Predictor] = []
         self.fold = np.full(len(self.rows), -1)  # the refit that left each row out
+        given, ones = self.given, np.ones(len(self.rows))
+        self.weight = ones if given.weight is None else given.weight
+        self.exposure = ones if given.exposure is None else given.exposure
+        self.group = np.arange(len(ones)) if given.group is None else given.group
 
     def refit(self, count: int, kind: Any) -> None:
         """Cross-validate: each refit has a new seed, and leaves out one fold of the rows."""
-        assert self.y is not None and self.truth is not None
+        assert self.truth is not None
+        given = self.given
         strata = self.truth[:, 0] if self.truth.shape[1] == 1 else self.truth
         if kind == "classes":
             strata = self.truth @ np.arange(self.truth.shape[1])
-        data = Dataset(self.rows.X, strata, kind, [], [], task=self.rows.task, group=self.group)
+        roles = {"task": self.rows.task, "group": given.group, "time": given.time}
+        data = Dataset(self.rows.X, strata, kind, [], [], **roles)
+        by_row = {"sample_weight": given.weight, "exposure": given.exposure, "groups": given.group}
         seeds = self.rng.integers(2**31 - 1, size=count + 1).tolist()
         folds = make_folds(data, np.arange(len(self.rows)), count, seeds.pop())
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # they concern fits that the user never gets
             self.refits = [
-                self.model.refit(self.rows.take(train), self.y[train], seed)
+                self.model.refit(
+                    self.rows.take(train),
+                    given.y[train],
+                    {k: v[train] for k, v in by_row.items() if v is not None},
+                    seed,
+                )
                 for (train, _), seed in zip(_progress(folds, "refit"), seeds, strict=True)
             ]
         for number, (_, held) in enumerate(folds):
             self.fold[held] = number
+
+    def held_out(self, rows: Rows, fold: Array, n_outputs: int) -> Array:
+        """Each row's outputs from the refit that left it out, or NaN if none did."""
+        outputs = np.full((len(rows), n_outputs), np.nan)
+        for number in np.unique(fold[fold >= 0]):
+            own = np.flatnonzero(fold == number)
+            outputs[own] = self.refits[number](rows.take(own))
+        return outputs
 
     def correlations(self) -> Array:
         """Each column's largest absolute correlation with an output."""
@@ -68,15 +97,8 @@ class Trials:
         rows, fold = self.rows.take(sample), self.fold[sample]
         truth = self.model(rows) if self.truth is None else self.truth[sample]
         numbers = self.truth is None or self.model.scale == "prediction"
-        group = sample if self.group is None else self.group[sample]
-
-        def held_out(rows: Rows) -> Array:
-            outputs = np.empty(truth.shape)
-            for number in np.unique(fold):
-                own = np.flatnonzero(fold == number)
-                outputs[own] = self.refits[number](rows.take(own))
-            return outputs
-
+        group, weight = self.group[sample], (self.weight * self.exposure)[sample]
+        held_out = partial(self.held_out, fold=fold, n_outputs=truth.shape[1])
         table, names = pd.DataFrame(index=list(columns)), found.facts["outputs"]
         predictors = {"drop": self.model} | ({"held_out": held_out} if self.refits else {})
         seed = self.rng.integers(2**31)
@@ -84,13 +106,16 @@ class Trials:
             rng = np.random.default_rng(seed)  # the same shuffles, so that the two compare
             shuffled = _progress(list(columns.values()), "input")
             result = permutation_importance(
-                predict, rows, truth, r2 if numbers else auc, shuffled, group, fold, rng
+                predict, rows, truth, weight, r2 if numbers else auc, shuffled, group, fold, rng
             )
             table[name], table[f"{name}_margin"] = mean_defined(result.drop), result.margin
             found.facts[f"{name}_score"] = float(mean_defined(result.score))
         if self.refits:
             ranks = pd.DataFrame(result.by_part.T, table.index).rank(ascending=False, method="max")
             table["best_rank"], table["worst_rank"] = ranks.min(axis=1), ranks.max(axis=1)
+            # The inputs that were not shuffled count too: the same rows chose among them.
+            tried = found.facts["inputs"] + (self.rows.task is not None)
+            table["clear"] = (table[name] > 0) & (result.p_value < _FALSE_ALARMS / tried)
         if table[name].isna().all():
             found.notes.append("No input can be scored: nothing that is predicted varies here.")
         found.importance_by_output = pd.DataFrame(result.drop, table.index, names)
@@ -99,22 +124,112 @@ class Trials:
         if not found.facts["traced"]:
             weights = weights[:0]
         found.importance = pd.concat([table, weights], axis=1)
+        if self.refits:
+            found.importance["clear"] = found.importance["clear"].eq(True)
         found.facts |= {"measure": "R²" if numbers else "AUC", "scored_rows": len(sample)}
 
     def add_effects(
-        self, found: Explanation, columns: dict[str, int], levels: dict[str, list[str]]
+        self,
+        found: Explanation,
+        columns: dict[str, int],
+        levels: dict[str, list[str]],
+        dates: list[str],
     ) -> None:
-        rows = self.rows.take(self.rng.permutation(len(self.rows))[:_CURVE_ROWS])
-        fits, curves = [self.model, *self.refits], list[Curve]()
-        for name in found.importance.index:
-            if len(curves) < _CURVES and columns.get(name, TASK) != TASK:
-                grid, labels = grid_of(self.rows.column(columns[name]), levels.get(name))
-                if len(grid) > 1:
-                    curves.append(curve(fits, rows, name, columns[name], grid, labels))
+        """The curves, and then how tasks and groups differ."""
+        ranked = [name for name in found.importance.index if columns.get(name, TASK) != TASK]
+        factors = {}
+        if self.truth is not None:
+            many = [name for name in ranked if len(levels.get(name, [])) > _FEW_LEVELS]
+            factors = {name: columns[name] for name in many[:_MOST_FACTORS]}
+        rows, curves = self.rows.take(self.rng.permutation(len(self.rows))[:_CURVE_ROWS]), []
+        for name in ranked:
+            grid, labels = grid_of(self.rows.column(columns[name]), levels.get(name))
+            labels = [pd.Timestamp(day(at)) for at in grid] if name in dates else labels
+            if len(grid) > 1 and name not in factors:
+                curves.append(curve(self.model, rows, name, columns[name], grid, labels))
+            if len(curves) == _CURVES:
+                break
+        if self.refits:
+            misfit = self._misfit()
+            curves = [with_observed(one, self.refits, rows, misfit) for one in curves]
         found.effects = effects_table(curves, found.facts["outputs"])
         found.facts["curve_rows"] = len(rows)
-        if self.rows.task is not None and len(tasks := self.model.parts.core.tasks_) > 1:
-            found.tasks = task_departures(fits, rows, tasks, curves, found.facts["outputs"])
+        if self.truth is not None:
+            self._add_groups(found, factors, levels, curves)
+        elif self.rows.task is not None and len(tasks := self.model.parts.core.tasks_) > 1:
+            found.tasks = task_departures(self.model, rows, tasks, curves, found.facts["outputs"])
+
+    def _misfit(self) -> Misfit:
+        assert self.truth is not None
+        sample = self.rng.permutation(np.flatnonzero(self.fold >= 0))[:_MOST_ROWS]
+        rows, truth = self.rows.take(sample), self.truth[sample]
+        predicted = self.held_out(rows, self.fold[sample], truth.shape[1])
+        known, slope = ~np.isnan(truth + predicted), np.ones(truth.shape)
+        weight = known * (self.weight * self.exposure)[sample, None]
+        if self.model.scale == "decision value":
+            for m, own in enumerate(known.T):
+                predicted[own, m], slope[own, m] = _chances(predicted[own, m], truth[own, m])
+        return Misfit(rows, np.nan_to_num(truth - predicted), slope, weight, self.group[sample])
+
+    def _add_groups(
+        self,
+        found: Explanation,
+        columns: dict[str, int],
+        levels: dict[str, list[str]],
+        curves: list[Curve],
+    ) -> None:
+        assert self.truth is not None
+        facts, factors, neutral = found.facts, dict[str, Array](), self.rows
+        task = None if self.rows.task is None else facts["task_name"]
+        for name, j in (({task: TASK} if task else {}) | columns).items():
+            codes, values = pd.factorize(self.rows.column(j), use_na_sentinel=False)
+            words = text if j == TASK else partial(level, levels[name])
+            factors[name] = np.array([*map(words, values.tolist())], dtype=object)[codes]
+            neutral = neutral.with_column(
+                j, values[np.full(len(codes), np.bincount(codes).argmax())]
+            )
+        if self.given.group is not None:
+            codes = pd.factorize(self.group)[0]
+            if not any((pd.factorize(other)[0] == codes).all() for other in factors.values()):
+                factors[facts["group_name"]] = np.array([*map(text, self.group.tolist())], object)
+        if not factors:
+            return
+        score = self.held_out(neutral, self.fold, self.truth.shape[1])
+        family, core = facts["family"], self.model.parts.core
+        if self.model.scale == "probability":
+            score = logit(score.clip(1e-4, 1 - 1e-4))
+        elif family in ("poisson", "gamma"):
+            score = np.log(score.clip(1e-12))
+        if not self.refits or self.given.time is not None:  # some rows would have no score
+            score = np.zeros(score.shape)
+        weighs = getattr(core, "weight_type", "auto")
+        sampling = weighs == "sampling" or (weighs == "auto" and bool((self.weight % 1).any()))
+        changes, tables = [one.change(self.rows.column(one.column)) for one in curves], []
+        for m, output in enumerate(facts["outputs"][:_MOST_OUTPUTS]):
+            y = self.truth[:, m]
+            if len(np.unique(y[~np.isnan(y + score[:, m])])) > 1:
+                sample = Sample(y, score[:, m], factors, changes, self.weight, self.exposure)
+                made = group_tables(sample, task, family, sampling)
+                tables.append([table.assign(output=output) for table in made])
+        if len(facts["outputs"]) > _MOST_OUTPUTS:
+            found.notes.append(f"Groups are compared on the first {_MOST_OUTPUTS} outputs alone.")
+        if tables:
+            found.groups, found.variance_components, tasks = (
+                pd.concat(parts, ignore_index=True) for parts in zip(*tables, strict=True)
+            )
+            if len(tasks):
+                found.tasks = tasks[
+                    ["task", "output", "input", "change", "value", "rest", "margin"]
+                ]
+
+
+def _chances(values: Array, truth: Array) -> tuple[Array, Array]:
+    """Decision values as probabilities, and the slope of the one against the other."""
+    if len(np.unique(truth)) < 2 or not np.ptp(values):
+        return truth, np.full(len(truth), np.nan)
+    sigmoid = LogisticRegression(C=10).fit(values[:, None] / values.std(), truth)
+    chances = expit(sigmoid.decision_function(values[:, None] / values.std()))
+    return chances, chances * (1 - chances) * sigmoid.coef_.item() / values.std()
 
 
 def _progress(items: Any, unit: str) -> Any:

@@ -6,6 +6,8 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from ilsvm.datasets import Preprocessor
+
 
 @dataclass(frozen=True)
 class Parts:
@@ -63,6 +65,12 @@ def our_parts(model: Any) -> Parts:
         raise TypeError(f"{type(parts.core).__name__} is a step, not a model that predicts.")
     check_is_fitted(parts.core)
     return parts
+
+
+def described(step: Preprocessor) -> dict[str, Any]:
+    """The `columns` of a model file, as far as a preprocessor with column names knows them."""
+    inputs = {"features": step.columns, "categories": step.categories or {}, "dates": step.dates}
+    return inputs | {"targets": [], "label_values": {}, "task": None}
 
 
 def _transform(steps: list[Any], X: Any) -> Any:

@@ -148,5 +148,8 @@ def _columns(dataset: "Dataset") -> dict[str, Any]:
         "label_values": dataset.label_values,
         "task": dataset.task_name,
         "group": dataset.group_name,
+        "weight": dataset.weight_name,
+        "exposure": dataset.exposure_name,
+        "time": dataset.time_name,
         "options": dataset.options,
     }

@@ -14,3 +14,5 @@ from ._receipts import write_receipt as write_receipt
 from ._tuning import Tuning as Tuning
 from ._tuning import score_outputs as score_outputs
 from ._tuning import tune as tune
+from .jobs._resampling import resamples as resamples
+from .jobs._resampling import sampling_units as sampling_units

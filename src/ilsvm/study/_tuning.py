@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,8 @@ class Tuning:
     values : array
         Their out-of-fold decision values under `best`: one per label, or one per class in sorted
         order. For regression, their predictions.
+    outputs : dict
+        Their `predictions`, and their `scores`, `probabilities` or `interval` if there are any.
     """
 
     metric: str
@@ -45,6 +47,7 @@ class Tuning:
     score: float
     rows: Array
     values: Array
+    outputs: dict[str, Array] = field(default_factory=dict)
 
 
 def tune(
@@ -120,7 +123,7 @@ def tune(
         "tasks": "own",
         "inputs": inputs,
         "named": True,
-        "outputs": ["scores"],
+        "outputs": ["scores", "predictions", "probabilities", "interval"],
         **{key: {} for key in ("settings", "steps", "metrics")},
         **dict.fromkeys(("path", "thresholds", "unlabeled")),
     }
@@ -129,7 +132,7 @@ def tune(
     best, held = found["chosen"], np.concatenate([fold.test for fold in folds])
     values = found["outputs"]["predictions" if dataset.kind == "regression" else "scores"]
     score = scores[settings.index(best)]
-    return Tuning(found["metric"], settings, scores, best, score, held, values)
+    return Tuning(found["metric"], settings, scores, best, score, held, values, found["outputs"])
 
 
 def score_outputs(

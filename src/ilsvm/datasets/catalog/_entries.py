@@ -92,6 +92,7 @@ def input_files(entry: Entry, folder: PathLike = "data") -> list[Path]:
 
 def prepare_dataset(entry: Entry, folder: PathLike = "data") -> "Dataset":
     """Read the dataset that a config entry describes. Its downloads must be in `folder`."""
+    from .._measures import with_sampling_weights
     from .._splits import given_split
     from ._repeats import group_repeated_rows
 
@@ -106,6 +107,8 @@ def prepare_dataset(entry: Entry, folder: PathLike = "data") -> "Dataset":
 
     dataset = _load(entry, folder)
     _check_expected(dataset, entry)
+    if entry.get("weight_type") == "sampling":
+        dataset = with_sampling_weights(dataset)
     if entry.get("group_repeats"):
         dataset = group_repeated_rows(dataset)
 

@@ -1,0 +1,163 @@
+"""`ilsvm compare`: write a study of one file, run it, and say who won."""
+
+import argparse
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import time
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from ilsvm._util.digests import digest
+from ilsvm._util.files import write_text
+from ilsvm.datasets import Dataset, make_folds
+
+from ._files import read_training_file
+from ._init import make_folder
+from ._messages import say
+from ._parser import dataset_options
+from ._scores import chosen_metric, unit, with_margin
+
+_STUDY = "comparison"
+_HEADER = """\
+# Written by `ilsvm compare` ({digest}). Add methods, datasets or splits as
+# docs/config.md describes, and run `snakemake --cores 2` here. Finished fits are kept.
+"""
+_STAMP = re.compile(r"\A.*\((\w+)\).*\n.*\n")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    started = time.monotonic()
+    if find_spec("snakemake") is None:
+        raise ValueError('compare needs the `workflow` extra: pip install ".[workflow]".')
+    from ilsvm.report import read_places
+
+    dataset = read_training_file(arguments)
+    folder: Path = arguments.output or Path(f"{arguments.file.stem}-comparison")
+    metric = chosen_metric(arguments.select_by, dataset)
+    make_folds(dataset, dataset.labeled.nonzero()[0], arguments.folds, 0)  # to fail early
+    config = _config(arguments, dataset, folder, metric)
+    _write_config(folder / "config.yaml", config)
+    make_folder(folder, {})
+    (name,), results = config["datasets"], folder / "results" / _STUDY
+    finished = _run_workflow(folder, arguments.cores, results / "report.html")
+
+    places = read_places(results / "cubes" / f"{name}.nc")
+    how = "stretches of time" if dataset.time is not None else "folds"
+    print(f"{metric} ({unit(metric, dataset)}) on {arguments.folds} held-out {how}", end="")
+    print(", with 95% error bars:", *_table(places), _verdict(places), sep="\n")
+    if absent := [name for name in ("lightgbm", "catboost", "gpboost") if not find_spec(name)]:
+        say(f'For more rivals ({", ".join(absent)}): pip install ".[rivals]"')
+    say(f"Took {time.monotonic() - started:.0f} s. The report is {results / 'report.html'}.")
+    say(f"To extend the study, edit {folder / 'config.yaml'}.")
+    if not finished:
+        raise ValueError(f"Not every method has a result. See {folder / 'logs' / 'compare.log'}.")
+
+
+def _config(arguments: argparse.Namespace, dataset: Dataset, folder: Path, metric: str) -> dict:
+    name = re.sub(r"[^A-Za-z0-9]+", "-", arguments.file.stem).strip("-")[:50] or "table"
+    entry = {
+        "train": os.path.join(".", os.path.relpath(arguments.file.resolve(), folder.resolve()))
+    }
+    options = dataset_options(arguments) | {"kind": dataset.subkind or dataset.kind}
+    options["weight_type"] = arguments.weight_type
+    entry |= {key: value for key, value in options.items() if value not in (None, [], {})}
+    split = {"folds": arguments.folds, "seed": arguments.seed}
+    if dataset.time is not None:  # the stretches take up the later half
+        split = {
+            "repeats": arguments.folds,
+            "test_fraction": round(1 - 0.5 ** (1 / arguments.folds), 3),
+        }
+    study = {
+        "title": f"Methods compared on {arguments.file.name}",
+        "datasets": [name := f"my-{name}"],  # so that it replaces no built-in dataset
+        "methods": list(dict.fromkeys(arguments.methods or _methods(dataset))),
+        "folds": 3,
+        "search": "frugal",
+        "select_by": {dataset.subkind or dataset.kind: metric},
+    }
+    if arguments.kind == "gamma":
+        study["variants"] = {"kernel-ilsvm": {"settings": {"loss": "gamma"}}}
+    described = entry | {"title": arguments.file.name, "split": split}
+    return {"default_study": _STUDY, "datasets": {name: described}, "studies": {_STUDY: study}}
+
+
+def _methods(dataset: Dataset) -> list[str]:
+    """The workflow skips those that are not installed, or that do not suit the data."""
+    paper = "ilsvm" if dataset.kind == "classes" else "mt-ilsvm"
+    grouped = ["mixed-effects", "gpboost"] * (dataset.task is not None)
+    trees = ["lightgbm", "catboost-default"] if find_spec("lightgbm") else ["extra-trees"]
+    return ["kernel-ilsvm", paper, "linear-svm", *trees, *grouped, "constant"]
+
+
+def _write_config(path: Path, config: dict) -> None:
+    import yaml
+
+    if path.exists():
+        old = path.read_text("utf-8", "replace")
+        if not ((stamp := _STAMP.match(old)) and stamp[1] == digest(old[stamp.end() :])):
+            raise ValueError(
+                f"{path} holds your own settings. Run them with `cd {shlex.quote(str(path.parent))}"
+                " && snakemake --cores 2`, or name another folder with --output."
+            )
+    plain = json.loads(json.dumps(config))  # YAML would write a shared list as an alias
+    text = yaml.safe_dump(plain, sort_keys=False, default_flow_style=None, allow_unicode=True)
+    write_text(path, _HEADER.format(digest=digest(text)) + text)
+
+
+def _run_workflow(folder: Path, cores: int | None, report: Path) -> bool:
+    """Whether every job succeeded. Raises if there is no fresh report."""
+    log = folder / "logs" / "compare.log"
+    log.parent.mkdir(exist_ok=True)
+    say(f"Running the study. Its progress is in {log}.")
+    command = [sys.executable, "-m", "snakemake", "--cores", str(cores or "all")]
+    report.unlink(missing_ok=True)  # so that an earlier run's results cannot pass for this one's
+    pipes: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with (
+        log.open("wb", buffering=0) as stream,
+        tqdm(unit="job", leave=False, disable=None) as bar,
+        subprocess.Popen(command, cwd=folder, **pipes) as snakemake,
+    ):
+        for line in snakemake.stdout or ():
+            stream.write(line)
+            if steps := re.match(rb"(\d+) of (\d+) steps", line):
+                bar.total = int(steps[2])
+                bar.update(int(steps[1]) - bar.n)
+    if not report.exists():
+        last = log.read_text("utf-8", "replace").strip().splitlines()[-12:]
+        raise ValueError("\n  ".join([f"The study failed. {log} ends:", *last]))
+    return snakemake.returncode == 0
+
+
+def _table(places: list[Any]) -> list[str]:
+    scored = [place for place in places if not place.problem]
+    rows = [("Method", "Score", "Behind the first", "CPU seconds")]
+    size = min((place.margin for place in scored if place.margin > 0), default=0.0)
+    for i, place in enumerate(scored):
+        gap = with_margin(place.behind, place.behind_margin, size) if i else ""
+        rows.append(
+            (place.label, with_margin(place.score, place.margin, size), gap, f"{place.seconds:.1f}")
+        )
+    name, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    lines = [
+        f"  {row[0]:{name}}"
+        + "".join(f"  {cell:>{w}}" for cell, w in zip(row[1:], widths, strict=True))
+        for row in rows
+    ]
+    return lines + [f"  {p.label} has no score: {p.problem}" for p in places if p.problem]
+
+
+def _verdict(places: list[Any]) -> str:
+    scored = [place for place in places if not place.problem]
+    if len(scored) < 2:
+        return "Fewer than two methods have a score, so none leads."
+    first, *rest = scored
+    if close := [place.label for place in rest if not place.behind > place.behind_margin]:
+        return f"{first.label} is first, but its lead over {', '.join(close)} may be chance."
+    return f"{first.label} leads every other method by more than chance would give."

@@ -1,0 +1,144 @@
+"""The model that is explained, with the names of its inputs and outputs."""
+
+import os
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from sklearn.base import is_regressor
+
+from ilsvm.datasets import Preprocessor, numbered, read_inputs
+from ilsvm.storage import read_model_file
+
+from ._given import Layout
+from ._names import Names, day, has_task_per_row, level, name_inputs, text
+from ._rows import Predictor
+from ._weights import column_weights
+from .parts import Parts, described, our_parts
+
+
+class Given(NamedTuple):
+    """The user's rows, and what is known of each."""
+
+    X: Any
+    y: Any = None
+    task: Any = None
+    group: Any = None
+    weight: Any = None
+    exposure: Any = None
+    time: Any = None
+
+
+@dataclass(frozen=True)
+class Subject:
+    """`columns` and `extras` are those of docs/saved-models.md, and may be empty."""
+
+    parts: Parts
+    names: Names
+    columns: dict[str, Any]
+    extras: dict[str, Any]
+    targets: list[str]
+
+    @classmethod
+    def of(
+        cls,
+        model: Any,
+        X: Any,
+        feature_names: Sequence[str] | None,
+        targets: Sequence[str] | None = None,
+    ) -> Self:
+        columns, extras = None, dict[str, Any]()
+        if isinstance(model, str | os.PathLike):
+            model, columns, extras = read_model_file(model)
+        parts = our_parts(deepcopy(model))
+        parts.serve_new_tasks()
+        first = parts.first
+        if not columns and isinstance(first, Preprocessor) and first.columns is not None:
+            columns = described(first)
+        if feature_names is None and not hasattr(first, "feature_names_in_"):
+            feature_names = columns["features"] if columns else getattr(X, "columns", None)
+        columns = columns or {}
+        targets = list(targets or columns.get("targets") or [])
+        if targets and len(targets) != (count := _count_targets(parts.core)):
+            raise ValueError(f"The model has {count} target(s), but {len(targets)} are named.")
+        return cls(parts, name_inputs(parts, feature_names), columns, extras, targets)
+
+    def read(self, X: Any, targets: bool = False, **by_row: Any) -> Given:
+        """A DataFrame in the model's own codes. Its columns supply what `by_row` lacks."""
+        given = {name: values for name, values in by_row.items() if values is not None}
+        if not (self.columns and hasattr(X, "iloc")):
+            return Given(X, **given)
+        columns = self.columns | ({"task": None} if "task" in given else {})
+        tasks = getattr(self.parts.core, "tasks_", None)
+        read = read_inputs(X, columns, tasks=tasks, targets=targets)
+        return Given(**{name: getattr(read, name) for name in Given._fields} | given)
+
+    @property
+    def classes(self) -> np.ndarray | None:
+        """The values that a target can take. A label matrix's `classes_` number its columns."""
+        core = self.parts.core
+        if is_regressor(core):
+            return None
+        return np.asarray(core.label_values_ if hasattr(core, "label_values_") else core.classes_)
+
+    @property
+    def kind(self) -> str:
+        if self.classes is None:
+            return "regression"
+        several = _count_targets(self.parts.core) == 1 and len(self.classes) > 2
+        return "classes" if several else "labels"
+
+    @property
+    def outputs(self) -> list[str]:
+        count = _count_targets(self.parts.core)
+        names = self.targets or (["y"] if count == 1 else numbered("y", count))
+        if self.classes is None:
+            return names
+        if self.kind == "classes":
+            return [f"{names[0]} = {text(value)}" for value in self.classes.tolist()]
+        words, yes = self.columns.get("label_values", {}), text(self.classes.tolist()[-1])
+        return [f"{name} = {words.get(name, [yes])[-1]}" for name in names]
+
+    @property
+    def task_name(self) -> str:
+        name = self.columns.get("task") or getattr(self.parts.core, "task_column", None)
+        if isinstance(name, str):
+            return name
+        return "(task)" if "task" in self.names.columns else "task"
+
+    def predictor(self, layout: Layout) -> Predictor:
+        by_class = self.kind == "classes" or len(self.outputs) == 1
+        return Predictor(self.parts, layout, self.classes if by_class else None)
+
+    def n_inputs(self, layout: Layout) -> int:
+        return len(self.names.columns) - (layout.task_at is not None)
+
+    def weightiest(self, layout: Layout, count: int, weights: Any = None) -> dict[str, int]:
+        """The positions of at most `count` inputs, by name. The task is not among them."""
+        columns = {name: j for j, name in enumerate(self.names.columns) if j != layout.task_at}
+        if len(columns) <= count:
+            return columns
+        weights = column_weights(self.parts.core, self.names) if weights is None else weights
+        return {n: columns[n] for n in weights.reindex([*columns]).fillna(0).nlargest(count).index}
+
+    def levels(self, layout: Layout) -> dict[str, list[str]]:
+        """The values of each category."""
+        held = {name: [*map(text, values.tolist())] for name, values in layout.values.items()}
+        return self.names.categories | held
+
+    def dates(self, layout: Layout) -> list[str]:
+        return [*(self.columns.get("dates") or []), *layout.dates]
+
+    def words(self, layout: Layout) -> dict[str, Callable[[float], str]]:
+        """For each input that is not a number, what turns its code into the user's text."""
+        levels = {name: partial(level, values) for name, values in self.levels(layout).items()}
+        return {**levels, **dict.fromkeys(self.dates(layout), day)}
+
+
+def _count_targets(core: Any) -> int:
+    if hasattr(core, "n_outputs_"):
+        return core.n_outputs_
+    return len(core.tasks_) if hasattr(core, "tasks_") and not has_task_per_row(core) else 1
