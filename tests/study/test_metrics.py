@@ -5,9 +5,11 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import norm
 from sklearn import metrics as oracle
 
 from ilsvm.study.metrics import Entries, measure
+from ilsvm.study.metrics.names import BY_FIFTH, QUANTILES, metric_names
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -229,3 +231,48 @@ def test_tuning_by_probabilities_and_its_time(project, direct):
     assert "tuned by" not in cube.warnings.loc["moved", 0, 0].item()
     fit, total = (cube.score.loc[:, 0, 0, name] for name in ("fit_seconds", "total_seconds"))
     np.testing.assert_allclose(total - fit, cube.tune_seconds.values[[0, 1, 2, 0], 0])
+
+
+def random_outputs(kind, rng, n=60):
+    if kind == "classes":
+        p = rng.dirichlet(np.ones(3), n)
+        outputs = {"predictions": p.argmax(axis=1), "probabilities": p}
+        return rng.integers(3, size=n).astype(float), outputs
+    p = rng.random((n, 3)).round(1)
+    y = np.where(rng.random((n, 3)) < 0.1, np.nan, rng.random((n, 3)) < p)
+    if kind == "labels":
+        return y, {"predictions": (p > 0.5) * 1.0, "scores": p - 0.5, "probabilities": p}
+    factors = {"interval": [0, 2], "quantiles": QUANTILES}
+    return y, {"predictions": p} | {name: p[..., None] * by for name, by in factors.items()}
+
+
+@pytest.mark.parametrize("kind", ["classes", "labels", "regression"])
+def test_weights_act_as_copies_of_rows_whatever_their_scale(kind):
+    rng = np.random.default_rng(0)
+    y, outputs = random_outputs(kind, rng)
+    task, copies = rng.integers(3, size=len(y)), rng.integers(1, 6, size=len(y))
+    rows = np.repeat(np.arange(len(y)), copies)
+    repeated = Entries(kind, y[rows], {k: v[rows] for k, v in outputs.items()}, task[rows])
+    added = {"mine": {"function": "sklearn.metrics.mean_absolute_error"}}
+    for name in set(metric_names(kind, added)) - set(BY_FIFTH):  # fifths count rows, not weight
+        weighted = measure(name, added, Entries(kind, y, outputs, task, copies / 1000))
+        assert weighted == pytest.approx(measure(name, added, repeated)), name
+        assert weighted != pytest.approx(measure(name, added, Entries(kind, y, outputs, task)))
+
+
+def test_the_crps_is_close_to_the_formula_for_a_normal_forecast():
+    z = np.random.default_rng(0).normal(size=500)
+    exact = np.mean(z * (2 * norm.cdf(z) - 1) + 2 * norm.pdf(z) - np.pi**-0.5)
+    outputs = {"quantiles": np.tile(norm.ppf(QUANTILES, 5, 3), (500, 1))}
+    found = measure("crps", {}, Entries("regression", 5 + 3 * z, outputs))
+    assert found == pytest.approx(3 * exact, rel=0.005)
+
+
+def test_the_poisson_deviance_punishes_a_prediction_below_zero_only_if_there_was_a_count():
+    def deviance(y):
+        entries = Entries("regression", np.array([y]), {"predictions": np.array([-0.5])})
+        return measure("poisson_deviance", {}, entries)
+
+    assert deviance(0.0) == pytest.approx(0)
+    assert 70 < deviance(1.0) < 71
+    assert np.isnan(deviance(-1.0))
