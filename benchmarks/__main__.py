@@ -10,7 +10,7 @@ for library in ("OMP", "OPENBLAS", "MKL"):
 def main() -> None:
     from ilsvm.datasets import DataError
 
-    from . import duals, fits, graph, kernel, reading, scale, workflow
+    from . import answers, duals, fits, graph, kernel, reading, scale, workflow
 
     groups = {
         "binary": duals.binary,
@@ -23,6 +23,8 @@ def main() -> None:
         "large": scale.large,
         "reading": reading.reading,
         "workflow": workflow.overhead,
+        "explanation": answers.coverage,
+        "commands": answers.commands,
         "graph": graph.few_labels,
         "kernel-rivals": kernel.rivals,
         "kernel-school": kernel.school,

@@ -194,14 +194,15 @@ class Trials:
                 factors[facts["group_name"]] = np.array([*map(text, self.group.tolist())], object)
         if not factors:
             return
-        score = self.held_out(neutral, self.fold, self.truth.shape[1])
         family, core = facts["family"], self.model.parts.core
+        score = np.zeros(self.truth.shape)
+        if self.refits and self.given.time is None:  # or many rows would have no held-out score
+            # No fold holds out a task's only row, so any refit serves for that.
+            score = self.held_out(neutral, self.fold.clip(0), self.truth.shape[1])
         if self.model.scale == "probability":
             score = logit(score.clip(1e-4, 1 - 1e-4))
         elif family in ("poisson", "gamma"):
             score = np.log(score.clip(1e-12))
-        if not self.refits or self.given.time is not None:  # some rows would have no score
-            score = np.zeros(score.shape)
         weighs = getattr(core, "weight_type", "auto")
         sampling = weighs == "sampling" or (weighs == "auto" and bool((self.weight % 1).any()))
         changes, tables = [one.change(self.rows.column(one.column)) for one in curves], []
