@@ -1,22 +1,22 @@
 """Cube files, and updating some methods of the reference cubes."""
 
+import json
 from pathlib import Path
 
 import numpy as np
 import pytest
 import xarray as xr
 
+from ilsvm._job import main
 from ilsvm.study import read_cube
 from ilsvm.study._cube_file import write_cube
-from ilsvm.study._errors import StudyError
-from ilsvm.study._reference import record
 from ilsvm.study.jobs._resampling import resamples, sampling_units
 
 
 def run_and_record(project, direct, only):
     project.config["only_methods"] = only
     cube = direct.run()
-    record(direct.study.record | {"folder": "reference"})
+    main("record", json.dumps(direct.study.record | {"folder": "reference"}))
     return cube
 
 
@@ -48,7 +48,7 @@ def test_methods_run_on_other_splits_are_not_mixed_in(project, direct):
     run_and_record(project, direct, "plain")
     before = Path("reference/sites.nc").read_bytes()
     project.config["datasets"]["sites"]["split"] = {"seed": 1}
-    with pytest.raises(StudyError, match="other data, splits or folds"):
+    with pytest.raises(SystemExit, match="other data, splits or folds"):
         run_and_record(project, direct, "noisy")
     assert Path("reference/sites.nc").read_bytes() == before
 
@@ -84,7 +84,7 @@ def test_a_cube_with_fewer_metrics_is_kept_and_gains_its_total_time(project, dir
 def test_methods_run_on_other_values_of_the_same_file_are_not_mixed_in(project, direct):
     run_and_record(project, direct, "plain")
     project.config["datasets"]["sites"]["ignore"] = ["c"]
-    with pytest.raises(StudyError, match="other data, splits or folds"):
+    with pytest.raises(SystemExit, match="other data, splits or folds"):
         run_and_record(project, direct, "noisy")
 
 

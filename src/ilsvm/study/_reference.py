@@ -65,7 +65,7 @@ def record(spec: Json) -> None:
                 f"Nothing is recorded, since a run failed on {dataset}. Run the study itself to "
                 "see why, or leave the cell out with only_methods or only_datasets."
             )
-        order, code = spec["methods"][dataset], spec["code"][dataset]
+        order, code = spec["methods"][dataset], spec["models"][dataset]
         cube["code"] = "method", [code[method] for method in cube.method.values]
         _update(cube, "dataset", entry=spec["entries"][dataset])
         _update(cube, "study", datasets=spec["datasets"], methods=order)

@@ -131,7 +131,9 @@ class Study:
             "datasets": self.plan.config.studies[self.name]["datasets"],
             "methods": {part.name: part.settings["methods"] for part in parts},
             "entries": {part.name: entry_digest(part) for part in parts},
-            "code": {part.name: {m: code_digest(part, m) for m in part.methods} for part in parts},
+            "models": {
+                part.name: {m: code_digest(part, m) for m in part.methods} for part in parts
+            },
         }
 
     def _provenance(self, study: Json) -> Json:
