@@ -1,4 +1,4 @@
-# The methods compared against. docs/baselines.md gives their sources and explains the grids;
+# The methods compared against. docs/baselines.md gives their sources and limits;
 # the keys are described in docs/config.md.
 methods:
   # What a user would pick today.

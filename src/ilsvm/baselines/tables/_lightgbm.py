@@ -15,7 +15,7 @@ from ..peers._boosting import import_rival
 from ._frames import categories, log_exposure, pick_loss, read_table
 from ._search import Sample, Settings, climb, hold_out
 
-# The settings that LightGBM's "Parameters Tuning" page names, from near their defaults.
+# The search starts from LightGBM's defaults.
 _START: Settings = {
     "num_leaves": 31,
     "cat_smooth": 10,
