@@ -162,7 +162,7 @@ def _flights(folder: Path) -> Dataset:
     """The flights that arrived, and only what was known before they left."""
     table = _rda(folder / "flights/flights.rda").dropna(subset="arr_delay")
     table["sched_dep"] = (table.hour * 60 + table.minute - table.dep_delay) % 1440
-    table["weekday"] = pd.to_datetime(table[["year", "month", "day"]].astype(int)).dt.weekday
+    table["weekday"] = pd.to_datetime(table[["year", "month", "day"]].astype(int)).dt.day_of_week
     delay = table.arr_delay.astype(float)
     table["log_delay"] = np.sign(delay) * np.log1p(delay.abs())
     used = "month day weekday sched_dep distance carrier origin dest tailnum log_delay"
