@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import json
 import os
 from pathlib import Path
 from types import SimpleNamespace
@@ -11,6 +12,8 @@ import numpy as np
 import pytest
 import yaml
 from scipy import sparse
+
+from ilsvm.storage._file import _columns
 
 FEATURES = ["größe", "b", "c"]
 
@@ -29,6 +32,12 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def saved_columns():
+    """What a model file keeps of a dataset."""
+    return lambda dataset: json.loads(json.dumps(_columns(dataset)))
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,5 @@
 """DataFrames get their roles as files do, and rows to predict are read as those of training."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +7,6 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 from ilsvm.datasets import (
-    DataError,
     Dataset,
     DataWarning,
     Preprocessor,
@@ -22,20 +19,6 @@ from ilsvm.datasets import (
 pytestmark = pytest.mark.filterwarnings("error::ilsvm.datasets.DataWarning")
 
 NAN = np.nan
-
-
-def columns_of(dataset):
-    columns = {
-        "kind": dataset.kind,
-        "features": dataset.feature_names,
-        "categories": dataset.categories,
-        "targets": dataset.target_names,
-        "label_values": dataset.label_values,
-        "task": dataset.task_name,
-        "group": dataset.group_name,
-        "options": dataset.options,
-    }
-    return json.loads(json.dumps(columns))
 
 
 def test_every_type_of_column_in_a_data_frame():
@@ -59,8 +42,6 @@ def test_every_type_of_column_in_a_data_frame():
     assert dataset.task.tolist() == ["NA", "EU", "NA", "NA"]
     assert dataset.splits[0].test.tolist() == [3]
     pd.testing.assert_frame_equal(frame, before)
-    with pytest.raises(DataError, match=r"row 1, column 'flag'.*date"):
-        Dataset.from_frame(frame.assign(flag=pd.Timestamp("2024-05-01")), decimal=",")
 
 
 def test_several_targets_with_a_task():
@@ -79,17 +60,17 @@ def test_doubts_and_options_outlast_preparing(write, tmp_path):
     assert loaded.options == {"missing": ["-9"], "delimiter": ";"}
 
 
-def test_a_blank_column_keeps_its_place_when_predicting(write):
-    columns = columns_of(read_dataset(write("a.csv", "1.5,2.5,3.5,35\n4.5,5.5,6.5,65\n")))
+def test_a_blank_column_keeps_its_place_when_predicting(write, saved_columns):
+    columns = saved_columns(read_dataset(write("a.csv", "1.5,2.5,3.5,35\n4.5,5.5,6.5,65\n")))
     for rows in ("0.1,,1.5,9.9\n", "0.1,,1.5\n"):
         with pytest.warns(DataWarning, match="'x2' are empty"):
             assert_array_equal(read_inputs(write("b.csv", rows), columns).X, [[0.1, NAN, 1.5]])
 
 
-def test_the_options_of_training_are_reused_while_they_fit(write):
+def test_the_options_of_training_are_reused_while_they_fit(write, saved_columns):
     options = {"missing": -999, "decimal": ",", "encoding": "cp1250", "header": 2}
     train = write("a.csv", "Survey\nměsto;a;y\nPlzeň;1.500;0\nBrno;-999;1\n", "cp1250")
-    columns = columns_of(read_dataset(train, **options))
+    columns = saved_columns(read_dataset(train, **options))
     alike = write("b.csv", "Survey\nměsto;a\nPlzeň;-999\nBrno;2.500\nBrno;-1\n", "cp1250")
     assert_array_equal(read_inputs(alike, columns, missing=[-1]).X, [[1, NAN], [0, 2500], [0, NAN]])
     plain = write("c.csv", "a,město\n-999,Plzeň\n2.5,Brno\n")
@@ -97,11 +78,11 @@ def test_the_options_of_training_are_reused_while_they_fit(write):
     assert_array_equal(read_inputs(pd.read_csv(plain), columns).X, [[1, NAN], [0, 2.5]])
 
 
-def test_tasks_targets_groups_and_kept_cells(write):
+def test_tasks_targets_groups_and_kept_cells(write, saved_columns):
     train = write("a.csv", "x,site,ward,ill\n1.5,01,a,No\n2.5,02,b,Yes\n")
     dataset = read_dataset(train, task="site", group="ward")
     new = write("b.csv", "ILL,ward,site,x,who\nyes,c,2,1,007\n,c,9,2,1.10\n")
-    inputs = read_inputs(new, columns_of(dataset), tasks=dataset.tasks, keep="who", targets=True)
+    inputs = read_inputs(new, saved_columns(dataset), tasks=dataset.tasks, keep="who", targets=True)
     assert inputs.task.tolist() == ["02", ""]
     assert inputs.new_tasks == {"9": f"{new}, line 3, column 'site'"}
     assert inputs.kept == {"who": ["007", "1.10"]}

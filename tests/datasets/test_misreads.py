@@ -1,5 +1,6 @@
 """Kinds of file that are easy to misread. Each is read rightly, warned of, or refused by name."""
 
+import re
 import zipfile
 
 import numpy as np
@@ -83,17 +84,22 @@ def test_declared_labels_are_never_features(write, relation):
 
 @pytest.mark.parametrize(
     ("name", "values"),
-    [("n", range(ROWS)), ("Id", range(1, ROWS + 1)), ("Unnamed: 0", 3 * SHUFFLED)],
+    [
+        ("n", range(ROWS)),
+        ("Id", range(1, ROWS + 1)),
+        ("Unnamed: 0", 3 * SHUFFLED),
+        ("bird_id", 100 + 7 * SHUFFLED),
+    ],
 )
 def test_a_row_number_is_left_out(csv, name, values):
     path = csv(pd.DataFrame({name: values}).join(FRAME))
-    assert_is_frame(doubted(path, f"'{name}' counts the rows.*`numeric`"))
+    assert_is_frame(doubted(path, f"'{name}' numbers the rows.*`numeric`"))
     assert_array_equal(read_dataset(path, numeric=name).X[:, 0], values)
 
 
 def test_a_row_number_is_left_out_without_a_header_and_from_a_test_file(csv):
     path = csv(FRAME.set_axis(range(1, ROWS + 1)), header=False, index=True)
-    assert_array_equal(doubted(path, "'x1' counts", test=path).X, np.vstack([X, X]))
+    assert_array_equal(doubted(path, "'x1' numbers", test=path).X, np.vstack([X, X]))
 
 
 @pytest.mark.parametrize(
@@ -166,31 +172,81 @@ def test_numbers_among_many_missing_codes_stay_numbers(csv):
     with pytest.raises(DataError, match=r"line 3, column 'mass': 'refused'.*`missing`"):
         read_dataset(path)
     assert_array_equal(read_dataset(path, missing=["unsure", "refused"]).X[:, 0], expected)
-    doubted(csv(FRAME.assign(mass=cycle(1, 2, "dk", "dk", "dk"))), "'mass' mixes.*'dk'.*`missing`")
+    doubted(
+        csv(FRAME.assign(mass=cycle(1, 2, "dk", "dk", "dk"))),
+        "may be numbers.*'mass'.*'dk'.*`missing`",
+    )
 
 
-@pytest.mark.parametrize(
-    "form",
-    [
-        "{} March 2023",
-        "March {}, 2023",
-        "Fri {}th Mar 23",
-        "{}. März 2023",
-        "{}.3.2023",
-        "2023-03-0{}T10:00",
-        "{}:30 PM",
-    ],
-)
-def test_dates_are_named(csv, form):
-    path = csv(FRAME.assign(mass=cycle(*map(form.format, [4, 5, 6]))))
-    with pytest.raises(DataError, match=r"line 2, column 'mass'.*date.*`categorical`"):
-        read_dataset(path)
-    assert len(read_dataset(path, categorical="mass").categories["mass"]) == 3
+@pytest.mark.parametrize("form", ["Mar-2{}", "EUR 1,25{}", "{}0-59", "~1{}"])
+def test_digits_never_become_categories_unremarked(csv, form):
+    path = csv(FRAME.assign(mass=cycle(*map(form.format, [4, 5]))))
+    doubted(path, "may be numbers or dates: 'mass'")
+    assert not read_dataset(path, categorical="mass").doubts
 
 
-@pytest.mark.parametrize("form", ["Mar-2{}", "2023-0{}", "2023030{}"])
-def test_what_may_be_a_date_is_doubted(csv, form):
-    doubted(csv(FRAME.assign(mass=cycle(*map(form.format, [4, 5])))), "'mass' looks like dates")
+def test_a_name_is_left_out(csv, write):
+    names = [f"bird{chr(97 + row)}" for row in range(ROWS)]
+    arff = f"@attribute who {{{','.join(names)}}}\n@attribute mass real\n@attribute span real\n"
+    frame = pd.DataFrame({"who": names}).join(FRAME)
+    arff += "@attribute ringed {0,1}\n@data\n" + frame.to_csv(index=False, header=False)
+    for path in (csv(frame), write("a.arff", arff)):
+        assert_is_frame(doubted(path, "'who' is left out as a name.*'birda'"))
+        assert len(read_dataset(path, categorical="who").categories["who"]) == ROWS
+    with pytest.raises(DataError, match="only the identifiers 'who'"):
+        read_dataset(csv(frame[["who", "ringed"]]))
+
+
+def test_all_problem_columns_are_reported_at_once(csv):
+    typo = [*X[1:, 0], "l.5"]
+    odd = dict(a=typo, b=cycle("1 kg", "2 kg", "3 kg"), c=typo, p=typo, q=typo)
+    path = csv(FRAME.assign(**odd, day=cycle("1/2/2020"), site=cycle("u", "v", None)))
+    with pytest.raises(DataError) as error:
+        read_dataset(path, ["p", "q"], "site", kind="regression")
+    named = [re.search(r"column '(\w+)'", line)[1] for line in str(error.value).splitlines()]
+    assert sorted(named) == sorted([*odd, "day", "site"])
+
+
+def test_money(csv):
+    cells = cycle("US$1,250.00", " US$(1,234.50)", "(US$7.00)", " US$-   ", "-US$2.25")
+    amounts = read_dataset(csv(FRAME.assign(mass=cells))).X[:5, 0]
+    assert_array_equal(amounts, [1250, -1234.5, -7, 0, -2.25])
+    doubted(csv(FRAME.assign(mass=cycle("$5", "€6"))), "'mass' mixes the currencies")
+
+
+@pytest.mark.parametrize("mark", ["-", "None"])
+def test_a_gap_that_may_mean_zero_is_doubted(csv, mark):
+    path = csv(FRAME.assign(mass=cycle(1.5, 2.5, f" {mark} ")))
+    assert_array_equal(doubted(path, "In 'mass'.*zero").X[:3, 0], [1.5, 2.5, NAN])
+    assert not read_dataset(path, missing=mark).doubts
+
+
+def test_a_row_with_neither_task_nor_target_is_left_out(csv):
+    frame = pd.concat([pd.DataFrame({"mass": [1.5]}), FRAME.assign(site=cycle("u", "v"))])
+    path = csv(frame)
+    dataset = read_dataset(path, "ringed", "site", test=path)
+    assert_array_equal(dataset.X, np.vstack([X, X]))
+    assert_array_equal(dataset.splits[0].train, range(ROWS))
+    with pytest.raises(DataError, match=r"line 2.*task is missing"):
+        read_dataset(path, "mass", "site")
+
+
+def test_columns_of_one_name_are_numbered(csv):
+    path = csv(FRAME, header=["size", "size", "ringed"])
+    assert doubted(path, "named 'size'").feature_names == ["size (1)", "size (2)"]
+    assert_array_equal(doubted(path, "named 'size'", ignore=1).X, X[:, 1:])
+    with pytest.raises(DataError, match=r"no column 'size'.*'size \(1\)'"):
+        read_dataset(path, target="size")
+
+
+@pytest.mark.parametrize("options", [{}, {"target": "ringed"}])
+def test_a_sheet_that_describes_another_is_passed_over(tmp_path, options):
+    about = pd.DataFrame({"no": [1, 2, 3], "column": FRAME.columns, "unit": ["g", "cm", "yes/no"]})
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        about.to_excel(book, sheet_name="About", index=False)
+        FRAME.to_excel(book, sheet_name="Birds", index=False)
+        pd.concat([FRAME, FRAME]).to_excel(book, sheet_name="Longer", index=False)
+    assert_is_frame(read_dataset(tmp_path / "a.xlsx", **options))
 
 
 @pytest.mark.parametrize("first", ["tiny,striped,keep", "big,plain,keep"])
@@ -257,19 +313,19 @@ def test_arff_values_may_be_separated_by_blanks(write, blank):
     assert dataset.y.tolist() == ["few", "a lot"]
 
 
-@pytest.mark.parametrize("second", [["Mass?", "Span?", "Ringed?"], ["g", "cm", None]])
+@pytest.mark.parametrize(
+    "more", [[["Mass?", "Span?", "Ringed?"], ["{Q1}", "{Q2}", "{Q3}"]], [["g", "cm", None]]]
+)
 @pytest.mark.parametrize("options", [{}, {"target": "ringed"}])
-def test_a_second_header_row_is_named(csv, sheet, second, options):
-    rows = [second, *FRAME.to_numpy().tolist()]
+def test_further_header_rows_are_skipped(csv, sheet, more, options):
+    rows = [*more, *FRAME.to_numpy().tolist()]
     for path in (csv(pd.DataFrame(rows, columns=FRAME.columns)), sheet([[*FRAME], *rows])):
-        with pytest.raises(DataError, match=r"(line|row) 2.*second header row.*`header`"):
-            read_dataset(path, **options)
+        assert_is_frame(doubted(path, f"Skipped {len(more)} .*header.*`header`", **options))
 
 
-def test_a_second_header_row_above_words_is_named(write):
+def test_a_second_header_row_above_words_is_skipped(write):
     text = "Q1,Q2,Q3\nHappy?,Tired?,Again?\n" + "often,never,yes\nnever,often,no\n" * 10
-    with pytest.raises(DataError, match=r"line 2.*second header row"):
-        read_dataset(write("a.csv", text))
+    assert len(doubted(write("a.csv", text), "Skipped 1 .*'Happy").y) == 20
 
 
 def test_the_row_with_the_named_target_is_the_header(sheet):

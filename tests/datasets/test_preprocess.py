@@ -42,6 +42,15 @@ def test_only_training_rows_decide_means_and_indicators(form):
     assert np.isnan(sparse.csr_array(held).data).sum() == 2  # the input is not changed
 
 
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+def test_gaps_in_training_are_marked_on_request(form):
+    fitted = Preprocessor(["a", "b"], mark_missing=True).fit(form([[1, 2], [3, NAN]]))
+    assert list(fitted.get_feature_names_out()) == ["a", "b", "b="]
+    assert fitted.sources_.tolist() == [0, 1, 1]
+    for row, expected in ([NAN, NAN], [2, 2, 1]), ([5, 6], [5, 6, 0]):
+        assert_array_equal(sparse.csr_array(fitted.transform(form([row]))).toarray(), [expected])
+
+
 def test_a_data_frame_is_matched_by_name():
     fitted = Preprocessor(*COLUMNS).fit(TRAIN)
     frame = pd.DataFrame({"id": [7, 8, 9], " Size": [3, None, 1], "COLOUR": ["Red", "pink", None]})

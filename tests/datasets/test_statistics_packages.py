@@ -6,7 +6,7 @@ import pytest
 import rdata
 from numpy.testing import assert_array_equal
 
-from ilsvm.datasets import DataError, read_dataset
+from ilsvm.datasets import DataError, DataWarning, Preprocessor, read_dataset, read_inputs
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -41,6 +41,64 @@ def test_sas_transport_files(tmp_path, version):
     path.write_bytes(path.read_bytes()[:-50])
     with pytest.raises(DataError, match="cut short"):
         read_dataset(path)
+
+
+@pytest.fixture(params=["stata", "spss"])
+def labelled(request, tmp_path):
+    """Write the codes as a column x, with labels; return that file and a CSV of the bare codes."""
+
+    def labelled(codes, labels):
+        frame = pd.DataFrame({"x": np.array(codes, float), "y": np.arange(len(codes)) + 0.5})
+        if request.param == "stata":
+            frame.to_stata(tmp_path / "a", write_index=False, value_labels={"x": labels})
+        else:
+            write = pytest.importorskip("pyreadstat").write_sav
+            write(frame, tmp_path / "a", variable_value_labels={"x": labels})
+        frame.to_csv(tmp_path / "a.csv", index=False)
+        return tmp_path / "a", tmp_path / "a.csv"
+
+    return labelled
+
+
+@pytest.mark.parametrize(
+    ("codes", "labels", "options", "categories", "expected"),
+    [
+        ([1, 2, 3, NAN], {1: "late", 2: "early", 3: "late"}, {}, ["early", "late"], [1, 0, 1, NAN]),
+        ([1, 2, 9], {1: "a", 2: "b", 9: "refused"}, {"missing": 9}, ["a", "b"], [0, 1, NAN]),
+        ([1, 2, 3], {1: "2", 2: "4", 3: "6"}, {}, ["2", "4", "6"], [0, 1, 2]),
+        ([1, 2, 1], {1: "yes", 2: "no"}, {}, None, [1, 0, 1]),
+        ([250, 500, 750], {0: "not recorded"}, {}, None, [250, 500, 750]),
+        ([2, 3, 9], {9: "refused"}, {"missing": "refused"}, None, [2, 3, NAN]),
+        ([0, 1, 2], {0: "none", 1: "some", 2: "some"}, {"numeric": "x"}, None, [0, 1, 2]),
+    ],
+)
+def test_value_labels_and_bare_codes_read_alike(
+    labelled, saved_columns, codes, labels, options, categories, expected
+):
+    path, bare = labelled(codes, labels)
+    dataset = read_dataset(path, test=bare, **options)
+    assert dataset.categories.get("x") == categories
+    assert_array_equal(dataset.X.ravel(), expected * 2)
+    for source in (path, bare):
+        assert_array_equal(read_inputs(source, saved_columns(dataset)).X.ravel(), expected)
+    fitted = Preprocessor.for_dataset(dataset).fit(dataset.X)
+    assert_array_equal(fitted.transform(pd.read_csv(bare)), fitted.transform(np.c_[expected]))
+
+
+def test_a_scale_with_labelled_ends_is_numbers(labelled, saved_columns):
+    path, bare = labelled([1, 2, 3, 4, 5], {1: "little", 5: "complete"})
+    with pytest.warns(DataWarning, match="'x' is read as numbers.*'little', 'complete'"):
+        assert_array_equal(read_dataset(path).X.ravel(), [1, 2, 3, 4, 5])
+    assert_array_equal(read_inputs(path, saved_columns(read_dataset(bare))).X.T, [[1, 2, 3, 4, 5]])
+    assert read_dataset(path, target="x", kind="ordinal").y.tolist() == [1, 2, 3, 4, 5]
+
+
+def test_a_model_that_kept_no_codes_still_reads_the_labels(labelled):
+    path, _ = labelled([1, 2, 0], {0: "none", 1: "yes", 2: "no"})
+    columns = {"features": ["x"], "targets": ["y"], "categories": {"x": ["no", "none", "yes"]}}
+    assert_array_equal(read_inputs(path, columns).X.ravel(), [2, 0, 1])
+    with pytest.warns(DataWarning, match="'none' is read as missing"):
+        assert_array_equal(read_inputs(path, columns | {"categories": {}}).X.ravel(), [1, 0, NAN])
 
 
 @pytest.mark.parametrize("format", ["NETCDF4", "NETCDF3_CLASSIC"])

@@ -77,6 +77,7 @@ properties:
   delimiter: {type: string, minLength: 1}
   decimal: {enum: ['.', ',']}
   encoding: {type: string}
+  date_order: {enum: [dmy, mdy, ymd]}
   missing:
     type: [string, number, array]
     items: {type: [string, number]}

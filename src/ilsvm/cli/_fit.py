@@ -60,7 +60,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     # With disable=None the bar shows on a terminal only.
     with tqdm(total=len(folds) * len(settings) + 1, unit="fit", leave=False, disable=None) as bar:
-        how = {"inputs": "table" if as_table else "encoded", "on_fit": bar.update}
+        how = {"inputs": "table" if as_table else "marked", "on_fit": bar.update}
         trials, failure = [], None
         try:
             if folds:
@@ -133,7 +133,7 @@ def _fit(model: Any, dataset: Dataset, rows: Array, as_table: bool) -> Preproces
     """Rows with no known target shape the paper's features, and tell the kernel model nothing."""
     if dataset.time is not None:
         rows = rows[np.argsort(dataset.time[rows], kind="stable")]
-    columns = Preprocessor.for_dataset(dataset, as_table=as_table)  # models scale their inputs
+    columns = Preprocessor.for_dataset(dataset, as_table=as_table, mark_missing=not as_table)
     known, unknown = rows[dataset.labeled[rows]], rows[~dataset.labeled[rows]]
     columns.fit(dataset.X[rows])
     by_row = {"task": dataset.task, "sample_weight": dataset.weight}

@@ -9,9 +9,18 @@ from typing import Any
 
 _FILE_HELP = (
     "a CSV or other text table, a workbook, or an ARFF, LIBSVM, MATLAB, npz, NetCDF, Parquet, "
-    "Feather, Stata or SPSS file"
+    "Feather, Stata, SPSS, SAS or R file"
 )
-_FILE_OPTIONS = ("format", "sheet", "header", "delimiter", "decimal", "encoding", "missing")
+_FILE_OPTIONS = (
+    "format",
+    "sheet",
+    "header",
+    "delimiter",
+    "decimal",
+    "encoding",
+    "date_order",
+    "missing",
+)
 _COLUMN_OPTIONS = (
     "target",
     "task",
@@ -254,6 +263,7 @@ def _add_file_options(parser: argparse.ArgumentParser, default: str = "detected"
     add("--header", type=int, metavar="LINE", help="the line of column names, or 0 for none")
     add("--delimiter", metavar="CHAR", help="one character, 'tab' or 'space'")
     add("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ','")
+    add("--date-order", choices=["dmy", "mdy", "ymd"], help="how to read 03/04/2023")
     add("--encoding", metavar="NAME", help="such as utf-8 or cp1250")
     add("--missing", metavar="VALUE", help="more markers of a missing value, such as -999", **_MANY)
     add(

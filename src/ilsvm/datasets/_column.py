@@ -13,12 +13,15 @@ import pyarrow.compute as pc
 
 from ._errors import DataError, quote, some
 from ._numbers import (
+    GAP_OR_ZERO,
     MISSING_AMONG_NUMBERS,
     MISSING_WORDS,
+    currencies,
     is_number,
     lists_codes,
     parse_number,
     spell,
+    without_accounting,
 )
 from ._table import Table, tidy
 
@@ -74,7 +77,7 @@ class Column:
         """How often each cell occurs that would not be missing among numbers."""
         counts = Counter[str]()
         for cell, count in zip(self.cells[1], np.bincount(self.cells[0]).tolist(), strict=True):
-            if not self._is_missing(cell := tidy(cell), MISSING_AMONG_NUMBERS):
+            if not self.is_missing(cell := tidy(cell), MISSING_AMONG_NUMBERS):
                 counts[cell] += count
         return counts
 
@@ -99,6 +102,7 @@ class Column:
             # One row to predict may hold a lone y or n.
             truth = is_yes_no(self.counts) or all(c.lower() in TRUTH_WORDS for c in self.counts)
             values = np.array([self._number(cell, truth, remedy) for cell in cells], float)[codes]
+            self._doubt_amounts()
         if self.table.missing:
             values = np.where(np.isin(values, missing_numbers(self.table)), np.nan, values)
         if np.isinf(values).any():
@@ -111,39 +115,55 @@ class Column:
     ) -> np.ndarray:
         """Strings, with "" where missing and one spelling for each whole number."""
         codes, cells = self.cells
-        spelled = ["" if self._is_missing(c, missing_words) else c for c in map(tidy, cells)]
+        spelled = ["" if self.is_missing(c, missing_words) else c for c in map(tidy, cells)]
         if not self.is_text:
             return np.where(np.isnan(self.numbers()), "", np.array(spelled, dtype=object)[codes])
-        return np.array([*map(self._respell, spelled)] if as_numbers else spelled, object)[codes]
+        return np.array([*map(self.respell, spelled)] if as_numbers else spelled, object)[codes]
 
-    def keys(self, role: str) -> np.ndarray:
-        """The names of tasks or groups. Among words, NA is a name like any other."""
+    @cached_property
+    def names(self) -> np.ndarray:
+        """As `labels`, but among words, NA is a name like any other."""
         known = [cell for cell in self.cells[1] if cell.lower() not in MISSING_WORDS]
         is_numeric = known and all(map(is_number, known))
-        values = self.labels(MISSING_WORDS if is_numeric else frozenset())
-        if (values == "").any():
+        return self.labels(MISSING_WORDS if is_numeric else frozenset())
+
+    def keys(self, role: str) -> np.ndarray:
+        """The names of tasks or groups."""
+        if ((values := self.names) == "").any():
             place = self.place(int((values == "").argmax()))
             raise DataError(f"{place}: the {role} is missing. Every row needs one.")
         return values
 
-    def _is_missing(self, cell: str, words: frozenset[str]) -> bool:
+    def is_missing(self, cell: str, words: frozenset[str] = MISSING_WORDS) -> bool:
         table = self.table
         return not cell or cell in table.missing or (not table.literal and cell.lower() in words)
 
+    def _doubt_amounts(self) -> None:
+        name, table = quote(self.name), self.table
+        if gaps := [
+            c for c in self.cells[1] if c.lower() in GAP_OR_ZERO and c not in table.missing
+        ]:
+            table.doubts.append(
+                f"In {name}, {some(gaps)} is read as missing. If it means zero, write 0; if not, "
+                "list it in `missing`."
+            )
+        if len(signs := currencies(self.counts)) > 1:
+            table.doubts.append(f"{name} mixes the currencies {some(signs)}. None is converted.")
+
     def _number(self, written: str, truth: bool, remedy: str) -> float:
         cell, mark = tidy(written), self.table.decimal
-        if self._is_missing(cell, MISSING_AMONG_NUMBERS):
+        if self.is_missing(cell, MISSING_AMONG_NUMBERS):
             return np.nan
         if truth and cell.lower() in TRUTH_WORDS:
             return TRUTH_WORDS[cell.lower()]
-        if (value := parse_number(cell, mark)) is not None:
+        if (value := parse_number(amount := without_accounting(cell), mark)) is not None:
             return value
         if lists_codes(self.cells[1]):
             problem = (
                 "could be a decimal number or a list of codes. Set `decimal` for the first. For "
                 "the second, set `kind` to labels, or list a feature in `categorical`."
             )
-        elif not is_number(cell):
+        elif not is_number(amount):
             problem = f"is not a number. Correct it, or list it in `missing`.{remedy}"
         elif mark is None:
             problem = "could be a fraction or thousands. Set `decimal`."
@@ -152,7 +172,7 @@ class Column:
         row = int((self.cells[0] == self.cells[1].index(written)).argmax())
         raise DataError(f"{self.place(row)}: {quote(cell)} {problem}")
 
-    def _respell(self, cell: str) -> str:
+    def respell(self, cell: str) -> str:
         is_numeral = re.fullmatch(r"[+−-]?[0-9.,]+([eE][+-][0-9]+)?", cell)
         value = parse_number(cell, self.table.decimal) if is_numeral else None
         if value is None or _CODE.fullmatch(cell):

@@ -50,6 +50,8 @@ class Dataset:
         The features that are dates. `X` holds them as days since 1970.
     categories : dict
         The sorted values of each categorical feature, by name.
+    codes : dict
+        The value labels of an SPSS or Stata file that were applied, by column and code.
     label_values : dict
         The file's own words for 0 and 1, by target, where they are others.
     splits : list of Split
@@ -89,6 +91,7 @@ class Dataset:
     time_name: str | None = None
     grouping_factors: list[str] = field(default_factory=list)
     dates: list[str] = field(default_factory=list)
+    codes: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.kind in SUBKINDS:
@@ -113,6 +116,7 @@ class Dataset:
         numeric: ColumnNames = None,
         missing: str | float | Sequence[str | float] | None = None,
         decimal: str | None = None,
+        date_order: str | None = None,
         limits: Mapping[str, int] | None = None,
     ) -> Self:
         """Give the columns of a pandas DataFrame their roles and types.
@@ -142,6 +146,8 @@ class Dataset:
             More markers of a missing value, such as -999.
         decimal : "." or ",", default="."
             The decimal mark of numbers that are held as text.
+        date_order : "dmy", "mdy" or "ymd", optional
+            How to read a date such as 03/04/2023. By default the other dates must show it.
         limits : dict, optional
             New limits on bytes, rows, columns, cells, tasks, classes or categories.
 
@@ -157,23 +163,26 @@ class Dataset:
 
         if kind is not None and kind not in (known := (*KINDS, *SUBKINDS)):
             raise DataError(f"`kind` must be one of {', '.join(known)}, not {quote(kind)}.")
-        options = Options(decimal=decimal, limits=limits, kind=kind, target=as_list(target))
+        options = Options(
+            decimal=decimal, date_order=date_order, limits=limits, kind=kind, target=as_list(target)
+        )
         markers = [str(word).strip() for word in as_list(missing)]
         parts = {"The DataFrame": frame} | ({} if test is None else {"The test DataFrame": test})
         tables = [
             p if isinstance(p, Table) else frame_table(p, n, decimal) for n, p in parts.items()
         ]
         for table in tables:
-            table.missing = markers
+            table.missing, table.date_order = markers, date_order
         types = dict(ignore=ignore, categorical=categorical, numeric=numeric)
         measures = dict(weight=weight, exposure=exposure, time=time)
         fields = assign_roles(tables, options, task=task, group=group, **measures, **types)
         train, held = np.split(np.arange(len(fields["y"])), [len(tables[0].frame)])
+        written = {"missing": markers, "decimal": decimal, "date_order": tables[0].date_order}
         dataset = cls(
             **fields,
             splits=[] if test is None else [Split(train, held)],
             doubts=list(dict.fromkeys(doubt for table in tables for doubt in table.doubts)),
-            options={k: v for k, v in {"missing": markers, "decimal": decimal}.items() if v},
+            options={k: v for k, v in written.items() if v},
         )
         if not dataset.labeled[train].any():
             names = some(dataset.target_names)

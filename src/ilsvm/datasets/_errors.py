@@ -1,7 +1,8 @@
 """The error and the warning that bad data raises."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 
 
@@ -11,6 +12,28 @@ class DataError(ValueError):
 
 class DataWarning(UserWarning):
     """The data were read, but perhaps not as meant. The message names what overrules it."""
+
+
+class Problems:
+    """Gathers the errors of several columns, so that one run reports them all."""
+
+    _MOST_SHOWN = 100
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+
+    @contextmanager
+    def noting(self) -> Iterator[None]:
+        try:
+            yield
+        except DataError as error:
+            self.lines += str(error).splitlines()
+
+    def raise_any(self) -> None:
+        if lines := list(dict.fromkeys(self.lines)):
+            more = len(lines) - self._MOST_SHOWN
+            shown = lines[: self._MOST_SHOWN] + ["Further columns have problems too."] * (more > 0)
+            raise DataError("\n".join(shown))
 
 
 def warn_of(doubts: Iterable[str]) -> None:

@@ -1,14 +1,16 @@
 """Turn a table's columns into the inputs that a dataset or a fitted model expects."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from ._column import Column, distinct, missing_numbers
-from ._errors import DataError, quote, some, warn_of
+from ._dates import days
+from ._errors import DataError, Problems, quote, some, warn_of
 from ._table import Table, frame_table, stack
+from ._value_labels import apply_labels
 
 Categories = Mapping[str, Sequence[str]]
 
@@ -47,21 +49,25 @@ def encode_inputs(
     positions: list[int],
     names: Sequence[str],
     categories: Categories,
+    dates: Collection[str] = (),
     examined: Mapping[int, Column] | None = None,
 ) -> Any:
-    """The matrix of the given columns: numbers, or positions in the lists of `categories`."""
-    in_frame, converted = set(table.frame.columns), {}
-    remedy = " Words or codes belong in `categorical` or `ignore`."
+    """The matrix of the given columns: numbers, days, or positions in the lists of `categories`."""
+    in_frame, converted, problems = set(table.frame.columns), {}, Problems()
     for k, (j, name) in enumerate(zip(positions, names, strict=True)):
-        if j not in in_frame and name not in categories:
+        if j not in in_frame and name not in categories and name not in dates:
             continue
         column = (examined or {}).get(j) or Column(table, j)
-        if name not in categories:
-            converted[k] = column.numbers(remedy)
-            continue
-        converted[k], new = encode_labels(column.labels(), categories[name])
-        if new:
-            table.doubts.append(f"{quote(name)} has values that training never saw: {some(new)}.")
+        with problems.noting():
+            if name in categories:
+                converted[k] = _category_codes(column, name, categories[name])
+            elif name in dates:
+                converted[k] = days(column)
+            else:
+                converted[k] = column.numbers(
+                    " Words or codes belong in `categorical` or `ignore`."
+                )
+    problems.raise_any()
     if table.matrix is None:
         return np.column_stack([*converted.values()])
 
@@ -83,6 +89,15 @@ def encode_inputs(
     return X
 
 
+def _category_codes(column: Column, name: str, known: Sequence[str]) -> np.ndarray:
+    codes, new = encode_labels(column.labels(), known)
+    if new:
+        column.table.doubts.append(
+            f"{quote(name)} has values that training never saw: {some(new)}."
+        )
+    return codes
+
+
 def encode_labels(values: np.ndarray, known: Sequence[str]) -> tuple[np.ndarray, list[str]]:
     """Positions in `known`, NaN where missing and len(known) where new; and the new values.
 
@@ -101,10 +116,13 @@ def encode_labels(values: np.ndarray, known: Sequence[str]) -> tuple[np.ndarray,
     return np.array([codes[value] for value in values.tolist()], dtype=float), new
 
 
-def frame_inputs(frame: Any, names: list[str], categories: Categories, missing: list[str]) -> Any:
-    """The inputs in a pandas DataFrame, matched by name."""
-    table = frame_table(frame)
-    table.missing = missing
-    X = encode_inputs(table, match_columns(table, names), names, categories)
+def frame_inputs(frame: Any, preprocessor: Any) -> Any:
+    """The inputs in a pandas DataFrame, matched by name to those of a Preprocessor."""
+    table, names = frame_table(frame), preprocessor.columns
+    table.missing = [*map(str, preprocessor.missing or [])]
+    table.date_order = preprocessor.date_order
+    apply_labels(table, preprocessor.codes or {})
+    categories, dates = preprocessor.categories or {}, preprocessor.dates or ()
+    X = encode_inputs(table, match_columns(table, names), names, categories, dates)
     warn_of(table.doubts)
     return X

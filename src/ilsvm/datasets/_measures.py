@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ._dates import days, holds_dates
 from ._errors import DataError
 from ._table import Options
 from ._targets import Parts, refuse_rows
@@ -16,7 +17,12 @@ def read_measure(role: str, parts: Parts, options: Options) -> dict[str, Any]:
     """The Dataset's fields for one of the `MEASURES`."""
     if role == "exposure" and options.subkind != "count":
         raise DataError(f"{parts[0].place()}: an `exposure` is for counts. Set `kind` to count.")
-    values = np.concatenate([column.numbers() for column in parts])
+    are_dates = role == "time" and holds_dates(parts[0])
+    read = []
+    for column in parts:
+        column.table.date_order = parts[0].table.date_order
+        read.append(days(column) if are_dates else column.numbers())
+    values = np.concatenate(read)
     refuse_rows(parts, np.isnan(values), f"the {role} is missing. Every row needs one.")
     if role == "time":
         return {role: values, "time_name": parts[0].name}

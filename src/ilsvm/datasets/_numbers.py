@@ -6,13 +6,15 @@ from collections.abc import Iterable, Sequence
 from string import ascii_lowercase
 
 MISSING_WORDS = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"})
+GAP_OR_ZERO = frozenset({"none", "-", "--", "–", "—"})
 # These can be values among words. Stata and SAS write .a to .z.
 MISSING_AMONG_NUMBERS = MISSING_WORDS.union(
-    ["none", ".", "-", "--", "–", "—"], ("." + letter for letter in ascii_lowercase)
+    GAP_OR_ZERO, ".", ("." + letter for letter in ascii_lowercase)
 )
 
 _TO_ASCII = str.maketrans("−－．０１２３４５６７８９", "--.0123456789")
-_CURRENCY = re.compile(r"^(-?)[$€£¥]+\s*|\s*[$€£¥]+$")
+_SIGN = r"[A-Z]{0,3}[$£¥\u20a0-\u20c0]+"  # $, US$, € and the other currency signs
+_CURRENCY = re.compile(rf"^(-?){_SIGN}\s*|\s*{_SIGN}$")
 _PLAIN = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([_'’\s])[0-9]{3}(?:\1[0-9]{3})*(?![0-9])")
 
@@ -38,6 +40,18 @@ def parse_number(cell: str, decimal: str | None) -> float | None:
     if percent:
         return float(text) / 100 if "e" in text.lower() else float(text + "e-2")
     return float(text)
+
+
+def without_accounting(cell: str) -> str:
+    """Accountants write (1.50) for -1.50, and a dash beside the currency sign for zero."""
+    if (amount := _CURRENCY.sub("", cell)) != cell and amount in GAP_OR_ZERO:
+        return "0"
+    bracketed = re.fullmatch(r"\((.+)\)", amount)
+    return f"-{bracketed[1]}" if bracketed else cell
+
+
+def currencies(cells: Iterable[str]) -> list[str]:
+    return sorted(set(re.findall(_SIGN, " ".join(cells))))
 
 
 def is_number(cell: str) -> bool:

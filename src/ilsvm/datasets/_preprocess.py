@@ -1,5 +1,6 @@
 """Preprocessing that is learned inside each training fold and saved with the model."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ._dataset import Dataset
 
 _MOST_DENSE_CELLS = 10_000_000
+_PERIODS = {"day": 1.0, "week": 7.0, "year": 365.2425}
 
 
 class Preprocessor(TransformerMixin, BaseEstimator):
@@ -18,8 +20,9 @@ class Preprocessor(TransformerMixin, BaseEstimator):
 
     Numeric columns come out first, with the training mean where a value is missing. Each
     categorical column follows as one indicator per value seen in training; missing counts as a
-    value, and a new value sets no indicator. Clean numeric data pass unchanged unless `scale` is
-    set. The output is sparse if the input is, or if it would be large and mostly indicators.
+    value, and a new value sets no indicator. Last come any marks of missing numbers, and the sine
+    and cosine of each cycle of a date. Clean numeric data pass unchanged unless `scale` is set.
+    The output is sparse if the input is, or if it would be large and mostly indicators.
 
     Parameters
     ----------
@@ -36,6 +39,10 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         Encode nothing: give dense input back as a DataFrame with categories, dates and gaps.
     dates : list of str, optional
         The columns that hold days since 1970.
+    mark_missing : bool, default=False
+        Add an indicator for each numeric column that has gaps in training.
+    codes, date_order : optional
+        As in `Dataset`, for a DataFrame that holds codes in place of labels, or dates as text.
 
     Attributes
     ----------
@@ -45,6 +52,12 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         The training mean of each numeric column, and what it is divided by.
     levels_ : list of arrays
         The codes that each categorical column had in training, with -1 for missing.
+    marked_ : list of int
+        The positions of the columns whose gaps are marked.
+    cycles_ : list of (int, str)
+        A date's position with each of "day", "week" and "year" that training covers twice.
+    sources_ : array
+        For each output column, the position of the input column that it comes from.
     centered_, sparse_output_ : bool
         Whether the means are subtracted, and whether dense input gives sparse output.
 
@@ -64,8 +77,13 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         "levels_",
         "centered_",
         "sparse_output_",
+        "marked_",
+        "cycles_",
     )
-    sparse_output_ = False  # in model files that do not say
+    # In model files that do not say.
+    sparse_output_ = False
+    marked_: Sequence[int] = ()
+    cycles_: Sequence[tuple[int, str]] = ()
 
     def __init__(
         self,
@@ -75,6 +93,9 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         missing: list[str] | None = None,
         as_table: bool = False,
         dates: list[str] | None = None,
+        mark_missing: bool = False,
+        codes: dict[str, dict[str, str]] | None = None,
+        date_order: str | None = None,
     ) -> None:
         self.columns = columns
         self.categories = categories
@@ -82,13 +103,31 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         self.missing = missing
         self.as_table = as_table
         self.dates = dates
+        self.mark_missing = mark_missing
+        self.codes = codes
+        self.date_order = date_order
 
     @classmethod
-    def for_dataset(cls, dataset: Dataset, *, scale: bool = False, as_table: bool = False) -> Self:
+    def for_dataset(
+        cls,
+        dataset: Dataset,
+        *,
+        scale: bool = False,
+        as_table: bool = False,
+        mark_missing: bool = False,
+    ) -> Self:
         """An unfitted preprocessor for the columns of `dataset`."""
-        columns, missing = dataset.feature_names, dataset.options.get("missing")
-        as_table = as_table and not sparse.issparse(dataset.X)
-        return cls(columns, dataset.categories, scale, missing, as_table, dataset.dates or None)
+        return cls(
+            dataset.feature_names,
+            dataset.categories,
+            scale,
+            dataset.options.get("missing"),
+            as_table=as_table and not sparse.issparse(dataset.X),
+            dates=dataset.dates or None,
+            mark_missing=mark_missing,
+            codes=dataset.codes or None,
+            date_order=dataset.options.get("date_order"),
+        )
 
     def fit(self, X: Any, y: Any = None) -> Self:
         X = self._validate(X, reset=True)
@@ -105,7 +144,10 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         self.sparse_output_ = width > 10 * n_features and X.shape[0] * width > _MOST_DENSE_CELLS
 
         numeric = X[:, self.numeric_]
-        self.mean_ = _column_means(numeric)
+        self.mean_, gaps = _means_and_gaps(numeric)
+        self.marked_ = self.numeric_[gaps > 0].tolist() if self.mark_missing else []
+        dates = [j for j, name in enumerate(self.columns or []) if name in (self.dates or ())]
+        self.cycles_ = [(j, cycle) for j in dates for cycle in _cycles(_column(X, j))]
         self.centered_ = bool(self.scale) and not sparse.issparse(X)
         self.scale_ = np.ones(len(self.numeric_))
         if self.scale and len(self.numeric_):
@@ -121,7 +163,9 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             X = X.toarray()
         is_sparse = sparse.issparse(X)
         has_missing = np.isnan(X.data if is_sparse else X).any()
-        if not (self.scale or has_missing or len(self.categorical_)):
+        if not (
+            self.scale or has_missing or len(self.categorical_) or self.marked_ or self.cycles_
+        ):
             return X
 
         numeric = self._fill(X[:, self.numeric_])
@@ -134,6 +178,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         for column, levels in zip(self.categorical_, self.levels_, strict=True):
             block = _indicators(_category_codes(X, column), levels)
             blocks.append(block if is_sparse else block.toarray())
+        blocks += [sparse.csr_array(block) if is_sparse else block for block in self._added(X)]
         if is_sparse:
             return sparse.csr_array(sparse.hstack(blocks, format="csr"))
         return np.ascontiguousarray(np.hstack(blocks))
@@ -151,7 +196,18 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         for column, levels in zip(self.categorical_, self.levels_, strict=True):
             values = [*(self.categories or {})[names[column]], ""]
             out += [f"{names[column]}={values[level]}" for level in levels]
+        out += [f"{names[j]}=" for j in self.marked_]
+        out += [f"{names[j]} ({c} {f})" for j, c in self.cycles_ for f in ("sine", "cosine")]
         return np.array(out, dtype=object)
+
+    @property
+    def sources_(self) -> np.ndarray:
+        check_is_fitted(self)
+        if self.as_table:
+            return np.arange(self.n_features_in_)
+        indicators = np.repeat(self.categorical_, [len(levels) for levels in self.levels_] or 0)
+        cycles = [j for j, _ in self.cycles_ for _ in range(2)]
+        return np.array([*self.numeric_, *indicators, *self.marked_, *cycles], dtype=np.int64)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -162,12 +218,17 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         if self.columns is not None and hasattr(X, "iloc"):
             from ._match import frame_inputs
 
-            X = frame_inputs(
-                X, self.columns, self.categories or {}, [*map(str, self.missing or [])]
-            )
+            X = frame_inputs(X, self)
         return validate_data(
             self, X, reset=reset, accept_sparse="csr", dtype=float, ensure_all_finite="allow-nan"
         )
+
+    def _added(self, X: Any) -> list[np.ndarray]:
+        blocks = [np.isnan(_column(X, j))[:, None].astype(float) for j in self.marked_]
+        for j, cycle in self.cycles_:
+            angle = 2 * np.pi * (_column(X, j) / _PERIODS[cycle] % 1)
+            blocks.append(np.nan_to_num(np.column_stack([np.sin(angle), np.cos(angle)])))
+        return blocks
 
     def _table(self, X: np.ndarray) -> Any:
         import pandas as pd
@@ -192,21 +253,34 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         return filled
 
 
-def _column_means(X: Any) -> np.ndarray:
-    """The mean of each column's known values, or 0 where it has none."""
+def _means_and_gaps(X: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The mean of each column's known values (0 if it has none), and how many are missing."""
     if sparse.issparse(X):
         missing = np.isnan(X.data)
         totals = np.bincount(X.indices[~missing], X.data[~missing], minlength=X.shape[1])
         known = X.shape[0] - np.bincount(X.indices[missing], minlength=X.shape[1])
     else:
         totals, known = np.nansum(X, axis=0), (~np.isnan(X)).sum(axis=0)
-    return totals / np.maximum(known, 1)
+    return totals / np.maximum(known, 1), X.shape[0] - known
+
+
+def _cycles(days: np.ndarray) -> list[str]:
+    """The cycles that the dates cover twice, and usually meet at least twice each time round."""
+    days = np.unique(days[~np.isnan(days)])
+    if len(days) < 2:
+        return []
+    step, span = np.median(np.diff(days)), np.ptp(days)
+    # 1.99, since two calendar years can be a little shorter than two mean ones.
+    return [name for name, period in _PERIODS.items() if 2 * step <= period <= (span + step) / 1.99]
+
+
+def _column(X: Any, column: int) -> np.ndarray:
+    return X[:, [column]].toarray().ravel() if sparse.issparse(X) else X[:, column]
 
 
 def _category_codes(X: Any, column: int) -> np.ndarray:
     """One column as integers, with -1 where missing."""
-    values = X[:, [column]].toarray().ravel() if sparse.issparse(X) else X[:, column]
-    return np.nan_to_num(values, nan=-1).astype(np.int64)
+    return np.nan_to_num(_column(X, column), nan=-1).astype(np.int64)
 
 
 def _indicators(codes: np.ndarray, levels: np.ndarray) -> Any:

@@ -15,6 +15,7 @@ from ._match import encode_inputs, encode_labels, match_columns
 from ._measures import MEASURES, read_measure
 from ._numbers import spell
 from ._table import ColumnName, ColumnNames, Options, Table, as_list, frame_table
+from ._value_labels import apply_labels
 from .formats._dispatch import read_tables
 
 
@@ -39,6 +40,7 @@ def read_dataset(
     delimiter: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    date_order: str | None = None,
     limits: Mapping[str, int] | None = None,
 ) -> Dataset:
     """Read a file of any format in docs/your-data.md, and hand it to `Dataset.from_frame`.
@@ -49,7 +51,7 @@ def read_dataset(
         The data, and optionally a test file.
     target, task, kind, group, weight, exposure, time : optional
         As in `Dataset.from_frame`.
-    ignore, categorical, numeric, missing, limits : optional
+    ignore, categorical, numeric, missing, date_order, limits : optional
         As in `Dataset.from_frame`.
     format, sheet, delimiter, decimal, encoding : optional
         What would otherwise be detected.
@@ -67,7 +69,13 @@ def read_dataset(
     if len(held) > 1:
         raise DataError(f"{path} or {test} holds both training and test rows. Remove `test`.")
     dataset = Dataset.from_frame(
-        train, **roles, test=held[0] if held else None, kind=kind, missing=missing, limits=limits
+        train,
+        **roles,
+        test=held[0] if held else None,
+        kind=kind,
+        missing=missing,
+        date_order=date_order,
+        limits=limits,
     )
     dataset.options.update(_given(layout))
     return dataset
@@ -136,7 +144,7 @@ def read_inputs(
         `missing`, `limits` and the options of `read_dataset` that tell how a file is written.
         They add to those of training, which are dropped if the file cannot be read with them.
     """
-    saved, given = dict(columns.get("options") or {}), _given(options)
+    saved, given = _given(columns.get("options") or {}), _given(options)
     missing = as_list(saved.pop("missing", None)) + as_list(given.pop("missing", None))
     features = columns["features"]
     hints = {"target": columns["targets"], "features": features, "names": features[:1000]}
@@ -148,6 +156,9 @@ def read_inputs(
             tables = read_tables([source], Options(**layout, **hints))
         table = tables[-1]
         table.missing = [str(word).strip() for word in missing]
+        table.date_order = layout.get("date_order")
+        numeric = (name for name in features if name not in columns["categories"])
+        apply_labels(table, columns.get("codes") or {}, numeric)
         if len(tables) > 1:
             table.notes.append("The file holds training and test rows: the test rows are used.")
         if reused := [f"`{key}` {quote(layout[key])}" for key in layout if key not in given]:
@@ -222,7 +233,7 @@ def _inputs(
         table.notes.append(f"The model does not use {some(table.names[j] for j in unused)}.")
     if empty := [table.names[j] for j in features if j in table.blank]:
         table.doubts.append(f"The feature(s) {some(empty)} are empty in every row.")
-    X = encode_inputs(table, features, names, columns["categories"])
+    X = encode_inputs(table, features, names, columns["categories"], columns.get("dates") or ())
 
     values = None
     new_tasks: dict[str, str] = {}

@@ -1,7 +1,9 @@
 """What every format is read into before its columns get a meaning, and the options of reading."""
 
+import itertools
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -15,6 +17,7 @@ from ._kinds import SUBKINDS
 
 ColumnName = str | int
 ColumnNames = ColumnName | Sequence[ColumnName] | None
+DATE_ORDERS = ("dmy", "mdy", "ymd")
 DEFAULT_LIMITS = {
     "bytes": 2 * 1024**3,
     "rows": 20_000_000,
@@ -36,6 +39,7 @@ class Options:
     delimiter: str | None = None
     decimal: str | None = None
     encoding: str | None = None
+    date_order: str | None = None
     limits: Mapping[str, int] | None = None
     kind: str | None = None
     target: Sequence[ColumnName] = ()
@@ -45,6 +49,8 @@ class Options:
     def __post_init__(self) -> None:
         if self.decimal not in (".", ",", None):
             raise DataError("`decimal` must be '.' or ','.")
+        if self.date_order not in (*DATE_ORDERS, None):
+            raise DataError(f"`date_order` must be one of {', '.join(DATE_ORDERS)}.")
         for name, value in (self.limits or {}).items():
             if name not in DEFAULT_LIMITS:
                 raise DataError(f"{name!r} is not a limit. They are {', '.join(DEFAULT_LIMITS)}.")
@@ -80,7 +86,9 @@ class Table:
     indexed: bool = False  # LIBSVM: a feature that is absent is zero
     literal: bool = False  # NA and ? are values, not missing
     decimal: str | None = "."  # None if nothing in the file settles it
+    date_order: str | None = None
     missing: Sequence[str] = ()
+    value_labels: dict[int, dict[str, str]] = field(default_factory=dict)  # not yet applied
     targets: list[int] = field(default_factory=list)
     kind: str | None = None
     task: int | None = None
@@ -93,12 +101,21 @@ class Table:
     def __post_init__(self) -> None:
         if len(self.frame) == 0:
             raise DataError(f"{self.source} holds no rows of data.")
-        for j, name in enumerate(() if self.indexed else self.names):
-            if self._exact[name] != j:
-                raise DataError(
-                    f"{self.source}: columns {j + 1} and {self._exact[name] + 1} are both named "
-                    f"{quote(name)}. Rename one."
-                )
+        counts = Counter(() if self.indexed else self.names)
+        if repeated := [name for name, times in counts.items() if times > 1]:
+            # None keeps the bare name, or a copy of the target could pass for a feature.
+            numbers = {name: itertools.count(1) for name in repeated}
+            self.names = [f"{n} ({next(numbers[n])})" if n in numbers else n for n in self.names]
+            self.doubts.append(
+                f"Several columns are named {some(repeated)}, so they are numbered from the left, "
+                f"as in {quote(f'{repeated[0]} (1)')}."
+            )
+            self.__post_init__()
+
+    def keep_rows(self, kept: np.ndarray) -> None:
+        self.frame = self.frame[kept]
+        self.matrix = None if self.matrix is None else self.matrix[kept]
+        vars(self).pop("_by_column", None)
 
     def place(self, column: int, row: int | None = None) -> str:
         line = "" if row is None else f"{self.row_word} {self.frame.index[row]}, "

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ._column import TRUTH_WORDS, Column, distinct, is_yes_no, merge_case, nearly_unique, typed
-from ._errors import DataError, quote, some
+from ._errors import DataError, Problems, quote, some
 from ._numbers import lists_codes
 from ._table import Options
 
@@ -31,9 +32,9 @@ def read_targets(targets: list[Parts], has_task: bool, options: Options) -> dict
 
     words: dict[str, list[str]] = {}
     if options.subkind == "count":
-        y = np.column_stack([_counts(parts) for parts in targets])
+        y = _each(_counts, targets)
     elif kind == "regression":
-        y = np.column_stack([_numbers(parts) for parts in targets])
+        y = _each(_numbers, targets)
     elif kind == "classes" and len(targets) > 1:
         raise DataError(f"{table.source}: `kind` classes takes one target, not {len(targets)}.")
     elif options.subkind == "ordinal":
@@ -48,9 +49,18 @@ def read_targets(targets: list[Parts], has_task: bool, options: Options) -> dict
         y = np.array([marks.get(cell, [np.nan] * len(names)) for cell in values], dtype=float)
         table.notes.append(f"{quote(first.name)} lists each row's labels. Empty means unknown.")
     else:
-        y = np.column_stack([_binary(parts, _labels(parts), words) for parts in targets])
+        y = _each(lambda parts: _binary(parts, _labels(parts), words), targets)
     y = y[:, 0] if len(names) == 1 else y
     return {"y": y, "kind": options.subkind or kind, "target_names": names, "label_values": words}
+
+
+def _each(read: Callable[[Parts], np.ndarray], targets: list[Parts]) -> np.ndarray:
+    columns, problems = [], Problems()
+    for parts in targets:
+        with problems.noting():
+            columns.append(read(parts))
+    problems.raise_any()
+    return np.column_stack(columns)
 
 
 def refuse_rows(parts: Parts, wrong: np.ndarray, problem: str) -> None:

@@ -56,11 +56,11 @@ def name_inputs(parts: Parts, given: Sequence[str] | None = None) -> Names:
         seen = numbered("step output ", width)
     if (position := task_position(parts.core, seen)) is not None:
         seen = seen[:position] + seen[position + 1 :]
-    indicators = {
-        f"{column}={value}": (column, value or MISSING)
-        for column, values in categories.items()
-        for value in (*values, "")
-    }
+    indicators = {}
+    if isinstance(first, Preprocessor):
+        for name, j in zip(_names_out(first, columns), first.sources_, strict=True):
+            if name != columns[j]:
+                indicators[name] = columns[j], name[len(columns[j]) + 1 :] or MISSING
     origins = [indicators.get(name, (name, None)) for name in seen]
     return Names(columns, categories, seen, [o[0] for o in origins], [o[1] for o in origins])
 

@@ -144,6 +144,8 @@ def _columns(dataset: "Dataset") -> dict[str, Any]:
         "kind": dataset.kind,
         "features": dataset.feature_names,
         "categories": dataset.categories,
+        "dates": dataset.dates,
+        "codes": dataset.codes,
         "targets": dataset.target_names,
         "label_values": dataset.label_values,
         "task": dataset.task_name,

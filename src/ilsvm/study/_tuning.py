@@ -81,8 +81,9 @@ def tune(
         `poisson_deviance`, by kind.
     seed : int, default=0
         Seeds the folds.
-    inputs : "encoded" or "table", default="encoded"
+    inputs : "encoded", "marked" or "table", default="encoded"
         With "table", the estimator gets a DataFrame with the categories and gaps as they are.
+        "marked" is "encoded" with an indicator for each number that has gaps.
     on_fit : callable, optional
         Called after each fit, as for a progress bar.
 

@@ -36,6 +36,7 @@ _READER_OPTIONS = (
     "delimiter",
     "decimal",
     "encoding",
+    "date_order",
     "missing",
     "limits",
 )

@@ -13,6 +13,7 @@ from scipy import sparse
 from .._dataset import Dataset
 from .._errors import DataError, quote, some
 from .._table import Options, Table, as_list
+from .._value_labels import apply_labels
 from ..formats._dispatch import read_tables
 
 _LAYOUT = ("format", "sheet", "header", "delimiter", "decimal", "encoding")
@@ -56,6 +57,9 @@ def _join(by_task: Mapping[str, Table], task: str) -> Table:
         )
     if len(decimals := {table.decimal for table in tables} - {None}) > 1:
         raise DataError(f"{some(t.source for t in tables)} differ in their decimal marks.")
+    labels = [{t.names[j]: own for j, own in t.value_labels.items()} for t in tables]
+    for table in tables if labels.count(labels[0]) < len(labels) else ():
+        apply_labels(table, {})  # their codes may differ, so only their words can be joined
     frame = pd.concat([_aligned(table, first) for table in tables], ignore_index=True)
     nominal = first.frame.select_dtypes("category").columns
     frame = frame.astype(dict.fromkeys(nominal, "category"))

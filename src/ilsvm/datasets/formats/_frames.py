@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from .._errors import DataError, quote, some
-from .._table import Options, Table, frame_table
+from .._numbers import spell
+from .._table import Options, Table, frame_table, tidy
 
 
 def read_parquet(local: Path, path: Path, options: Options) -> list[Table]:
@@ -26,12 +27,16 @@ def read_feather(local: Path, path: Path, options: Options) -> list[Table]:
 
 
 def read_stata(local: Path, path: Path, options: Options) -> list[Table]:
-    return _tables(pd.read_stata(local, compression=None), path, options)
+    # pandas applies labels only if they all differ, and keeps each column's set of them private.
+    with pd.read_stata(local, compression=None, convert_categoricals=False, iterator=True) as file:
+        frame, sets = file.read(), file.value_labels()
+        labels = {n: sets[own] for n, own in zip(frame, file._lbllist, strict=True) if own in sets}
+    return _tables(frame, path, options, labels)
 
 
 def read_spss(local: Path, path: Path, options: Options) -> list[Table]:
-    _pyreadstat(path, "an SPSS")
-    return _tables(pd.read_spss(local), path, options)
+    frame, about = _pyreadstat(path, "an SPSS").read_sav(local)
+    return _tables(frame, path, options, about.variable_value_labels)
 
 
 def read_sas(local: Path, path: Path, options: Options) -> list[Table]:
@@ -91,13 +96,12 @@ def _r_times(counts: Any, unit: str) -> Any:
     return pd.to_datetime(np.ma.filled(counts.astype(float), np.nan), unit=unit).array
 
 
-def _tables(frame: Any, path: Path, options: Options) -> list[Table]:
+def _tables(frame: Any, path: Path, options: Options, labels: Any = None) -> list[Table]:
     options.check(path, rows=len(frame), columns=frame.shape[1], cells=frame.size)
     named = [name for name in frame.index.names if name is not None and name not in frame]
     table = frame_table(frame.reset_index(named) if named else frame, path, options.decimal)
     table.spare = set(range(len(named)))
-    for j, values in table.frame.select_dtypes("category").items():
-        # A measurement of which only some codes have a label, such as 99 for "refused".
-        if "mixed" in values.cat.categories.inferred_type:
-            table.frame[j] = values.astype(object)
+    for name, own in (labels or {}).items():
+        spelled = {spell(code).strip(): tidy(label) for code, label in own.items()}
+        table.value_labels[frame.columns.get_loc(name)] = spelled
     return [table]

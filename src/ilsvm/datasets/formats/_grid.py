@@ -23,6 +23,7 @@ class Header(NamedTuple):
     names: list[str]  # all "" if that line is data
     notes: list[str]
     doubts: list[str]
+    last: int = 0  # the last line of a header of several rows
 
 
 def find_header(sample: list[Row], source: object, word: str, options: Options) -> Header:
@@ -53,11 +54,12 @@ def find_header(sample: list[Row], source: object, word: str, options: Options) 
     is_longer = all(len(cells) == len(first) + 1 for cells in below)
     if is_longer and any(c[-1] for c in below) and _are_row_names([c[0] for c in below]):
         header.names.insert(0, "")
-    elif options.header is None and len(below) > 1 and _is_second_header(below[0], below[1:]):
-        raise DataError(
-            f"{source}, {word} {lines[start + 1]}: {quote(' '.join(_filled(below[0])))} looks like "
-            "a second header row. Delete it, or set `header` to the last row above the data."
+    elif options.header is None and (more := _count_subtitles(below)):
+        header.doubts.append(
+            f"Skipped {more} {word}(s) below the column names as part of the header: "
+            f"{quote(' '.join(_filled(below[0])))}. If they are data, set `header`."
         )
+        return header._replace(last=lines[start + more])
     return header
 
 
@@ -72,7 +74,8 @@ def grid_table(cells: Any, lines: np.ndarray, header: Header, options: Options) 
     blank = np.arange(len(cells))
     for column in cells.columns:
         blank = blank[_are_blank(column.take(blank))] if len(blank) else blank
-    kept = np.setdiff1d(np.flatnonzero(lines >= header.line + any(header.names)), blank, True)
+    start = max(header.line, header.last) + any(header.names)
+    kept = np.setdiff1d(np.flatnonzero(lines >= start), blank, True)
     if not len(kept):
         raise DataError(f"{header.source} holds no rows of data.")
     width, is_whole = cells.num_columns, kept[-1] - kept[0] < len(kept)
@@ -86,7 +89,7 @@ def grid_table(cells: Any, lines: np.ndarray, header: Header, options: Options) 
     names = header.names + [""] * (width - len(header.names))
     table = Table(header.source, [name or f"x{j + 1}" for j, name in enumerate(names)], frame)
     table.row_word, table.named = header.word, any(names)
-    table.notes, table.doubts = header.notes, header.doubts
+    table.notes, table.doubts = header.notes, header.doubts + table.doubts
     table.blank = {j for j in range(width) if not names[j] and _are_blank(cells[j]).all()}
     used = table.others(table.blank)
     for j in (j for j in used if table.named and not names[j]):
@@ -217,6 +220,14 @@ def _is_header(first: list[str], below: list[list[str]], place: str, doubts: lis
         name = quote(recurring[0])
         doubts.append(f"The column name {name} is also a value. {place} may be data. {remedy}")
     return True
+
+
+def _count_subtitles(rows: list[list[str]]) -> int:
+    """How many of the rows below the names, at most two, still belong to the header."""
+    count = 0
+    while count < min(2, len(rows) - 1) and _is_second_header(rows[count], rows[count + 1 :]):
+        count += 1
+    return count
 
 
 def _is_second_header(cells: list[str], below: list[list[str]]) -> bool:

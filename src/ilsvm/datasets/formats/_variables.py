@@ -212,7 +212,7 @@ def _assemble(
         if len(own) != width:
             stem = "x" if name == inputs else name
             own = [name] if width == 1 and name != inputs else numbered(stem, width)
-        if matrix.dtype.kind in "OUS" or _needs_all_digits(matrix):
+        if matrix.dtype.kind in "OUSM" or _needs_all_digits(matrix):
             cells = np.char.decode(matrix, "utf-8") if matrix.dtype.kind == "S" else matrix
             texts |= {len(names) + j: cells[:, j] for j in range(width)}
             matrix = np.zeros(matrix.shape)

@@ -3,6 +3,10 @@
 import html
 import re
 import zipfile
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -14,6 +18,8 @@ from .._errors import DataError, quote, some
 from .._numbers import decimal_mark, parse_number, spell
 from .._table import Options, Table, fold
 from ._grid import SAMPLE_ROWS, find_header, grid_table, text_cells
+
+Rows = list[list[Any]]
 
 _CELL = r'<(?:\w+:)?c [^>]*?\br="([A-Z]+)([0-9]+)"'
 _ERROR = re.compile(rf'{_CELL}[^>]*? t="e"[^>]*>.*?v>(#[^<]*)<', re.DOTALL)
@@ -28,22 +34,16 @@ def read_xlsx(local: Path, path: Path, options: Options) -> list[Table]:
             options.check(f"{path}, unpacked", bytes=sum(m.file_size for m in archive.infolist()))
     with open(local, "rb") as file:
         book = CalamineWorkbook.from_filelike(file)
-    names, best = _sheet_names(book, path, options), None
-    expected = {fold(str(name)) for name in options.names}
-    for name in names:
+    names = _sheet_names(book, path, options)
+
+    @cache
+    def load(name: str) -> tuple[str, str, Rows]:
         source = f"{path}, sheet {quote(name)}"
         xml = _sheet_xml(local, book.sheet_names.index(name))
-        rows = _rows(book, name, xml, source, options)
-        wide = [filled for row in rows[:50] if len(filled := [v for v in row if v != ""]) > 1]
-        values = [value for row in wide for value in row]
-        is_table = len(wide) > 2 and any(isinstance(value, int | float) for value in values)
-        promise = is_table, any(fold(str(value)) in expected for value in values), bool(rows)
-        if best is None or promise > best[0]:
-            best = promise, name, source, xml, rows
-        if is_table and (promise[1] or not expected):
-            break
-    assert best is not None
-    _, name, source, xml, rows = best
+        return source, xml, _rows(book, name, xml, source, options)
+
+    name = _data_sheet(names, lambda name: load(name)[2], options)
+    source, xml, rows = load(name)
     if formula := _NO_RESULT.search(xml):
         raise DataError(
             f"{source}, cell {formula[1]}{formula[2]}: the formula has no stored result. "
@@ -54,8 +54,44 @@ def read_xlsx(local: Path, path: Path, options: Options) -> list[Table]:
     sample = islice(((n, row) for n, row in enumerate(cells, 1) if any(row)), SAMPLE_ROWS)
     header = find_header([*sample], source, "row", options)
     table = grid_table(text_cells(cells), np.arange(len(cells)) + 1, header, options)
-    table.notes.insert(0, f"Read sheet {quote(name)}{' (see `sheet`)' * (len(names) > 1)}.")
+    among = f" of {some(names)} (see `sheet`)" * (len(names) > 1)
+    table.notes.insert(0, f"Read sheet {quote(name)}{among}.")
     return [table]
+
+
+def _data_sheet(names: list[str], load: Callable[[str], Rows], options: Options) -> str:
+    """The first table with an expected name that does not just describe another sheet."""
+    expected, promise = {fold(str(name)) for name in options.names}, {}
+    for name in names:
+        rows = load(name)
+        wide = _top_rows(rows)
+        values = [value for row in wide for value in row]
+        is_table = len(wide) > 2 and any(isinstance(value, int | float) for value in values)
+        found = max((len(expected & {fold(str(v)) for v in row}) for row in wide), default=0)
+        is_data = found > 1 or not _is_codebook(rows, [n for n in names if n != name], load)
+        promise[name] = is_data and bool(rows), is_table, found > 0, bool(rows)
+        if is_data and is_table and (found or not expected):
+            break
+    return max(promise, key=promise.__getitem__)
+
+
+def _top_rows(rows: Rows) -> Rows:
+    return [filled for row in rows[:50] if len(filled := [v for v in row if v != ""]) > 1]
+
+
+def _is_codebook(rows: Rows, others: list[str], load: Callable[[str], Rows]) -> bool:
+    """Whether a column lists, once each, most of the names that head another sheet."""
+    if not others or len(rows) > 2000:
+        return False
+    columns = [Counter(fold(v) for v in c if isinstance(v, str)) for c in zip(*rows, strict=True)]
+    for other in others:
+        with suppress(DataError):  # a sheet that is too large stops only those who ask for it
+            if len(theirs := load(other)) > len(rows) or len(theirs) > 10:
+                names = {fold(str(v)) for v in max(_top_rows(theirs), key=len, default=[])}
+                listed = max((sum(c[name] == 1 for name in names) for c in columns), default=0)
+                if listed > max(1, len(names) / 2):
+                    return True
+    return False
 
 
 def _sheet_names(book: Any, path: Path, options: Options) -> list[str]:
@@ -71,7 +107,7 @@ def _sheet_names(book: Any, path: Path, options: Options) -> list[str]:
     return asked[:1]
 
 
-def _as_text(rows: list[list[Any]], source: str, options: Options) -> list[list[str]]:
+def _as_text(rows: Rows, source: str, options: Options) -> list[list[str]]:
     """The cells with decimal points. Only numbers that are stored as text can have commas."""
     texts = [[v for v in column if isinstance(v, str)] for column in zip(*rows, strict=True)]
     with_commas = [column for column in texts if any("," in text for text in column)]
@@ -88,7 +124,7 @@ def _as_text(rows: list[list[Any]], source: str, options: Options) -> list[list[
     return [[spell(numbers.get(value, value)) for value in row] for row in rows]
 
 
-def _rows(book: Any, name: str, xml: str, source: str, options: Options) -> list[list[Any]]:
+def _rows(book: Any, name: str, xml: str, source: str, options: Options) -> Rows:
     # calamine allocates the whole rectangle, however few cells are filled.
     height, letters = 0, {"A"}
     for cell in re.finditer(rf"{_CELL}[^>/]*>", xml):

@@ -21,7 +21,8 @@ def fit_steps(
     seed_globals(seed)
     given = data.inputs(rows)
     X = given.X
-    stages = [("_columns", Preprocessor.for_dataset(data.dataset, as_table=inputs == "table"))]
+    form = {"as_table": inputs == "table", "mark_missing": inputs == "marked"}
+    stages = [("_columns", Preprocessor.for_dataset(data.dataset, **form))]
     stages += [(name, _step(step, sparse.issparse(X), seed)) for name, step in steps.items()]
     pipeline = Pipeline([(name, step) for name, step in stages if step is not None])
     return pipeline, given._replace(X=pipeline.fit_transform(X, data.y[rows]))

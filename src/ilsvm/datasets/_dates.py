@@ -1,0 +1,120 @@
+"""Columns of dates and times, as days since 1970 in UTC."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+from dateutil import parser
+
+from ._column import Column
+from ._errors import DataError, quote
+from ._numbers import MISSING_AMONG_NUMBERS
+from ._table import DATE_ORDERS
+
+_EPOCH, _DAY = datetime(1970, 1, 1, tzinfo=UTC), timedelta(days=1)
+_MONTH = (
+    r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
+    r"|oct(ober)?|nov(ember)?|dec(ember)?)"
+)
+_YEAR = r"(19|20)\d\d"
+_TIME = r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?"
+_DATE = re.compile(
+    rf"\d{{1,4}}([-/.]) ?(\d{{1,2}}|[a-z]{{3}})\1 ?\d{{1,4}}([ T,].*)?|{_TIME}"
+    rf"|(\w+,? )?(\d\d?(st|nd|rd|th)?\W*(of )?{_MONTH}|{_MONTH}\W*\d\d?(st|nd|rd|th)?\W)"
+    rf"\W*\d{{2,4}}\b.*|\d\d?\.? [^\W\d]+\.? {_YEAR}",
+    re.IGNORECASE,
+)
+# A month of a year, or a date without separators. Codes can look the same.
+_BRIEF = re.compile(
+    rf"{_MONTH}\W*{_YEAR}|{_YEAR}\W*{_MONTH}|(0?[1-9]|1[0-2])/{_YEAR}"
+    rf"|{_YEAR}([-/](0[1-9]|1[0-2])|(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01]))",
+    re.IGNORECASE,
+)
+_THREE_NUMBERS = re.compile(r"(\d{1,4})[-/.] ?(\d\d?)[-/.] ?(\d{1,4})(?:[ T,]+(.*))?")
+MONTH_AND_NUMBER = re.compile(rf"{_MONTH}\W*\d\d?|\d\d?\W*{_MONTH}", re.IGNORECASE)
+
+
+def holds_dates(column: Column) -> bool:
+    """Whether the column is meant as dates. `days` then finds any cell that is not one."""
+    if (numbers := column.plain) is not None and ((numbers < 19e6) | (numbers > 21e6)).any():
+        return False
+    cells = list(column.counts)
+    sample = cells[:200]
+    is_brief = bool(cells) and all(map(_BRIEF.fullmatch, cells))
+    return is_brief or 2 * len([*filter(_DATE.fullmatch, sample)]) > len(sample)
+
+
+def days(column: Column) -> np.ndarray:
+    """NaN where missing. The first column that shows the order of day and month sets the file's."""
+    table = column.table
+    rows, cells = pd.factorize(column.labels(MISSING_AMONG_NUMBERS | {"nat"}, as_numbers=False))
+    is_ordered = any(re.match(r"\d\d?[-/.] ?\d", cell) for cell in cells)
+    orders = [table.date_order] if table.date_order else DATE_ORDERS[: 3 if is_ordered else 1]
+    readings = {order: np.array([_days(cell, order) for cell in cells]) for order in orders}
+    failures = {order: np.isnan(read) & (cells != "") for order, read in readings.items()}
+    order = min(orders, key=lambda order: failures[order].sum())
+    values = readings[order]
+
+    def first(wrong: np.ndarray) -> str:
+        row = int(wrong[rows].argmax())
+        return f"{column.place(row)}: {quote(cells[rows[row]])}"
+
+    if failures[order].any():
+        raise DataError(
+            f"{first(failures[order])} cannot be read as a date like the others. Write it as "
+            "2023-03-25 or set `date_order`, or list the column in `ignore` or `categorical`."
+        )
+    is_open = order == "dmy" and "mdy" in readings and not failures["mdy"].any()
+    if is_open and (differs := np.abs(values - readings["mdy"]) > 0).any():
+        raise DataError(
+            f"{first(differs)} could start with the day or with the month, and no other date "
+            "tells which. Set `date_order` to dmy or mdy."
+        )
+    if is_ordered and not is_open and not table.date_order:
+        table.date_order = order
+        table.notes.append(f"Dates are read in the order {order} (see `date_order`).")
+    is_short = np.array([not re.search(rf"(?i)\d{{4}}|^({_TIME})?$", cell) for cell in cells])
+    if is_short.any():
+        read = _EPOCH + _DAY * values[is_short][0]
+        table.doubts.append(
+            f"{first(is_short)} is read as {read:%Y-%m-%d}: a year of two digits is taken to lie "
+            "in 1969 to 2068. If that is wrong, write the years in full, or set `date_order`."
+        )
+    return values[rows]
+
+
+def _days(cell: str, order: str) -> float:
+    """NaN if the cell is no date. dateutil would swap a day and month that do not fit."""
+    with suppress(ValueError):
+        return _since_1970(datetime.fromisoformat(cell))
+    with suppress(ValueError, OverflowError):
+        if match := _THREE_NUMBERS.fullmatch(cell):
+            part = dict(zip("ymd" if len(match[1]) == 4 else order, match.groups(), strict=False))
+            if len(part["y"]) in (2, 4):
+                day = datetime(_YEARS.convertyear(int(part["y"])), int(part["m"]), int(part["d"]))
+                return _since_1970(day) + (_parse(match[4], False) if match[4] else 0)
+        elif _DATE.fullmatch(cell) or _BRIEF.fullmatch(cell):
+            return _parse(cell, order == "ymd")
+    return np.nan
+
+
+class _FixedCentury(parser.parserinfo):
+    """dateutil's own century moves with today's date."""
+
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        return year if year >= 100 or century_specified else year + (2000 if year < 69 else 1900)
+
+
+_YEARS = _FixedCentury()
+
+
+@lru_cache(maxsize=100_000)
+def _parse(text: str, year_first: bool) -> float:
+    return _since_1970(parser.parse(text, _YEARS, default=_EPOCH, yearfirst=year_first))
+
+
+def _since_1970(moment: datetime) -> float:
+    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) / _DAY
