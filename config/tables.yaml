@@ -42,7 +42,10 @@ active_features:
 
 # A leaderboard also ranks the `compare_with` method among these alone, so that weak methods
 # cannot flatter it.
-strong_rivals: [rbf-svm, extra-trees, lightgbm, catboost]
+strong_rivals: [rbf-svm, extra-trees, lightgbm, catboost, catboost-default]
+
+# Loss against time gives each method's time as a multiple of this one's.
+yardstick: catboost-default
 
 # `label` heads a column, and `phrase` stands in a sentence. A `minor` metric has a table apart and
 # enters no comparison, unless it tunes or ranks. `has_unit` marks one whose size depends on the data.
@@ -59,7 +62,7 @@ metrics:
   hamming_loss: {label: Hamming loss, minor: true}
   ranking_loss: {label: Ranking loss, phrase: ranking loss, minor: true}
   brier: {label: Brier score, minor: true}
-  log_loss: {label: Log loss, phrase: log loss, minor: true}
+  log_loss: {label: Log loss, phrase: log loss, minor: true, has_unit: true}
   explained_variance:
     {label: "Explained variance, pooled (%)", phrase: pooled explained variance, digits: 1}
   explained_variance_within:
@@ -69,6 +72,14 @@ metrics:
   mae: {label: MAE, has_unit: true}
   interval_coverage: {label: Coverage of 90% intervals, phrase: coverage, minor: true}
   interval_width: {label: Interval width, phrase: interval width, minor: true, has_unit: true}
+  interval_score: {label: Interval score, phrase: interval score, minor: true, has_unit: true}
+  coverage_fifth_1: {label: "Coverage, 1st fifth", minor: true}
+  coverage_fifth_2: {label: "Coverage, 2nd fifth", minor: true}
+  coverage_fifth_3: {label: "Coverage, 3rd fifth", minor: true}
+  coverage_fifth_4: {label: "Coverage, 4th fifth", minor: true}
+  coverage_fifth_5: {label: "Coverage, 5th fifth", minor: true}
+  crps: {label: CRPS, minor: true, has_unit: true}
+  poisson_deviance: {label: Poisson deviance, minor: true, has_unit: true}
   fit_seconds: {label: Fit time (s), digits: 2, has_unit: true}
   total_seconds: {label: Total time (s), phrase: total time, digits: 1, minor: true, has_unit: true}
   active_features: {label: Active features, digits: 0}

@@ -141,12 +141,23 @@ def _write(
         "family": ("method", each(family)),
         "commit": ("method", each(lambda m, spec: spec.get("commit", "0123abc"))),
         "definition": ("method", each(definition)),
-        "environment": ("method", each(lambda m, spec: json.dumps(ENVIRONMENT))),
+        "environment": (
+            "method",
+            each(lambda m, spec: json.dumps(ENVIRONMENT | spec.get("on", {}))),
+        ),
         "chosen": (RUN[:2], each(chosen, splits)),
         "tune_seconds": (RUN[:2], np.full((len(methods), splits), 2.5)),
         "n_train": ("split", [300] * splits),
         "n_test": ("split", [100] * splits),
     }
+    if any("recorded" in spec for spec in methods.values()):
+        variables["recorded"] = "method", each(lambda m, spec: spec.get("recorded", ""))
+    if any("resampled" in spec for spec in methods.values()):
+        factors = np.stack([spec.get("resampled", np.ones(201)) for spec in methods.values()])
+        variables["resampled_score"] = (
+            (*RUN, "metric", "resample"),
+            score[..., None] * factors[:, None, None, None],
+        )
     coords = {
         "metric": metrics,
         "higher_is_better": ("metric", [DIRECTIONS.get(metric, 1) for metric in metrics]),

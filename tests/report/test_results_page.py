@@ -61,7 +61,7 @@ def test_the_page_is_redrawn_to_the_same_bytes_and_staleness_is_seen(write, tmp_
         ("ablation", "−0.105"),
     ):
         assert words in written[reference / f"{name}.md"]
-    assert "(results/paper.md#where-we-lose)" in written[reference.with_suffix(".md")]
+    assert "(results/paper.md)" in written[reference.with_suffix(".md")]
     linked = {
         path.parent / link
         for path, text in written.items()

@@ -39,9 +39,8 @@ def build_report(cubes: str | Path, output: str | Path) -> str:
     sections = build_sections(study, Path(output) / "pictures")
     write_outputs(study, sections, Path(output))
     tables = {table.name: table for section in sections for table in section.tables()}
-    main = [tables[name] for name in ("leaderboard", "lead") if name in tables] or main_tables(
-        study
-    )
+    leading = ("loss-summary", "loss-ratios", "leaderboard", "leaderboard-shifted", "lead")
+    main = [tables[name] for name in leading if name in tables] or main_tables(study)
     if study.name == "reproduce":
         main = [
             t for s in sections if s.name in ("printed", "controls") for t in s.tables()

@@ -4,8 +4,8 @@ import numpy as np
 
 from ._config import has_unit, metric_digits
 from ._cubes import Cube
-from ._stats import Difference, Runs
-from .render import NEW_MARK, SEEDS_MARK, Cell
+from ._stats import Difference, Ratio, Runs
+from .render import NEW_MARK, RECORDED_MARK, SEEDS_MARK, Cell
 
 
 def number(value: float, digits: int, signed: bool = False) -> str:
@@ -50,6 +50,8 @@ def mean_cell(runs: Runs, metric: str, best: bool = False) -> Cell:
 
 def method_cell(cube: Cube, method: str, label: str = "") -> Cell:
     label = label or cube.label(method)
+    if cube.is_recorded(method):
+        return Cell(label + RECORDED_MARK, {"": label}, basis="recorded")
     return Cell(label + NEW_MARK, {"": label}, basis="new") if cube.is_new(method) else Cell(label)
 
 
@@ -72,6 +74,16 @@ def difference_cell(difference: Difference | Runs, metric: str, direction: int =
         cell.text += f" [{low}, {high}]" + SEEDS_MARK * (difference.basis == "seeds")
         cell.numbers |= {"low": difference.low, "high": difference.high, "over": difference.basis}
         cell.tone = {1: "good", -1: "bad", 0: ""}[difference.sign() * direction]
+    return cell
+
+
+def ratio_cell(ratio: Ratio) -> Cell:
+    cell = Cell(number(ratio.mean, 3), {"": ratio.mean}, basis=ratio.basis)
+    if ratio.basis != "one run":
+        cell.text += f" [{number(ratio.low, 3)}, {number(ratio.high, 3)}]"
+        cell.text += SEEDS_MARK * (ratio.basis == "seeds")
+        cell.numbers |= {"low": ratio.low, "high": ratio.high, "over": ratio.basis}
+        cell.tone = {-1: "good", 1: "bad", 0: ""}[ratio.sign()]
     return cell
 
 

@@ -291,7 +291,7 @@ def _slower(study: Study) -> Iterator[str]:
     # A leaderboard sets rank against time instead, with tuning counted.
     for cube in [] if study.has_leaderboard else study.measured:
         metric, sign = cube.select_by, cube.direction(cube.select_by)
-        seconds = {m: cube.runs(m, "fit_seconds").mean for m in cube.active}
+        seconds = {m: cube.seconds(m, "fit_seconds") for m in cube.active}
         for method in (m for m in contenders(cube) if _answers_for(cube, m)):
             quicker = [
                 rival

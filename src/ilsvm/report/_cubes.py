@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from statistics import mode
 
 import numpy as np
 import xarray as xr
@@ -13,7 +14,7 @@ from ilsvm._util.files import Json
 from ilsvm.study import read_cube
 
 from ._config import is_minor, layout, metric_label
-from ._stats import Difference, Runs, paired_difference
+from ._stats import Difference, Ratio, Runs, bootstrap_ratio, paired_difference
 
 NOT_APPLICABLE = "–"
 COSTS = ("active_features", "fit_seconds")
@@ -92,6 +93,8 @@ class Cube:
             m: json.loads(str(text) or "{}") for m, text in zip(self.methods, texts, strict=True)
         }
         self._runs: dict[tuple[str, str, int | None], Runs] = {}
+        # Set by `load_study`, which sees the machines of all cubes.
+        self.timed_elsewhere: list[str] = []
 
     @property
     def title(self) -> str:
@@ -108,6 +111,11 @@ class Cube:
     @property
     def job(self) -> str:
         return self.info.get("job") or self.kind
+
+    @property
+    def is_shifted(self) -> bool:
+        """Whether the test rows are later ones, or those of new groups."""
+        return self.info.get("split", "random") != "random"
 
     @cached_property
     def main_metric(self) -> str:
@@ -168,6 +176,22 @@ class Cube:
     def is_new(self, method: str) -> bool:
         """Whether it is a model of this project that the paper does not have."""
         return self.definition(method).get("origin") == "ours"
+
+    def is_recorded(self, method: str) -> bool:
+        """Whether its scores were taken from the record of another study."""
+        return "recorded" in self._arrays and bool(self.text("recorded", method))
+
+    def machine(self, method: str) -> str:
+        """The kind of processor that ran it; empty for recorded scores, which have no times."""
+        hardware = json.loads(self.text("environment", method) or "{}").get("hardware")
+        if not hardware or self.is_recorded(method):
+            return ""
+        return f"{hardware['cpu']} {hardware.get('model')}"
+
+    def seconds(self, method: str, metric: str = "total_seconds") -> float:
+        """A time that may be compared with the study's others, or NaN."""
+        seconds = np.nan if method in self.timed_elsewhere else self.runs(method, metric).mean
+        return float(np.maximum(seconds, 1e-3))
 
     def is_variant(self, method: str, of: str) -> bool:
         """Whether `method` is `of`, its decoupled twin, or extends one of them."""
@@ -239,6 +263,20 @@ class Cube:
     def versus(self, method: str, other: str, metric: str) -> Difference | Runs:
         return self.difference([self.runs(method, metric)], [self.runs(other, metric)])
 
+    def ratio(self, method: str, other: str) -> Ratio:
+        """Of two methods' losses on the main metric, both whole."""
+        first, second = (self.runs(name, self.main_metric) for name in (method, other))
+        mean = first.mean / second.mean
+        if "resampled_score" in self._arrays and self.data.sizes["split"] == 1:
+            resampled = self.data["resampled_score"].sel(metric=self.main_metric)
+            losses = resampled.mean(["split", "seed"]).loc[[method, other]].values
+            if np.isfinite(losses).all():
+                return bootstrap_ratio(mean, *losses)
+        logs = self.difference([Runs(np.log(first.scores))], [Runs(np.log(second.scores))])
+        assert isinstance(logs, Difference)
+        reach = np.exp(logs.high - logs.mean)
+        return Ratio(mean, mean / reach, mean * reach, logs.basis)
+
     def find_sweep(self, method: str, wanted: Json) -> Sweep | None:
         """A sweep of `method` over wanted["setting"], or over wanted["points"]."""
         for sweep in self.sweeps:
@@ -280,6 +318,11 @@ class Study:
     def has_leaderboard(self) -> bool:
         return any(cube.study.get("rank_by") for cube in self.measured)
 
+    @property
+    def ranks_by_loss(self) -> bool:
+        by_loss = all(cube.direction(cube.main_metric) < 0 for cube in self.measured)
+        return self.has_leaderboard and by_loss
+
     def by_kind(self) -> dict[str, list[Cube]]:
         kinds: dict[str, list[Cube]] = {}
         for cube in self.cubes:
@@ -298,5 +341,15 @@ def load_study(folder: Path) -> Study:
         # Tables group their rows by this name, so two datasets must not share it.
         if labels.count(cube.shown_name) > 1:
             cube.shown_name += f" [{cube.name}]"
+    _mark_other_machines(cubes)
     order = [*cubes[0].study["datasets"], *(cube.name for cube in cubes)]
     return Study(cubes[0].study, sorted(cubes, key=lambda cube: order.index(cube.name)))
+
+
+def _mark_other_machines(cubes: list[Cube]) -> None:
+    """Times are compared on one machine: that of the study's subject, or else of most methods."""
+    everyone = [cube.machine(method) for cube in cubes for method in cube.active]
+    subject = [cube.machine(cube.compare_with) for cube in cubes if cube.compare_with]
+    main = mode([*filter(None, subject)] or [*filter(None, everyone)] or [""])
+    for cube in cubes:
+        cube.timed_elsewhere = [method for method in cube.active if cube.machine(method) != main]

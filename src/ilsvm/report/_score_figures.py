@@ -91,8 +91,8 @@ def _draw_differences(blocks: list[tuple[Cube, Lines]]) -> Figure:
 
 
 def time_plot(cube: Cube) -> Plot | None:
-    needed = (cube.select_by, "fit_seconds")
-    methods = [m for m in cube.active if all(cube.runs(m, metric).whole for metric in needed)]
+    methods = [m for m in cube.active if cube.runs(m, cube.select_by).whole]
+    methods = [m for m in methods if np.isfinite(cube.seconds(m, "fit_seconds"))]
     caption = f"{cube.title}: score against the CPU time of one final fit, tuning excluded."
     learners = [method for method in methods if not cube.is_constant(method)]
     if 2 <= len(learners) < len(methods):

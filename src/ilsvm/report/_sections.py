@@ -61,12 +61,14 @@ def build_sections(study: Study, pictures: Path | None = None) -> list[Section]:
     large = bool(board) and len(study.measured) > _FEW_DATASETS
     singly = [] if large else study.measured
     scores += minor_tables(study)
-    rivals = [rival_table(study), against_table(study)]
+    # Ratios of losses, with their intervals over the rows, have already said all this.
+    by_loss = bool(board) and study.ranks_by_loss
+    rivals = [] if by_loss else [rival_table(study), against_table(study)]
     variants = [] if paper_leads else variant_tables(study)
     settings = [_record.settings_table(study), _record.warning_table(study)]
     for table in filter(None, [*scores * look_up, *(rivals + variants + settings) * large]):
         table.folded = True
-    rival_plots = [] if large else difference_plots(study, variants=False)
+    rival_plots = [] if large or by_loss else difference_plots(study, variants=False)
     variant_plots = [] if large or paper_leads else difference_plots(study, variants=True)
     sweeps: list[Block] = []
     for name, members in sweeps_by_name(study).items():
@@ -85,7 +87,7 @@ def build_sections(study: Study, pictures: Path | None = None) -> list[Section]:
         Section.of("controls", "Where the gaps come from", control_blocks(study)),
         Section.of("few-features", "Few latent features", few_feature_blocks(study)),
         Section.of("paper", "Published and measured", beside_paper),
-        Section.of("losses", "Where we lose", losses(study)),
+        Section.of("losses", _who_loses(study), [] if by_loss else losses(study)),
         Section.of("rivals", "Against the best rival", [*rival_plots, *rivals]),
         Section.of("ranks", "Mean ranks across datasets", [] if board else [rank_table(study)]),
         Section.of("variants", "Variants", [*variant_plots, *variants]),
@@ -98,6 +100,13 @@ def build_sections(study: Study, pictures: Path | None = None) -> list[Section]:
         Section.of("record", "Data, software and hardware", [*record, *record_more]),
     ]
     return [section for section in sections if section.blocks]
+
+
+def _who_loses(study: Study) -> str:
+    for cube in study.measured:
+        if cube.compare_with and cube.family(cube.compare_with) != "ours":
+            return f"Where {cube.label(cube.compare_with)} loses"
+    return "Where we lose"
 
 
 def _cautions(study: Study) -> Iterator[Section]:

@@ -80,6 +80,26 @@ def paired_difference(plus: Sequence[Runs], minus: Sequence[Runs], overlap: floa
     return Difference(mean, mean - reach, mean + reach, basis)
 
 
+@dataclass(frozen=True)
+class Ratio:
+    """One loss over another, and its interval. `basis` is "rows", or that of a `Difference`."""
+
+    mean: float
+    low: float
+    high: float
+    basis: str
+
+    def sign(self) -> int:
+        """+1 or −1 when the interval excludes 1, else 0."""
+        return int(self.low > 1) - int(self.high < 1)
+
+
+def bootstrap_ratio(mean: float, first: np.ndarray, second: np.ndarray) -> Ratio:
+    """The percentile interval, from two methods' losses under the same resamples of the rows."""
+    low, high = np.quantile(first / second, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+    return Ratio(mean, float(low), float(high), "rows")
+
+
 def mean_ranks(scores: np.ndarray) -> np.ndarray:
     """Each column's rank within a row, averaged over rows: 1 is the highest, and ties share."""
     return stats.rankdata(-scores, axis=1).mean(axis=0)

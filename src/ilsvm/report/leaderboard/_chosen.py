@@ -1,6 +1,10 @@
 """The study's `compare_with` method against all others: scores, F1, probabilities, intervals."""
 
+from statistics import fmean
+
 import numpy as np
+
+from ilsvm.study.metrics.names import BY_FIFTH
 
 from .._cells import mean_cell, method_cell, signed_cell
 from .._comparisons import rivals
@@ -106,20 +110,38 @@ def brier_tables(board: Leaderboard, chosen: str) -> list[Block]:
     ]
     title = f"Probabilities of {board.overall.label(chosen)}"
     by_dataset = dataset_table(
-        "brier", "Brier score on each dataset", board, dict.fromkeys(cubes, "brier")
+        "brier", "Brier score on each dataset", board.overall, dict.fromkeys(cubes, "brier")
     )
     return [Table("lead-brier", title, columns, rows, notes), by_dataset]
 
 
-def coverage_table(board: Leaderboard, chosen: str) -> Table | None:
-    cubes = _scored(board, chosen, "interval_coverage")
-    if not cubes:
+def coverage_table(standings: Standings, chosen: str | None) -> Table | None:
+    cubes = [result.cube for result in standings.results]
+    cubes = [cube for cube in cubes if cube.runs(chosen or "", "interval_coverage").whole]
+    if not cubes or not chosen:
         return None
-    metrics = ("interval_coverage", "interval_width", "rmse")
+    shares = [m for m in ("interval_coverage", *BY_FIFTH) if all(m in c.metrics for c in cubes)]
+    sizes = ("interval_width", "interval_score", "rmse")
+    metrics = shares + [metric for metric in sizes if any(metric in c.metrics for c in cubes)]
     rows = [
         Row([Cell(c.title), *(mean_cell(c.runs(chosen, m), m) for m in metrics)]) for c in cubes
     ]
-    mean = float(np.mean([cube.runs(chosen, metrics[0]).mean for cube in cubes]))
-    rows.append(Row([Cell("Mean"), figure_cell(mean, 3), Cell(), Cell()]))
-    title = f"Intervals of {board.overall.label(chosen)}"
-    return Table("coverage", title, ["Dataset", *map(metric_label, metrics)], rows)
+    means = [figure_cell(fmean(c.runs(chosen, m).mean for c in cubes), 3) for m in shares]
+    rows.append(Row([Cell("Mean"), *means, *(Cell() for _ in metrics[len(shares) :])]))
+    notes = ["The fifths order the test rows by their predictions, lowest first."] * (
+        len(shares) > 1
+    )
+    title = f"Intervals of {standings.label(chosen)}"
+    return Table("coverage", title, ["Dataset", *map(metric_label, metrics)], rows, notes)
+
+
+def interval_table(standings: Standings) -> Table | None:
+    metric = "interval_score"
+    cubes = [r.cube for r in standings.results if r.cube.best(list(r.scores), metric)]
+    title = "Interval score on each dataset"
+    table = dataset_table("interval-scores", title, standings, dict.fromkeys(cubes, metric))
+    table.notes.append(
+        "The width of the 90% interval, plus 20 times the distance of a true value that lies "
+        "outside it. Lower is better."
+    )
+    return table if cubes else None

@@ -13,6 +13,7 @@ from .._cubes import Cube, Study
 from .._stats import RankTests, mean_ranks, rank_tests
 
 POINT = 0.01
+ALL = "All datasets"
 _SUITES = {"design": "Design", "confirmation": "Confirmation"}
 _JOBS = {
     "classes": "Classes",
@@ -49,7 +50,8 @@ def _result(cube: Cube) -> Result | None:
     failed = [method for method, at in runs.items() if at.broken]
     if not scores or len(scores) + len(failed) < 2:
         return None
-    unit = (abs(max(scores.values())) or 1) if has_unit(metric) else one_point(metric) / POINT
+    is_relative = has_unit(metric) or cube.direction(metric) < 0
+    unit = (abs(max(scores.values())) or 1) if is_relative else one_point(metric) / POINT
     scores = {method: score / unit for method, score in scores.items()}
     scores |= dict.fromkeys(failed, min(scores.values()) - POINT)
     # Means of the same scores in another order must tie.
@@ -100,8 +102,7 @@ class Standings:
 
     def seconds(self, method: str) -> float:
         """The geometric mean of tuning and fit, which no single large dataset can dominate."""
-        runs = [result.cube.runs(method, "total_seconds") for result in self.of(method)]
-        times = [max(at.mean, 1e-3) for at in runs if at.whole]
+        times = [r.cube.seconds(method) for r in self.of(method) if method not in r.failed]
         return float(stats.gmean(times)) if times else np.nan
 
     @cached_property
@@ -113,10 +114,10 @@ class Standings:
 class Leaderboard:
     """The standings on all datasets, on each half of the suite, and for each kind of job."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, cubes: list[Cube]) -> None:
         self.study = study
-        results = [result for cube in study.measured if (result := _result(cube))]
-        self.overall = Standings("All datasets", results)
+        results = [result for cube in cubes if (result := _result(cube))]
+        self.overall = Standings(ALL, results)
         self.suites = self._groups(_SUITES, [r.cube.info.get("suite") for r in results])
         # Tasks of three or more classes go with classes: methods for binary tasks cannot run there.
         jobs = ["classes" if r.cube.kind == "classes" else r.cube.job for r in results]

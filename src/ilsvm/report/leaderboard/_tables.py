@@ -10,7 +10,7 @@ from .._cubes import NOT_APPLICABLE, Cube, heading
 from .._score_tables import protocol_notes, row_style
 from .._stats import LEVEL, RankTests
 from ..render import Cell, Row, Table
-from ._standings import Leaderboard, Standings
+from ._standings import ALL, Leaderboard, Result, Standings
 
 _RULES = [
     "Rank 1 is the best, and ties share a rank. A method has a mean rank only where it ran on "
@@ -25,6 +25,14 @@ def figure_cell(value: float, digits: int = 0, signed: bool = False) -> Cell:
     if np.isnan(value):
         return Cell(NOT_APPLICABLE, tone="muted")
     return Cell(number(value, digits, signed), {"": value})
+
+
+def missing_cell(cube: Cube | None = None, method: str = "") -> Cell:
+    """Why a method has no score: it was not run, it failed, or it lacks the metric's outputs."""
+    if cube is None or method not in cube.active:
+        return Cell("not run", tone="muted")
+    is_broken = cube.runs(method, cube.main_metric).broken
+    return Cell("failed", tone="bad") if is_broken else figure_cell(np.nan)
 
 
 def p_cell(p: float) -> Cell:
@@ -47,7 +55,9 @@ def standings_table(
                 figure_cell(distances.mean(), 3),
                 figure_cell(seconds, 3 if seconds < 1 else 1),
             ]
-            rows.append(Row(cells, group.title * (name != "leaderboard"), row_style(cube, method)))
+            rows.append(
+                Row(cells, "" if group.title == ALL else group.title, row_style(cube, method))
+            )
     columns = [
         "Method",
         "Datasets",
@@ -59,9 +69,9 @@ def standings_table(
     return Table(name, title, columns, rows, list(_RULES), 1, "Group", folded) if rows else None
 
 
-def board_notes(board: Leaderboard) -> list[str]:
+def board_notes(board: Leaderboard, results: list[Result]) -> list[str]:
     """What was ranked, and each exception."""
-    results, study = board.overall.results, board.study
+    study = board.study
     jobs: dict[str, list[str]] = {}
     for group in board.jobs or [board.overall]:
         metrics = dict.fromkeys(metric_phrase(r.cube.main_metric) for r in group.results)
@@ -76,12 +86,16 @@ def board_notes(board: Leaderboard) -> list[str]:
     cubes = [result.cube for result in results]
     if left_out := [cube.title for cube in study.cubes if cube not in cubes]:
         notes.append(f"Left out, with no two methods to compare: {listed(left_out)}.")
+    if absent := [n for n in study.info["datasets"] if n not in {c.name for c in study.cubes}]:
+        notes.append(f"Not run: {listed(absent)}.")
+    untimed = [c.label(m) for c in cubes for m in c.timed_elsewhere if not c.is_constant(m)]
+    if labels := list(dict.fromkeys(untimed)):
+        notes.append(f"Times from another machine are not compared: those of {listed(labels)}.")
     return notes + protocol_notes(study, cubes)
 
 
-def dataset_table(name: str, title: str, board: Leaderboard, metrics: dict[Cube, str]) -> Table:
+def dataset_table(name: str, title: str, overall: Standings, metrics: dict[Cube, str]) -> Table:
     """A row for each dataset, and a column for each method that has any score."""
-    overall = board.overall
     methods = [m for m in overall.methods if any(c.runs(m, by).whole for c, by in metrics.items())]
     rows = []
     for cube, metric in metrics.items():
@@ -94,7 +108,7 @@ def dataset_table(name: str, title: str, board: Leaderboard, metrics: dict[Cube,
                     mean_cell(runs, metric, runs.mean == cube.runs(top or "", metric).mean)
                 )
             else:
-                cells.append(Cell("failed", tone="bad") if runs.broken else figure_cell(np.nan))
+                cells.append(missing_cell(cube, method))
         rows.append(Row(cells, heading(metric, cube) * (len(set(metrics.values())) > 1)))
     names = [method_cell(overall.cubes[method], method) for method in methods]
     marks = {name.basis for name in names}

@@ -3,6 +3,7 @@
 from ._csv import csv_text, to_csv
 from ._document import (
     NEW_MARK,
+    RECORDED_MARK,
     SEEDS_MARK,
     Block,
     Bullets,
@@ -23,6 +24,7 @@ from ._text import to_text
 
 __all__ = [
     "NEW_MARK",
+    "RECORDED_MARK",
     "SEEDS_MARK",
     "Block",
     "Bullets",

@@ -8,15 +8,18 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-SEEDS_MARK, NEW_MARK = "†", "‡"
+SEEDS_MARK, NEW_MARK, RECORDED_MARK = "†", "‡", "§"
 NOTES = {
     "sd": "Measured scores are means ± the standard deviation over runs (splits and seeds).",
     "best": "Bold marks the best measured mean on each dataset.",
     "splits": "Brackets hold a paired 95% interval over splits, widened for their overlap.",
     "seeds": f"{SEEDS_MARK} A paired 95% interval over seeds on one split. It covers the "
     "randomness of fitting, not the choice of rows: other rows could reverse a small difference.",
+    "rows": "Brackets hold a paired 95% bootstrap interval over the test rows. Groups, copies and "
+    "stretches of time are resampled whole. It leaves out the choice of training rows.",
     "one run": "A measured difference without brackets rests on one run, and has no interval.",
     "new": f"{NEW_MARK} A model of this project, not of the paper.",
+    "recorded": f"{RECORDED_MARK} Recorded elsewhere, on the same splits. Its time is left out.",
 }
 
 
