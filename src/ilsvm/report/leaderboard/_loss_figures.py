@@ -7,6 +7,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 from matplotlib.transforms import Bbox
 
@@ -22,7 +23,9 @@ from ._losses import LossBoard, LossGroup
 _WORST_MEAN_SHOWN = 1.3
 _WORST_SHOWN = 1.5
 # Where a name may stand, in points from its mark, best first.
-_PLACES = [(side * 7, lift) for lift in (0, 9, -9, 18, -18, 27, -27) for side in (1, -1)]
+_PLACES = [(7, 0), (-7, 0), (0, 11), (0, -11)]
+_PLACES += [(side, lift) for lift in (9, -9, 20, -20, 30, -30) for side in (7, -7, 0)]
+_ALIGNED = {7: "left", -7: "right", 0: "center"}
 
 
 def _look(board: LossBoard, method: str) -> tuple[str, str]:
@@ -58,7 +61,8 @@ def _draw_loss_time(board: LossBoard, yardstick: str) -> Figure:
         for group in board.panels
     ]
     times, ratios = np.array([point for panel in points for point in panel.values()]).T.tolist()
-    low, top = min(*ratios, 1), min(max(*ratios, 1.02), _WORST_MEAN_SHOWN)
+    low, high = min(*ratios, 1), max([1.02, *(r for r in ratios if r <= _WORST_MEAN_SHOWN)])
+    top = min(max(high, *ratios), high + 0.15 * (high - low))
     for axes, group in zip(panels, board.panels, strict=True):
         log_x(axes)
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}×"))
@@ -84,7 +88,7 @@ def _draw_points(
     points: dict[str, tuple[float, float]],
     top: float,
 ) -> None:
-    taken, names = [], []
+    taken, names, halo = [], [], [withStroke(linewidth=3, foreground="white")]
     for method, (time, ratio) in points.items():
         colour, ran, place = _look(board, method)[0], len(group.of(method)), (time, min(ratio, top))
         is_whole, is_subject = ran == len(group.members), method == board.subject
@@ -95,12 +99,12 @@ def _draw_points(
         text += f" (on {ran})" * (not is_whole)
         weight = "bold" if is_subject else "normal"
         name = axes.annotate(text, place, (0, 0), textcoords="offset points", in_layout=False)
-        name.set(color=colour, weight=weight, va="center", size=8.5)
+        name.set(color=colour, weight=weight, va="center", size=8.5, path_effects=halo)
         names.append(name)
     for name in names:
         boxes = {}
         for place in _PLACES:
-            name.set(position=place, ha="left" if place[0] > 0 else "right")
+            name.set(position=place, ha=_ALIGNED[place[0]])
             boxes[place] = name.get_window_extent()
         # The nearest place that covers the least, and sticks out the least.
         best = min(
@@ -111,7 +115,7 @@ def _draw_points(
                 - _overlap(boxes[place], axes.bbox)
             ),
         )
-        name.set(position=best, ha="left" if best[0] > 0 else "right")
+        name.set(position=best, ha=_ALIGNED[best[0]])
         taken.append(boxes[best])
 
 
