@@ -25,5 +25,5 @@ nav:
   - Models: [kernel.md, estimators.md, method.md, constraints.md, explain.md, saved-models.md]
   - Data: [your-data.md, datasets.md, cli.md]
   - Studies: [workflow.md, config.md, adding-a-method.md, baselines.md, cluster.md, report.md, cubes.md]
-  - Results: [reproduction.md, results.md, results/suite.md, results/reproduce.md, results/paper.md, results/ablation.md, speed.md]
+  - Results: [reproduction.md, results.md, results/tables.md, results/suite.md, results/reproduce.md, results/paper.md, results/ablation.md, speed.md]
   - Reference: [api.md, reference.md, architecture.md]
