@@ -335,19 +335,28 @@ def _deal_groups(
     offsets = np.cumsum([0] + [key.max() + 1 for key in keys])
     strata = np.column_stack(keys) + offsets[:-1]
     weight = 1 / np.bincount(strata.ravel()).clip(1)
-    members = np.split(strata[np.argsort(group, kind="stable")], np.cumsum(sizes)[:-1])
+    # What each group holds of each stratum, as a share of that stratum.
+    cells, counts = np.unique(group[:, None] * len(weight) + strata, return_counts=True)
+    owner, stratum = np.divmod(cells, len(weight))
+    masses = list(zip(stratum.tolist(), (counts * weight[stratum]).tolist(), strict=True))
+    starts = np.searchsorted(owner, np.arange(len(sizes) + 1)).tolist()
 
-    filled = np.zeros((len(shares), len(weight)))  # the share of each stratum in each part
-    used = np.zeros(len(shares), dtype=bool)
-    part_of = np.empty(len(sizes), dtype=int)
     # Large groups go first, roughly, so that small ones can even out the parts.
-    for done, index in enumerate(np.argsort(-sizes * rng.uniform(0.25, 1, len(sizes)))):
-        own, counts = np.unique(members[index], return_counts=True)
-        mass = counts * weight[own]
-        load = (filled[:, own] + rng.random((len(shares), 1)) * mass) @ mass / shares
-        if len(sizes) - done <= (~used).sum():
-            load[used] = np.inf
-        part_of[index] = part = load.argmin()
-        filled[part, own] += mass
-        used[part] = True
+    order = np.argsort(-sizes * rng.uniform(0.25, 1, len(sizes))).tolist()
+    jitter = rng.random((len(sizes), len(shares))).tolist()
+    # Lists, since a table may have a group for nearly every row, and numpy is slow on so little.
+    filled = [[0.0] * len(weight) for _ in shares]  # the share of each stratum in each part
+    wanted, unused = shares.tolist(), set(range(len(shares)))
+    part_of = np.empty(len(sizes), dtype=int)
+    for done, index in enumerate(order):
+        own = masses[starts[index] : starts[index + 1]]
+        loads = [
+            (sum([(filled[p][s] + jitter[done][p] * mass) * mass for s, mass in own]) / share, p)
+            for p, share in enumerate(wanted)
+            if p in unused or len(sizes) - done > len(unused)
+        ]
+        part_of[index] = part = min(loads)[1]
+        for s, mass in own:
+            filled[part][s] += mass
+        unused.discard(part)
     return part_of[group]
