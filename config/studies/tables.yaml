@@ -22,23 +22,22 @@ studies:
       kernel-ilsvm: {save: false}
       # On tables these two search their own grids, on one held-out fifth of the training rows.
       lightgbm:
-        <<: &on-tables {inputs: table, tasks: one-hot}
+        <<: &on-tables {family: peer, inputs: table, tasks: one-hot}
+        label: LightGBM
+        requires: [lightgbm]
         estimator: ilsvm.baselines.TableLightGBMClassifier
-        settings: {learning_rate: 0.05, patience: 40}
-        grid:
-          {extra_trees: null, num_leaves: null, min_data_in_leaf: null, breadth: null,
-            max_bin: null}
         kinds:
+          classes: {}
           regression: {estimator: ilsvm.baselines.TableLightGBMRegressor}
           count: &poisson {settings: {loss: poisson}}
       gpboost:
         <<: *on-tables
+        label: GPBoost
+        requires: [gpboost]
         estimator: ilsvm.baselines.TableGPBoostClassifier
-        settings: {learning_rate: 0.1, patience: 12}
-        grid: {num_leaves: null}
-        needs: null
         skip: the table has no grouping factor
         kinds:
+          classes: {}
           ordinal: {settings: {loss: ordinal}}
           regression: {estimator: ilsvm.baselines.TableGPBoostRegressor}
           count: *poisson
