@@ -47,7 +47,18 @@ def test_months_and_times_of_day():
     assert Dataset.from_frame(frame(["6:00", "6:00 pm"])).X.ravel().tolist() == [0.25, 0.75]
 
 
-@pytest.mark.parametrize("odd", ["2023-25-03", "31/02/2023", "03/25/2023", "soon", "4. März 2023"])
+@pytest.mark.parametrize(
+    "odd",
+    [
+        "2023-25-03",
+        "31/02/2023",
+        "27/03/2023 14",
+        "1/3/2023 - 2/3/2023",
+        "03/25/2023",
+        "soon",
+        "4. März 2023",
+    ],
+)
 def test_a_cell_that_is_no_date_like_the_others_is_named(odd):
     with pytest.raises(DataError, match=f"row 3, column 'when': '{odd}' cannot be read as a date"):
         Dataset.from_frame(frame(["25/03/2023", "26/03/2023", odd]))
@@ -64,6 +75,14 @@ def test_the_order_of_day_and_month_is_shown_asked_for_or_remembered(saved_colum
         assert read_inputs(unclear, saved_columns(dataset)).X[1, 0] == days
         assert read_inputs(frame(["26/03/2023"]), saved_columns(dataset)).X[0, 0] == 19442
         assert Preprocessor.for_dataset(dataset).fit(dataset.X).transform(unclear)[1, 0] == days
+
+
+def test_a_spreadsheets_day_numbers_are_doubted(saved_columns):
+    serials = frame([45010, 44989])
+    with pytest.warns(DataWarning, match="'when'.*spreadsheet's dates"):
+        Dataset.from_frame(serials)
+    with pytest.raises(DataError, match="'45010' cannot be read as a date"):
+        read_inputs(serials, saved_columns(Dataset.from_frame(frame(WHEN))))
 
 
 @pytest.mark.parametrize("cell", ["25/03/23", "25-Mar-23"])

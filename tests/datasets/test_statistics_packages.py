@@ -33,6 +33,23 @@ def test_r_files(tmp_path, compression):
     assert_is_frame(read_dataset(path, sheet="trial"))
 
 
+def test_dates_and_long_integers_in_r_files(tmp_path):
+    inner = {
+        "Date": [1, NAN],
+        "POSIXct": [21600, NAN],
+        "integer64": np.array([7, np.iinfo(np.int64).min]).view(float),
+    }
+    content = rdata.conversion.convert_python_to_r_data(pd.DataFrame(inner | {"y": [0.5, 1.5]}))
+    for name, column in zip(inner, content.object.value, strict=False):
+        attributes = rdata.conversion.convert_python_to_r_data({"class": name}, file_type="rda")
+        column.attributes, column.info.attributes = attributes.object, True
+        column.info.object = True
+    rdata.unparser.unparse_file(tmp_path / "a.rds", content)
+    dataset = read_dataset(tmp_path / "a.rds")
+    assert dataset.dates == ["Date", "POSIXct"]
+    assert_array_equal(dataset.X, [[1, 0.25, 7], [NAN] * 3])
+
+
 @pytest.mark.parametrize("version", [5, 8])
 def test_sas_transport_files(tmp_path, version):
     path = tmp_path / "a"

@@ -34,6 +34,7 @@ _BRIEF = re.compile(
     re.IGNORECASE,
 )
 _THREE_NUMBERS = re.compile(r"(\d{1,4})[-/.] ?(\d\d?)[-/.] ?(\d{1,4})(?:[ T,]+(.*))?")
+_CLOCK = re.compile(rf"{_TIME}( ?(z|utc|[+-]\d\d:?\d\d))?", re.IGNORECASE)
 MONTH_AND_NUMBER = re.compile(rf"{_MONTH}\W*\d\d?|\d\d?\W*{_MONTH}", re.IGNORECASE)
 
 
@@ -93,7 +94,7 @@ def _days(cell: str, order: str) -> float:
     with suppress(ValueError, OverflowError):
         if match := _THREE_NUMBERS.fullmatch(cell):
             part = dict(zip("ymd" if len(match[1]) == 4 else order, match.groups(), strict=False))
-            if len(part["y"]) in (2, 4):
+            if len(part["y"]) in (2, 4) and _CLOCK.fullmatch(match[4] or "0:00"):
                 day = datetime(_YEARS.convertyear(int(part["y"])), int(part["m"]), int(part["d"]))
                 return _since_1970(day) + (_parse(match[4], False) if match[4] else 0)
         elif _DATE.fullmatch(cell) or _BRIEF.fullmatch(cell):

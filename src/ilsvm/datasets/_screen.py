@@ -17,6 +17,7 @@ _WITH_UNIT = re.compile(r"[+-]?\d[\d.,]* ?([^\d\s.,+-]{1,5})")
 _ROW_NAMES = re.compile(r"unnamed: [0-9.]+|row ?names|\.\.\.[0-9]+")
 _IDENTIFIER = re.compile(r"(^|[\W_])(?i:id)($|[\W_])|[a-z](Id|ID)$")
 _NUMBERING = re.compile(r"(?i)(id|no|nr|num|number|key|code|index|#)\.?$")
+_NAMED_AS_DATE = re.compile(r"(?i)date|day|time|when")
 _MOST_DECLARED_CODES = 20  # a file that declares more as categories may have mistaken numbers
 
 
@@ -65,6 +66,11 @@ def _is_mostly_digits(value: str) -> bool:
     return sum(map(str.isdigit, value)) > sum(map(str.isalpha, value))
 
 
+def _are_serial_days(values: np.ndarray) -> bool:
+    """Spreadsheets count days from 1900, so these lie between 1927 and 2064."""
+    return len(values) > 0 and values.min() > 10_000 and values.max() < 60_000
+
+
 def _screen_numbers(column: Column, may_leave: bool) -> Content:
     name, table = column.name, column.table
     values = np.empty(0) if column.plain is None else column.plain
@@ -80,6 +86,9 @@ def _screen_numbers(column: Column, may_leave: bool) -> Content:
     doubt, remedy = "", "List it in `ignore`, or in `numeric` if it is a measurement."
     if is_index or is_named:
         doubt = f"Features named like identifiers: {quote(name)}."
+    elif _NAMED_AS_DATE.search(name) and _are_serial_days(values[~np.isnan(values)]):
+        doubt = f"{quote(name)} is read as numbers, but could be a spreadsheet's dates."
+        remedy = "If so, format them as dates, and if not list it in `numeric`."
     elif is_unique and len(values) >= 20:
         is_long = values.min() >= 1e5 and values.max() < 10 * values.min()
         is_compact = np.ptp(values) < 1.1 * len(values)
