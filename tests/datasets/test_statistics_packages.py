@@ -116,6 +116,9 @@ def test_a_model_that_kept_no_codes_still_reads_the_labels(labelled):
     assert_array_equal(read_inputs(path, columns).X.ravel(), [2, 0, 1])
     with pytest.warns(DataWarning, match="'none' is read as missing"):
         assert_array_equal(read_inputs(path, columns | {"categories": {}}).X.ravel(), [1, 0, NAN])
+    path, _ = labelled([1, 9], {1: "a"})
+    columns |= {"categories": {"x": ["9", "a"]}, "options": {"missing": ["9"]}}
+    assert_array_equal(read_inputs(path, columns).X.ravel(), [1, 0])
 
 
 @pytest.mark.parametrize("format", ["NETCDF4", "NETCDF3_CLASSIC"])

@@ -68,7 +68,11 @@ def test_the_page_is_redrawn_to_the_same_bytes_and_staleness_is_seen(write, tmp_
         for link in re.findall(r"!\[.*\]\((.*)\)", text)
     }
     assert linked == set(reference.glob("*/*.png"))
-    assert {path.name for path in linked} == {"figure2.png", "published-measured.png", "variants.png"}
+    assert {path.name for path in linked} == {
+        "figure2.png",
+        "published-measured.png",
+        "variants.png",
+    }
     assert stale_parts(reference) == []
 
     write(reference / "ablation", "yeast", "labels", methods | {"mt-ilsvm": 0.7}, **ablation)

@@ -49,6 +49,10 @@ def _listing(names: list[str], descriptions: Iterator[str]) -> Iterator[str]:
 def _feature(dataset: Dataset, column: int) -> str:
     values = dataset.X[:, [column]]
     values = np.ravel(values if isinstance(values, np.ndarray) else values.toarray())
+    if dataset.feature_names[column] in dataset.dates and not np.isnan(values).all():
+        ends = (np.datetime64(round(end(values) * 1440), "m") for end in (np.nanmin, np.nanmax))
+        span = " to ".join(str(end).removesuffix("T00:00") for end in ends)
+        return f"dates from {span}" + _count(np.isnan(values), "missing")
     if (levels := dataset.categories.get(dataset.feature_names[column])) is None:
         return _numbers(values)
     return f"{len(levels)} categories: {some(levels)}" + _count(np.isnan(values), "missing")

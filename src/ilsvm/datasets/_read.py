@@ -158,7 +158,7 @@ def read_inputs(
         table.missing = [str(word).strip() for word in missing]
         table.date_order = layout.get("date_order")
         numeric = (name for name in features if name not in columns["categories"])
-        apply_labels(table, columns.get("codes") or {}, numeric)
+        apply_labels(table, columns.get("codes"), numeric)
         if len(tables) > 1:
             table.notes.append("The file holds training and test rows: the test rows are used.")
         if reused := [f"`{key}` {quote(layout[key])}" for key in layout if key not in given]:

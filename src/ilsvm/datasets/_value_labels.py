@@ -40,9 +40,18 @@ def choose_labels(column: Column, as_words: bool, as_numbers: bool) -> Labels:
     return gaps
 
 
-def apply_labels(table: Table, chosen: Mapping[str, Labels], numeric: Iterable[str] = ()) -> None:
-    """Put labels in the place of codes, as training did. `numeric` names its numeric columns."""
-    known = {j: labels for name, labels in chosen.items() if (j := table.lookup(name)) is not None}
+def apply_labels(
+    table: Table, chosen: Mapping[str, Labels] | None, numeric: Iterable[str] = ()
+) -> None:
+    """Put labels in the place of codes, as training did. `numeric` names its numeric columns.
+
+    A model without `chosen` saw every labelled column as text, where 9.0 is not the marker 9.
+    """
+    if chosen is None:
+        chosen = {}
+        for j in table.value_labels:
+            table.frame[j] = table.frame[j].astype(object).astype("string")
+    known = {k: labels for name, labels in chosen.items() if (k := table.lookup(name)) is not None}
     numbers = set(map(table.lookup, numeric)) if table.value_labels else set()
     for j in {*table.value_labels, *known}:
         own, column = table.value_labels.pop(j, {}), Column(table, j)
@@ -71,8 +80,6 @@ def _replace(column: Column, labels: Labels) -> None:
         return
     words = [labels.get(code, cell) or None for code, cell in zip(codes, cells, strict=True)]
     values = pd.Series(np.array(words, dtype=object)[rows], table.frame.index)
-    if not column.is_text and labels == _gaps(table, labels):
-        values = column.values.set_axis(values.index).mask(np.isin(codes, [*labels])[rows])
-    elif all(code in labels or column.is_missing(code) for code in codes):
+    if all(code in labels or column.is_missing(code) for code in codes):
         values = values.astype("category")
     table.frame[column.position] = values
