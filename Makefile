@@ -25,8 +25,9 @@ test-cluster: $(INSTALLED)
 
 test-oldest:
 	$(PYTHON) -m venv $(VENV)-oldest
-	$(VENV)-oldest/bin/python -m pip install --quiet --disable-pip-version-check -r requirements-oldest.txt -e . pytest pytest-xdist hypothesis
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(VENV)-oldest/bin/python -m pytest -n 2 --noconftest tests/estimators tests/kernel
+	$(VENV)-oldest/bin/python -m pip install --quiet --disable-pip-version-check -r requirements-oldest.txt -e '.[workflow]' pytest pytest-xdist hypothesis
+	$(VENV)-oldest/bin/python -m pip install --quiet --disable-pip-version-check --no-deps $$(grep -o 'snakemake.*slurm==.*' requirements-oldest.txt)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(VENV)-oldest/bin/python -m pytest -n 2 tests/estimators tests/kernel tests/baselines tests/study/test_rules.py tests/study/test_invalidation.py
 
 docs: extras
 	$(BIN)/python -m mkdocs build

@@ -18,5 +18,4 @@ dependencies:
   - pip
   # conda-forge has no snakemake. pip adds it and the remaining dependencies.
   - pip:
-      - snakemake>=9
       - -e .[workflow,cluster]

@@ -21,9 +21,8 @@ plugins:
             show_source: false
 nav:
   - index.md
-  - Start: [tutorial.md, python-tutorial.md, choosing.md]
-  - Models: [kernel.md, estimators.md, method.md, constraints.md, explain.md, saved-models.md]
-  - Data: [your-data.md, datasets.md, cli.md]
-  - Studies: [workflow.md, config.md, adding-a-method.md, baselines.md, cluster.md, report.md, cubes.md]
-  - Results: [reproduction.md, results.md, results/tables.md, results/suite.md, results/reproduce.md, results/paper.md, results/ablation.md, speed.md]
-  - Reference: [api.md, reference.md, architecture.md]
+  - Fit your table: [tutorial.md, python-tutorial.md, your-data.md, kernel.md, estimators.md, explain.md, saved-models.md, cli.md]
+  - Reproduce the paper: [reproduction.md, method.md, results/reproduce.md, results/paper.md]
+  - Compare methods: [adding-a-method.md, workflow.md, config.md, report.md, cluster.md, datasets.md, baselines.md]
+  - Results: [results.md, results/tables.md, results/suite.md, results/ablation.md, speed.md]
+  - Extend: [constraints.md, api.md, architecture.md]

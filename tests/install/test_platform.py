@@ -30,6 +30,7 @@ def test_the_named_platforms_pass():
 
 def test_the_oldest_pins_are_the_declared_bounds():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    bounds = dict(re.findall(r"([\w-]+)>=([\d.]+)", " ".join(project["dependencies"])))
+    declared = str([project["dependencies"], project["optional-dependencies"]])
+    bounds = dict(re.findall(r"([\w-]+)>=([\d.]+)", declared))
     pins = re.findall(r"([\w-]+)==(.+)", (ROOT / "requirements-oldest.txt").read_text("utf-8"))
     assert pins and [name for name, pin in pins if not pin.startswith(bounds[name])] == []

@@ -101,6 +101,7 @@ def test_the_first_run_does_everything_and_ends_with_its_table(finished):
 def test_the_documented_method_runs_alone_and_undoing_it_leaves_nothing_stale(finished, tmp_path):
     project = finished.copy(tmp_path)
     page = (Path(__file__).parents[2] / "docs" / "adding-a-method.md").read_text()
+    # Of several blocks in one language, the last is kept.
     blocks = dict(re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL))
     project.write("neighbours.py", blocks["python"])
     project.write("mine.yaml", blocks["yaml"])

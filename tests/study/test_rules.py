@@ -1,5 +1,6 @@
 """What Snakemake itself makes of the rules."""
 
+import inspect
 import re
 from pathlib import Path
 
@@ -30,3 +31,15 @@ def test_only_a_rate_limit_that_the_user_sets_is_kept(project):
     arguments = ("spy", "--force-use-threads")
     assert "limited: False" in project.run(*arguments)
     assert "limited: True" in project.run(*arguments, "--max-jobs-per-timespan", "7/1s")
+
+
+def test_a_numeric_slurm_account_stays_a_name_and_is_checked(project):
+    """Both rest on internals, of Snakemake and of its plugin."""
+    pytest.importorskip("snakemake_executor_plugin_slurm")
+    from snakemake_executor_plugin_slurm.accounts import validate_account
+
+    assert list(inspect.signature(validate_account).parameters) == ["account", "logger"]
+    spy = 'print("account:", repr(rules.fit.rule.resources["slurm_account"].raw))\n'
+    project.write("Snakefile", (project.folder / "Snakefile").read_text() + spy)
+    output = project.run("--dry-run", "--default-resources", "slurm_account=123456")
+    assert "account: '123456'" in output

@@ -1,4 +1,4 @@
-"""Reading, writing and joining result cubes. docs/cubes.md describes the format."""
+"""Reading, writing and joining result cubes. docs/report.md describes the format."""
 
 import json
 from collections.abc import Sequence
