@@ -5,7 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11,<3.14
-  - numpy>=2.2
+  - numpy>=2.2.5
   - scipy>=1.15
   - scikit-learn>=1.6
   - numba>=0.61.2
