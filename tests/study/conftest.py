@@ -4,6 +4,7 @@ import functools
 import importlib
 import json
 import os
+import pkgutil
 import sys
 from pathlib import Path
 
@@ -14,9 +15,35 @@ from ilsvm._job import main
 from ilsvm.study import _code, _model_code, read_cube
 from ilsvm.study.plan import _config, _part, _plan, repair
 
+# A job's worker is forked, and would import these again each time.
+for name in ("study.fitting.fit_once", "study.metrics.measure", "ILSVMClassifier", "save_model"):
+    pkgutil.resolve_name(f"ilsvm.{name}")
+
 UNCHANGING = [_code._version, _code._distribution, _code._distributions]
-read_imports = _code._imports.__wrapped__
-read_own_imports = functools.cache(read_imports)
+read_yaml, check = functools.cache(_config._read_yaml), _config._check
+checked = set()
+
+
+def kept_for_ilsvm(function):
+    """Cached for the session where its argument names only ilsvm's modules, which no test edits."""
+    lasting = functools.cache(function.__wrapped__)
+    passing = functools.cache(function.__wrapped__)
+
+    def choose(modules):
+        names = [modules] if isinstance(modules, str) else modules
+        return (lasting if all(name.startswith("ilsvm") for name in names) else passing)(modules)
+
+    choose.cache_clear = passing.cache_clear
+    return choose
+
+
+KEPT = {name: kept_for_ilsvm(getattr(_code, name)) for name in ("_imports", "_reach", "_spec")}
+
+
+def check_once(value, schema, place):
+    if (key := repr((value, schema))) not in checked:
+        check(value, schema, place)
+        checked.add(key)
 
 
 class Direct:
@@ -63,14 +90,11 @@ def direct(project, monkeypatch):
     monkeypatch.chdir(project.folder)
     monkeypatch.syspath_prepend(Path.cwd())
     monkeypatch.setattr(os, "environ", os.environ.copy())
-    # Reading and checking the built-in studies would take much of each test's time.
-    read = _config._read_yaml
+    # Reading the built-in config and ilsvm's imports afresh would take most of each test's time.
     monkeypatch.setattr(
-        _config, "_read_yaml", lambda p: {} if p.parent.name == "studies" else read(p)
+        _config, "_read_yaml", lambda p: {} if p.parent.name == "studies" else read_yaml(p)
     )
-    monkeypatch.setattr(
-        _code,
-        "_imports",
-        lambda m: (read_own_imports if m.startswith("ilsvm") else read_imports)(m),
-    )
+    monkeypatch.setattr(_config, "_check", check_once)
+    for name, function in KEPT.items():
+        monkeypatch.setattr(_code, name, function)
     return Direct(project)

@@ -43,7 +43,7 @@ STUDY = "datasets: [digits], methods: [constant]"
 )
 def test_a_mistake_is_named(text, message):
     with pytest.raises(ConfigError, match=re.escape(message)):
-        dict(Plan(yaml.safe_load(text)).studies)
+        Plan(yaml.safe_load(text)).studies["s" if "{s:" in text else "quick"]
 
 
 def test_overrides_apply_from_the_general_to_the_particular():

@@ -20,6 +20,7 @@ from ilsvm._util.files import Json
 _MODEL_PACKAGES = ("_util", "dual", "core", "kernel", "calibration", "estimators", "baselines")
 # Libraries under every fit, and their distributions.
 _BASE = {"numpy": "numpy", "scipy": "scipy", "sklearn": "scikit-learn"}
+_OTHER_DISTRIBUTIONS = {"yaml": "PyYAML", "PIL": "pillow", "dateutil": "python-dateutil"}
 RIVALS_EXTRA = ("lightgbm", "catboost", "gpboost")
 """Optional libraries, which count only for the methods that require them."""
 
@@ -195,7 +196,7 @@ def _is_library(top: str) -> bool:
 @cache
 def _distribution(top: str) -> str:
     # Searching all distributions takes seconds.
-    name = (_BASE | {"yaml": "PyYAML", "PIL": "pillow"}).get(top, top)
+    name = (_BASE | _OTHER_DISTRIBUTIONS).get(top, top)
     return name if _version(name) != "unknown" else _distributions().get(top, [top])[0]
 
 
