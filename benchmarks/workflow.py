@@ -11,6 +11,8 @@ from ilsvm.study import read_cube
 
 from .common import Row, Timing, compare
 
+_QUICK_METHODS = "linear-svm,constant,stl,pooled-ridge"
+
 
 def overhead() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
@@ -20,10 +22,15 @@ def overhead() -> Iterator[Row]:
         bare = _timed(folder, "snakemake --snakefile bare.smk --dry-run")
         yield compare("Planning `quick`", plan, "Snakemake with one empty rule", bare)
 
-        whole = _timed(folder, "snakemake quick --cores 2")
+        whole = _timed(folder, f"snakemake quick --cores 1 --config only_methods={_QUICK_METHODS}")
         cubes = [read_cube(path)[0] for path in Path(folder).glob("results/quick/cubes/*.nc")]
         fitting = sum(float(cube.score.sel(metric="total_seconds").sum()) for cube in cubes)
-        yield compare("Running `quick`", whole, "its tuning and fits", Timing(fitting, ""))
+        yield compare(
+            "Running `quick` with its simple methods",
+            whole,
+            "its tuning and fits",
+            Timing(fitting, ""),
+        )
 
 
 def _timed(folder: str, command: str) -> Timing:
