@@ -79,6 +79,14 @@ def test_counts_are_fitted_tuned_and_scored_forward_with_weights_and_exposure(
     assert json.loads(cube.attrs["dataset"])["split"] == "forward"
 
 
+def test_dates_order_the_rows_and_reach_the_method_as_dates(project, direct, table):
+    days = pd.Timestamp("2020-12-20") + pd.to_timedelta(table.day, unit="D")
+    table.assign(day=days.dt.strftime("%d.%m.%Y")).to_csv("my data.csv", index=False)
+    project.config["datasets"]["sites"]["time"] = "day"
+    direct.run()
+    assert calls()[-1]["X"].day.tolist() == sorted(days)[:60]
+
+
 def test_groups_reach_the_method_and_one_that_takes_no_weights_is_flagged(project, direct, table):
     project.config["datasets"]["sites"]["group"] = "family"
     project.config["methods"]["neighbours"] = {"estimator": "sklearn.neighbors.KNeighborsRegressor"}
