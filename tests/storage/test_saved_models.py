@@ -127,7 +127,7 @@ def test_every_listed_step_can_be_saved(tmp_path, step):
 
 def test_every_public_estimator_can_be_saved():
     public = {name for name in ilsvm.__all__ if hasattr(getattr(ilsvm, name), "fit")}
-    assert public <= set(_codec._CLASSES)
+    assert public <= set(_codec.CLASSES)
 
 
 def test_no_fitted_attribute_is_left_undeclared(tmp_path):
@@ -173,8 +173,9 @@ def test_records_are_rebuilt(tmp_path, monkeypatch):
     model.box_ = Box(Pair(np.arange(3.0), 0.5))
     with pytest.raises(TypeError, match="which is a Box"):
         save_model(model, tmp_path / "a.nc")
-    for name in ("Pair", "Box"):
-        monkeypatch.setitem(_codec._CLASSES, name, __name__)
+    monkeypatch.setitem(_codec.CLASSES, "Box", f"{__name__}.Box")
+    monkeypatch.setitem(_codec.RECORDS, "Couple", (f"{__name__}.Pair", "first second"))
+    _codec.record_name.cache_clear()
     save_model(model, tmp_path / "a.nc")
     assert repr(load_model(tmp_path / "a.nc").box_) == repr(model.box_)
 
@@ -245,8 +246,8 @@ def test_a_damaged_file_is_refused_or_still_right(saved):
 
 def test_newer_formats_and_other_files_are_named(saved):
     with netCDF4.Dataset(saved, "a") as file:
-        file.format_version = 2
-    with pytest.raises(ValueError, match=r"format version 2, which is newer.*Upgrade"):
+        file.format_version = 3
+    with pytest.raises(ValueError, match=r"format version 3, which is newer.*Upgrade"):
         load_model(saved)
     with netCDF4.Dataset(saved, "w") as file:
         file.title = "a cube"
@@ -283,9 +284,9 @@ def test_a_failed_save_leaves_the_old_file(saved, monkeypatch):
 
 def test_the_file_follows_its_documented_schema(saved, request):
     with netCDF4.Dataset(saved) as file:
-        assert (file.ilsvm_format, file.format_version) == ("model", 1)
+        assert (file.ilsvm_format, file.format_version) == ("model", 2)
         tree = json.loads(file["structure"][:].tobytes())["model"]
         assert tree["class"] == "MTILSVMRegressor"
         assert_array_equal(file[tree["state"]["coef_"]["variable"]][:], load_model(saved).coef_)
     page = (request.config.rootpath / "docs" / "saved-models.md").read_text("utf-8")
-    assert [name for name in _codec._CLASSES if f"`{name}`" not in page] == []
+    assert [name for name in _codec.CLASSES if f"`{name}`" not in page] == []

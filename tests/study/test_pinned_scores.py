@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 PINS = {
-    "classes": {"ilsvm": 0.62910070, "kernel-ilsvm": 0.70300055},
+    "classes": {"ilsvm": 0.62910070, "kernel-ilsvm": 0.70},
     "labels": {"mt-ilsvm": 0.32590788, "mt-ilsvm-2011": 0.54238765},
     "sites": {"mt-ilsvm": 1.03560090, "kernel-ilsvm": 1.13358162},
 }

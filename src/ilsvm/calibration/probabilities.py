@@ -1,11 +1,9 @@
-"""Log odds from the held-out scores of a least-squares fit to 0/1 targets.
+"""Log odds from held-out scores, by one small logistic or softmax model.
 
-Such a score p estimates a probability, but strays outside 0 to 1. The log odds are
+    log odds = Σ shared weight · term + the output's intercept + Σ W · (the row's scores)
 
-    a · logit(p, softly clipped) + b · p + c · (the row's best other score) + intercept + Σ W p
-
-The first three weights serve all outputs, so a rare label needs no curve of its own. W lets each
-output hear the others, which is how labels that exclude or imply one another come to do so.
+The shared weights serve all outputs, so a rare label needs no curve of its own. W lets an output
+use the others' scores, which is how labels that exclude or imply one another come to do so.
 """
 
 from dataclasses import dataclass, replace
@@ -16,35 +14,61 @@ from scipy.special import expit, log_softmax, softmax
 
 from ilsvm._util.arrays import Array
 
-_SOFTNESS, _FLOOR = 0.06, 0.15  # of the clipping; the floor keeps far scores from sounding certain
+_SOFT, _SHARP = 0.06, 0.004  # widths over which a score is clipped to be a probability
 _MOST_COUPLED = 30  # outputs; W grows as their square
-# Prior precisions of the shared weights about (1, 0, 0), of the intercepts, and of W.
+# Prior precisions of the shared weights, of the intercepts, and of W.
 _SHARED, _INTERCEPTS, _COUPLING = 1.0, 2.0, 8.0
 
 
 @dataclass(frozen=True)
 class LogOdds:
-    exclusive: bool  # classes under a softmax, or else labels that each have a sigmoid
-    centres: Array  # of the scores, and of the shared terms
+    """The kind is "labels", "classes" or "grades".
+
+    Scores estimate the probabilities of labels and classes. For grades they estimate `contrasts`.
+    """
+
+    kind: str
+    contrasts: Array  # grades × scores; empty for the other kinds
+    score_centres: Array
+    term_centres: Array
     shared: Array
     intercepts: Array
     coupling: Array
 
+    @property
+    def exclusive(self) -> bool:
+        return self.kind != "labels"
+
     @classmethod
-    def fit(cls, scores: Array, targets: Array, exclusive: bool) -> "LogOdds":
-        """`targets` holds 0, 1, or NaN for unknown."""
-        known, targets = ~np.isnan(targets), np.nan_to_num(targets)
-        terms, count = _terms(scores, exclusive), scores.shape[1]
-        centres = np.vstack([scores.mean(axis=0), np.zeros(count), terms[1:].mean(axis=1)])
-        coupled = count if 1 < count <= _MOST_COUPLED else 0
+    def fit(
+        cls, scores: Array, marks: Array, weights: Array, kind: str, contrasts: Array
+    ) -> "LogOdds":
+        """`marks` holds 0 or 1, and its `weights` are 0 where it is unknown."""
+        terms, count = _terms(scores, kind, contrasts), marks.shape[1]
+        centres, usual = terms.mean(axis=1), np.zeros(count)
+        if kind == "grades":
+            usual = np.log((weights * marks).sum(axis=0) + 0.5)
+        else:
+            centres[0] = 0
+        coupled = scores.shape[1] if 1 < count <= _MOST_COUPLED else 0
         sizes = [len(terms), count, coupled * count]
         precision = np.repeat([_SHARED, _INTERCEPTS, _COUPLING], sizes)
-        prior = np.r_[1.0, np.zeros(sum(sizes) - 1)]
-        terms, others = terms - centres[1:, None], 4 * (scores - centres[0])[:, :coupled]
+        if kind == "grades":  # a strong signal needs far steeper odds than a weak one
+            precision[0], precision[len(terms) :][:count] = 1e-3, 1e-2
+        prior = np.r_[1.0, np.zeros(len(terms) - 1), usual, np.zeros(sizes[2])]
+        terms, others = terms - centres[:, None], 4 * (scores - scores.mean(axis=0))[:, :coupled]
 
-        def model(weights: Array) -> LogOdds:
-            shared, intercepts, coupling = np.split(weights, np.cumsum(sizes)[:-1])
-            return cls(exclusive, centres, shared, intercepts, coupling.reshape(coupled, count))
+        def model(found: Array) -> LogOdds:
+            shared, intercepts, coupling = np.split(found, np.cumsum(sizes)[:-1])
+            return cls(
+                kind,
+                contrasts,
+                scores.mean(axis=0),
+                centres,
+                shared,
+                intercepts,
+                coupling.reshape(coupled, count),
+            )
 
         def summed(values: Array, power: int = 1) -> Array:
             on_shared = np.tensordot(terms**power if power > 1 else terms, values, 2)
@@ -52,32 +76,36 @@ class LogOdds:
 
         # In units of each weight's curvature at the start, the search needs few steps.
         start = model(prior).probabilities(scores)
-        unit = (precision + summed(known * start * (1 - start), power=2)) ** -0.5
+        unit = (precision + summed(weights * start * (1 - start), power=2)) ** -0.5
 
         def loss(offsets: Array) -> tuple[float, Array]:
             shift = unit * offsets
             odds = model(prior + shift)._combine(terms, others)
-            if exclusive:
-                logs = log_softmax(odds, axis=1)
-                value, errors = -np.vdot(targets, logs), np.exp(logs) - targets
-            else:
+            if kind == "labels":
                 softplus = np.maximum(odds, 0) + np.log1p(np.exp(-np.abs(odds)))
-                value, errors = np.vdot(known, softplus - targets * odds), expit(odds) - targets
-            slope = summed(known * errors) + precision * shift
-            return value + precision @ shift**2 / 2, unit * slope
+                value, errors = np.vdot(weights, softplus - marks * odds), expit(odds) - marks
+            else:
+                logs = log_softmax(odds, axis=1)
+                value, errors = -np.vdot(weights * marks, logs), np.exp(logs) - marks
+            return value + precision @ shift**2 / 2, unit * (
+                summed(weights * errors) + precision * shift
+            )
 
-        options = {"maxiter": 60, "gtol": 1e-2}
-        found = minimize(loss, 0 * prior, jac=True, method="L-BFGS-B", options=options).x
-        fitted = model(prior + unit * found)
+        options = {"maxiter": 200 if kind == "grades" else 60, "gtol": 1e-2}
+        fitted = model(
+            prior + unit * minimize(loss, 0 * prior, jac=True, method="L-BFGS-B", options=options).x
+        )
         # Leaving a row out moves its score away from its label. With no signal that reads as a
         # reversed ranking, which new rows would not follow.
-        if fitted.shared[0] + fitted.shared[1] < 0:
-            return replace(model(prior), shared=np.r_[1.0, np.zeros(len(terms) - 1)])
+        if np.vdot(np.tensordot(fitted.shared, terms, 1), terms[0] - terms[0].mean(axis=0)) < 0:
+            return replace(model(prior), shared=prior[: len(terms)])
         return fitted
 
     def __call__(self, scores: Array) -> Array:
-        others = 4 * (scores - self.centres[0])[:, : len(self.coupling)]
-        return self._combine(_terms(scores, self.exclusive) - self.centres[1:, None], others)
+        others = 4 * (scores - self.score_centres)[:, : len(self.coupling)]
+        return self._combine(
+            _terms(scores, self.kind, self.contrasts) - self.term_centres[:, None], others
+        )
 
     def probabilities(self, scores: Array) -> Array:
         return softmax(self(scores), axis=1) if self.exclusive else expit(self(scores))
@@ -86,16 +114,36 @@ class LogOdds:
         return np.tensordot(self.shared, terms, 1) + self.intercepts + others @ self.coupling
 
 
-def _terms(scores: Array, exclusive: bool) -> Array:
-    """Terms × rows × outputs."""
-    if exclusive:
-        return np.array([_soft_log(scores), 4 * scores])
-    terms = [_soft_log(scores) - _soft_log(1 - scores), 4 * scores]
-    if scores.shape[1] > 1:
+def grade_contrasts(shares: Array, count: int) -> Array:
+    """Grades × `count` polynomials in the grade, orthonormal under the grades' `shares`."""
+    root = np.sqrt(shares + 1e-6)[:, None]
+    powers = np.vander(np.linspace(-1, 1, len(shares)), count + 1, increasing=True)
+    basis, triangle = np.linalg.qr(root * powers)
+    return (basis * np.sign(triangle.diagonal()) / root)[:, 1:]
+
+
+def _terms(scores: Array, kind: str, contrasts: Array) -> Array:
+    """Terms × rows × outputs. The first alone gives fair odds."""
+    if kind == "grades":
+        level = scores[:, 0]
+        kinks = [np.maximum(level - kink, 0) for kink in (-0.8, 0, 0.8)]
+        features = [*scores.T, *kinks]
+        return np.array(
+            [np.outer(feature, contrast) for contrast in contrasts.T for feature in features]
+        )
+    logs = [_soft_log(scores, width) for width in (_SOFT, _SHARP)]
+    if kind == "classes":
+        return np.array([*logs, 4 * scores])
+    terms = [
+        log - _soft_log(1 - scores, width) for log, width in zip(logs, (_SOFT, _SHARP), strict=True)
+    ]
+    terms.append(4 * scores)
+    if scores.shape[1] > 1:  # the row's best other score
         second, first = np.hsplit(np.partition(scores, -2, axis=1)[:, -2:], 2)
         terms.append(4 * np.where(scores == first, second, first))
     return np.array(terms)
 
 
-def _soft_log(values: Array) -> Array:
-    return np.log(_SOFTNESS * (np.logaddexp(0, values / _SOFTNESS) + _FLOOR))
+def _soft_log(values: Array, width: float) -> Array:
+    """The floor keeps far scores from sounding certain."""
+    return np.log(width * (np.logaddexp(0, values / width) + 0.15))

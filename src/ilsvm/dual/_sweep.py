@@ -1,24 +1,12 @@
 """One pass of exact row-by-row steps on the Crammer–Singer dual, compiled by numba."""
 
-from collections.abc import Callable
-from functools import partial
-
-import numba
 import numpy as np
 
 from ilsvm._util.arrays import Array
+from ilsvm._util.compiled import compiled
 
 
-def _compiled(function: Callable) -> Callable:
-    """Sums may be reordered, which vectorises them. NaN and infinity keep their meaning."""
-    njit = partial(numba.njit, fastmath={"reassoc", "contract"}, nogil=True, error_model="numpy")
-    try:
-        return njit(function, cache=True)
-    except RuntimeError:  # no writable folder for the cache
-        return njit(function)
-
-
-@_compiled
+@compiled
 def _dot(weights: Array, values: Array, columns: Array) -> float:
     """A row with no `columns` is dense."""
     total = 0.0
@@ -31,7 +19,7 @@ def _dot(weights: Array, values: Array, columns: Array) -> float:
     return total
 
 
-@_compiled
+@compiled
 def _add(weights: Array, step: float, values: Array, columns: Array) -> None:
     if len(columns):
         for k in range(len(values)):
@@ -41,7 +29,7 @@ def _add(weights: Array, step: float, values: Array, columns: Array) -> None:
             weights[k] += step * values[k]
 
 
-@_compiled
+@compiled
 def _level(wanted: Array, coupling: float, bound: float) -> float:
     """The τ at which T = Σ max(wanted − τ, 0) is min(τ / coupling, bound), by Michelot's rule."""
     level, before = 0.0, len(wanted) + 1
@@ -56,7 +44,7 @@ def _level(wanted: Array, coupling: float, bound: float) -> float:
         before = count
 
 
-@_compiled
+@compiled
 def sweep(
     order: Array,
     rows: tuple[Array, Array, Array],

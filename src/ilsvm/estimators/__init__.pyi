@@ -9,4 +9,3 @@ from ._mt_regressor import MTILSVMRegressor as MTILSVMRegressor
 from .kernel._base import KernelLatentSVM as KernelLatentSVM
 from .kernel._classifier import KernelILSVMClassifier as KernelILSVMClassifier
 from .kernel._regressor import KernelILSVMRegressor as KernelILSVMRegressor
-from .kernel._units import Units as Units

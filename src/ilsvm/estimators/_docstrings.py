@@ -116,15 +116,29 @@ handle_unknown_task : {"shared", "error"}, default="shared"
     Whether a task that `fit` did not see is served by what the tasks share, or refused.
 max_exact_rows : int, default=4000
     Up to this many distinct rows are solved exactly, in memory that grows as their square.
-n_landmarks : int, default=2000
-    The rows that stand for all the others beyond that size.
+n_landmarks : int, default=1000
+    The rows that stand for all the others in the overall solve, beyond that size.
+categorical_features : list or "from_dtype", default="from_dtype"
+    Numeric columns to take as categories: their names, their positions or a mask. Text and
+    categorical columns always are.
+time_ordered : bool, default=False
+    The rows are in time order, and predictions will be for later ones.
+weight_type : {"auto", "counts", "sampling"}, default="auto"
+    A count of 2 is the row twice. The scale of sampling weights does not matter. "auto" takes
+    whole numbers as counts.
+verbose : int, default=0
+    Above 0, show a progress bar.
 n_jobs : int, optional
-    Threads, over the scalings and the kernels. The result does not depend on it.
+    Threads. The result does not depend on their number.
 random_state : int, RandomState or None
     Seeds the choice of the rows that the kernel is learned on.""",
     "kernel attributes": """\
 feature_relevance_ : array of shape (n_inputs,)
     How much each input matters to the kernel. The shares add up to 1.
+feature_importances_ : array of shape (n_features_in_,)
+    The same, with a zero for `task_column`.
+variance_components_ : dict
+    The share of the target's variance that is due to each category, "inputs" and "noise".
 components_ : array of shape (n_columns, n_inputs)
     The probability that each column of Z selects each input.
 feature_usage_ : array of shape (n_columns,)
@@ -132,15 +146,15 @@ feature_usage_ : array of shape (n_columns,)
 n_active_features_ : int
     The columns in use.
 scaling_ : str
-    The scaling of the inputs that the evidence chose.
+    Always "warps": each input's scale is learned.
 selection_trust_ : float
-    The share of Z's gain that held on rows it had not seen. Near 0, read Z as noise.
+    The weight that held-out rows gave to the stages that learn Z. Near 0, read Z as noise.
 kernel_weights_ : dict
-    Each kernel's share in the average.
+    The shares of the stages "equal", "selected" and "shaped" in the average.
 task_variances_ : dict
     The variances of the tasks' own intercepts, slopes and curves, over that of the noise.
 objective_history_ : array of shape (n_iter_,)
-    The objective after each step and each accepted move.
+    The negative evidence per row at each step. Each step has other rows, so it is noisy.
 n_iter_ : int
     Their number.
 solver_ : str
@@ -151,8 +165,8 @@ own_rows_ : bool
     Whether the fit had a task for each row.
 target_matrix_, n_outputs_ : bool, int
     Whether y was a matrix, and its columns.
-ensemble_ : object
-    The kernels with their training rows. Its parts are internal.
+encoder_, ensemble_ : object
+    The columns' kinds, and the kernels with their training rows. Their parts are internal.
 n_features_in_, feature_names_in_ : int, array of str
     The number of X's columns and, if it was a DataFrame, their names.""",
 }

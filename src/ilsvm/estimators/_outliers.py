@@ -140,7 +140,7 @@ def _explained(X: Matrix, task: Array | None, lead: Array) -> Array:
         equal, above, under = np.where(hits > 1, bdtrc(hits - 2, rows - 1, share), 1.0)
         above, under = np.minimum.accumulate(above), np.minimum.accumulate(under[::-1])[::-1]
         best = np.minimum(best, np.min([equal, above, under], axis=0)[level])
-        trials += np.sum(hits > 1)
+        trials += int(np.sum(hits > 1))
     explained[far] |= best * max(trials, 1) < _CHANCE
     return explained
 

@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from ilsvm._util.arrays import Array, Matrix
+from ilsvm.tabular import spelling
 
 from ._checks import check_length, is_unknown, validated_inputs
 
@@ -55,10 +56,9 @@ def check_task(task: Any, n_rows: int) -> Array:
 def task_positions(task: Array, known: Array, allow_unknown: bool) -> Array:
     """Each row's position in `known`; a task not seen in the fit gets len(known)."""
     position = {name: index for index, name in enumerate(known.tolist())}
-    # Task 7 is also "7": one reader of a file gives numbers where another gives text.
-    spelt = {_spelling(name): index for name, index in position.items()}
+    spelt = {spelling(name): index for name, index in position.items()}
     for name in set(task.tolist()) - position.keys():
-        position[name] = spelt.get(_spelling(name), len(known))
+        position[name] = spelt.get(spelling(name), len(known))
     positions = np.array([position[name] for name in task.tolist()], dtype=int)
     if not allow_unknown and (unseen := positions == len(known)).any():
         names = list(dict.fromkeys(task[unseen].tolist()))
@@ -67,10 +67,6 @@ def task_positions(task: Array, known: Array, allow_unknown: bool) -> Array:
             'Set handle_unknown_task="shared" to predict it from the mean of the tasks.'
         )
     return positions
-
-
-def _spelling(name: Any) -> str:
-    return str(int(name) if isinstance(name, float) and name.is_integer() else name)
 
 
 class TaskRows:
@@ -106,5 +102,8 @@ class TaskRows:
             if task is not None:
                 raise ValueError("Give the tasks as task= or in task_column, not both.")
             features, task = take_task_column(X, self.task_column)
-        features = validated_inputs(self, X, features, reset)
+        features = self._validated(X, features, reset)
         return features, None if task is None else check_task(task, features.shape[0])
+
+    def _validated(self, X: Any, features: Any, reset: bool) -> Matrix:
+        return validated_inputs(self, X, features, reset)

@@ -69,7 +69,11 @@ def our_parts(model: Any) -> Parts:
 
 def described(step: Preprocessor) -> dict[str, Any]:
     """The `columns` of a model file, as far as a preprocessor with column names knows them."""
-    inputs = {"features": step.columns, "categories": step.categories or {}, "dates": step.dates}
+    inputs: dict[str, Any] = {
+        "features": step.columns,
+        "categories": step.categories or {},
+        "dates": step.dates,
+    }
     inputs |= {"codes": step.codes, "options": {"date_order": step.date_order}}
     return inputs | {"targets": [], "label_values": {}, "task": None}
 

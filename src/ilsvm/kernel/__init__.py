@@ -1,1 +1,1 @@
-"""The kernel model, on arrays. Internal: the estimators are its public face."""
+"""The kernel model: a Gaussian process whose inputs an Indian buffet process selects."""

@@ -4,7 +4,6 @@ import inspect
 import math
 import re
 from dataclasses import fields, is_dataclass
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -12,54 +11,13 @@ from scipy import sparse
 
 from ilsvm.core.terms.base import Term, UnsavedTerm
 
-# The only classes that a file can name. It names no module, so it chooses no import.
-_CLASSES = {
-    "ILSVMClassifier": "ilsvm",
-    "MTILSVMClassifier": "ilsvm",
-    "MTILSVMRegressor": "ilsvm",
-    "KernelILSVMClassifier": "ilsvm",
-    "KernelILSVMRegressor": "ilsvm",
-    "Ensemble": "ilsvm.kernel.ensemble",
-    "Member": "ilsvm.kernel.ensemble",
-    "Columns": "ilsvm.kernel.scaling",
-    "Scaling": "ilsvm.kernel.scaling",
-    "Steps": "ilsvm.kernel.scaling",
-    "Kernel": "ilsvm.kernel.covariance",
-    "Expansion": "ilsvm.kernel.posterior",
-    "Spread": "ilsvm.kernel.spread",
-    "Units": "ilsvm.estimators",
-    "LogOdds": "ilsvm.calibration.probabilities",
-    "ErrorQuantiles": "ilsvm.calibration.intervals",
-    "GraphConstraint": "ilsvm.core",
-    "UnsavedTerm": "ilsvm.core.terms.base",
-    "RBFMap": "ilsvm",
-    "Preprocessor": "ilsvm.datasets",
-    "TaskCalibratedClassifier": "ilsvm",
-    "TaskThresholdClassifier": "ilsvm",
-    "Pipeline": "sklearn.pipeline",
-    "PCA": "sklearn.decomposition",
-    "TruncatedSVD": "sklearn.decomposition",
-    "SimpleImputer": "sklearn.impute",
-    "Nystroem": "sklearn.kernel_approximation",
-    "RBFSampler": "sklearn.kernel_approximation",
-    "KFold": "sklearn.model_selection",
-    "StratifiedKFold": "sklearn.model_selection",
-    "MaxAbsScaler": "sklearn.preprocessing",
-    "MinMaxScaler": "sklearn.preprocessing",
-    "Normalizer": "sklearn.preprocessing",
-    "RobustScaler": "sklearn.preprocessing",
-    "StandardScaler": "sklearn.preprocessing",
-}
+from ._schema import CLASSES, RECORDS, named, record_name
+from .format1.model import adapt
+
 # Routing requests steer fitting inside meta-estimators, and play no part in predicting.
 _NOT_SAVED = {"_metadata_request"}
 # scikit-learn sets these on any estimator, so no class has to declare them.
 _ALWAYS_SAVED = ("n_features_in_", "feature_names_in_", "_sklearn_output_config")
-
-
-def _class(name: str) -> Any:
-    if name not in _CLASSES:
-        raise ValueError(f"it names the class {name!r}, which is not one that can be loaded")
-    return getattr(import_module(_CLASSES[name]), name)
 
 
 def encode(value: Any, arrays: dict[str, np.ndarray], where: str = "model") -> Any:
@@ -75,8 +33,7 @@ def encode(value: Any, arrays: dict[str, np.ndarray], where: str = "model") -> A
     if type(value) is tuple:
         return {"tuple": encode(list(value), arrays, where)}
     if type(value) is dict:
-        pairs = value.items()
-        return {"dict": [[encode(v, arrays, f"{where}.{p[0]}") for v in p] for p in pairs]}
+        return {"dict": [[encode(v, arrays, f"{where}.{p[0]}") for v in p] for p in value.items()]}
     if isinstance(value, np.ndarray):
         return _encode_array(value, arrays, where)
     if isinstance(value, np.dtype):
@@ -87,17 +44,21 @@ def encode(value: Any, arrays: dict[str, np.ndarray], where: str = "model") -> A
         return {"csr": parts, "shape": [int(size) for size in csr.shape]}
     if isinstance(value, np.random.RandomState):
         return {"random_state": encode(value.get_state(legacy=False), arrays, where)}
-    name = type(value).__name__
-    if name not in _CLASSES or type(value) is not _class(name):
+    cls: Any = type(value)
+    if name := record_name(cls):
+        pairs = zip(RECORDS[name][1].split(), inspect.signature(cls).parameters, strict=True)
+        items = {key: encode(getattr(value, own), arrays, f"{where}.{key}") for key, own in pairs}
+        return {"record": name, "fields": items}
+    name = cls.__name__
+    if name not in CLASSES or cls is not named(name):
         if isinstance(value, Term):  # it shaped the fit, and plays no part in predicting
             return encode(UnsavedTerm(name), arrays, where)
         raise TypeError(
             f"Cannot save {where}, which is a {name}. A saved model holds arrays, numbers, text "
-            f"and these classes only: {', '.join(_CLASSES)}."
+            f"and these classes only: {', '.join(CLASSES)}."
         )
-    cls: Any = type(value)
-    if is_dataclass(cls) or hasattr(cls, "_fields"):
-        keys = [field.name for field in fields(cls)] if is_dataclass(cls) else cls._fields
+    if is_dataclass(cls):
+        keys = [field.name for field in fields(cls)]
         items = {key: encode(getattr(value, key), arrays, f"{where}.{key}") for key in keys}
         return {"record": name, "fields": items}
     parameters = inspect.signature(cls).parameters
@@ -131,7 +92,8 @@ def _encode_array(value: np.ndarray, arrays: dict[str, np.ndarray], where: str) 
     if value.dtype.kind not in "biuf" or value.size == 0 or value.ndim == 0:
         return tree | {"items": encode(value.ravel().tolist(), arrays, where)}
     name = re.sub(r"[^A-Za-z0-9_]", "_", where.rpartition(".")[2]).strip("_")[:40]
-    name = f"a{len(arrays)}_{name}"
+    # An array that several parts share is stored once.
+    name = next((key for key, kept in arrays.items() if kept is value), f"a{len(arrays)}_{name}")
     stored = {"b1": "u1", "f2": "f4"}.get(value.dtype.str[1:], value.dtype.str[1:])
     arrays[name] = value.astype(stored, copy=False)
     # The layout in memory decides the order of a product's sums, and so its last bits.
@@ -145,8 +107,11 @@ def decode(tree: Any, arrays: dict[str, np.ndarray]) -> Any:
     if not isinstance(tree, dict):
         return tree
     if "variable" in tree:
-        values = arrays[tree["variable"]].reshape(tree["shape"])
-        return np.array(values, dtype=tree["dtype"], order=tree["order"])
+        values = arrays[tree["variable"]]
+        values = values if list(values.shape) == tree["shape"] else values.reshape(tree["shape"])
+        # Parts that shared an array share it again.
+        arrays[tree["variable"]] = np.asarray(values, dtype=tree["dtype"], order=tree["order"])
+        return arrays[tree["variable"]]
     if "items" in tree:
         values = np.empty(len(tree["items"]), dtype=tree["dtype"])
         for index, item in enumerate(tree["items"]):
@@ -172,12 +137,17 @@ def decode(tree: Any, arrays: dict[str, np.ndarray]) -> Any:
         return generator
     if "record" in tree:
         items = {key: decode(item, arrays) for key, item in tree["fields"].items()}
-        return _class(tree["record"])(**items)
+        cls = named(name := tree["record"])
+        return (
+            cls(*(items[key] for key in RECORDS[name][1].split()))
+            if name in RECORDS
+            else cls(**items)
+        )
     return _decode_object(tree, arrays)
 
 
 def _decode_object(tree: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:
-    cls = _class(tree["class"])
+    cls = named(tree["class"])
     saved = {
         key: decode(item, arrays) for key, item in (tree["parameters"] | tree["state"]).items()
     }
@@ -186,4 +156,6 @@ def _decode_object(tree: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:
     instance = cls(**{key: item for key, item in saved.items() if key in accepted})
     attributes = {key: attribute for attribute, key in _declared(cls).items()}
     vars(instance).update({attributes.get(key, key): item for key, item in saved.items()})
+    if tree["class"].startswith("KernelILSVM") and "ensemble_" in saved and "encoder_" not in saved:
+        adapt(instance)
     return instance

@@ -18,7 +18,7 @@ from ._codec import decode, encode
 if TYPE_CHECKING:
     from ilsvm.datasets import Dataset
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _STRUCTURE = "structure"
 
 

@@ -1,59 +1,67 @@
-"""What the kernel classifier and regressor share: their inputs, their fit and their scores."""
+"""What the kernel classifier and regressor share: their inputs and the course of their fit."""
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_random_state
-from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils import check_array, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+from tqdm import tqdm
 
-from ilsvm._util.arrays import Array, Matrix
-from ilsvm.core.moves import ACTIVE
-from ilsvm.kernel.covariance import TERMS
-from ilsvm.kernel.ensemble import KERNELS, Fitted, Settings, fit_ensemble
-from ilsvm.kernel.rows import Observations, group_rows
-from ilsvm.kernel.svm import Svm
+from ilsvm._util.arrays import Array
+from ilsvm.kernel.fit import STAGES, Fitted, fit
+from ilsvm.kernel.likelihoods import Likelihood
+from ilsvm.kernel.model import Prediction
+from ilsvm.kernel.observations import Observations, Records, observe
+from ilsvm.kernel.problem import Map
+from ilsvm.kernel.solvers.svm import Margin
+from ilsvm.kernel.stages import Settings
+from ilsvm.tabular import Encoder, Table
 
-from .._base import Saveable, TruncationWarning, one_blas_thread
+from .._base import Saveable, TruncationWarning
 from .._checks import check_weights, distinct, target_array
 from .._tasks import TaskRows
-from ._checks import check_kernel_settings
+from ._checks import (
+    are_counts,
+    categorical_mask,
+    check_exposure,
+    check_groups,
+    check_kernel_settings,
+    check_size,
+)
+from ._description import describe, effects_table, variance_shares
+from ._threads import threads
 
 
 class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
     _stored: tuple[str, ...] = (
-        *("ensemble_", "tasks_", "own_rows_", "target_matrix_", "n_outputs_", "solver_"),
-        *("scaling_", "components_", "feature_relevance_", "feature_usage_", "n_active_features_"),
-        *(
-            "objective_history_",
-            "n_iter_",
-            "kernel_weights_",
-            "task_variances_",
-            "selection_trust_",
-        ),
+        *("encoder_", "ensemble_", "tasks_", "own_rows_", "target_matrix_", "n_outputs_"),
+        *("solver_", "scaling_", "components_", "feature_relevance_", "feature_usage_"),
+        *("n_active_features_", "objective_history_", "n_iter_", "kernel_weights_"),
+        *("task_variances_", "selection_trust_"),
     )
-    _svm_loss: str
-    _continuous = False
-    _without: tuple[str, ...] = ()  # kernels and terms that the ablation leaves out
+    _losses: tuple[str, ...]
+    _without: tuple[str, ...] = ()  # parts that the ablation leaves out
 
     @abstractmethod
-    def _encode(self, X: Matrix, y: Array, weights: Array, task: Array | None) -> Array:
+    def _encode(self, y: Any, table: Table, weights: Array, exposure: Array) -> Array:
         """Numbers, rows × outputs, with NaN for unknown."""
 
     @abstractmethod
-    def _standardise(self, Y: Array, weights: Array, task: Array | None) -> Array: ...
+    def _likelihood(self, data: Observations) -> tuple[Likelihood, Margin | None]: ...
 
     @abstractmethod
-    def _svm(self, data: Observations, Y: Array, deviation: float) -> Svm:
-        """`Y` is `data.Y` before it was standardised, and `deviation` that of the noise."""
+    def _calibrate(self, data: Observations, fitted: Fitted, each: Map) -> None: ...
 
+    @property
     @abstractmethod
-    def _calibrate(self, fitted: Fitted, Y: Array, standard: Array) -> None:
-        """The targets, as encoded and as standardised, are those of `fitted.sample`."""
+    def _family(self) -> str:
+        """Of the mixed model."""
 
     def fit(
         self,
@@ -62,117 +70,152 @@ class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
         *,
         task: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> Self:
-        """Choose the scaling, fit Z and the kernels, and calibrate on held-out scores.
+        """Learn the prior, solve, and calibrate on rows that the learning did not see.
 
         Parameters
         ----------
-        X : dense or sparse matrix of shape (n_samples, n_features)
+        X : DataFrame, array or sparse matrix of shape (n_samples, n_features)
+            Numbers, categories, text labels, booleans and dates, with or without gaps.
         y : array of shape (n_samples,) or (n_samples, n_outputs)
             NaN means unknown.
         task : array of shape (n_samples,)
-            Each row's task, when tasks have their own rows.
+            Each row's task: a category that has its own slopes too.
         sample_weight : array of shape (n_samples,)
-            A weight of 2 is the row twice. Weights with a mean below 1 are raised to that mean.
+            Counts or sampling weights; see `weight_type`.
+        groups : array of shape (n_samples,)
+            Rows of one group are left out together when the fit tests itself. Give it when
+            predictions will be for new groups.
         """
-        check_kernel_settings(self.get_params(deep=False), self._svm_loss)
+        return self._fit(X, y, task, sample_weight, groups, None)
+
+    def _fit(
+        self, X: Any, y: Any, task: Any, sample_weight: Any, groups: Any, exposure: Any
+    ) -> Self:
+        check_kernel_settings(self.get_params(deep=False), self._losses)
         self.__dict__.pop("ensemble_", None)  # a fit that fails leaves no half-made model
-        X, names = self._inputs_and_task(X, task, reset=True)
-        y, weights = target_array(y, X.shape[0]), check_weights(sample_weight, X.shape[0])
-        weights = weights / min(1.0, weights[weights > 0].mean())
-        self.own_rows_, self.target_matrix_ = names is not None, y.ndim == 2
-        self.n_outputs_ = y.shape[1] if y.ndim == 2 else 1
+        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        bar = tqdm(
+            total=len(STAGES), desc="reading", disable=not self.verbose, miniters=0, unit="stage"
+        )
+
+        def tick(stage: str = "") -> None:
+            if stage:
+                bar.set_description(stage, refresh=False)
+            bar.update(STAGES.index(stage) - bar.n if stage else 0)
+
+        with bar, threads(self.n_jobs) as each:
+            data = observe(self._records(X, y, task, sample_weight, groups, exposure), seed)
+            likelihood, margin = self._likelihood(data)
+            settings = Settings(
+                *(seed, self.alpha, self.truncation, self.joint, self.max_exact_rows),
+                *(self.n_landmarks, margin, self._without, each, tick),
+            )
+            fitted = fit(data, likelihood, self.own_rows_ and len(self.tasks_) > 1, settings)
+            tick(STAGES[-1])
+            self._calibrate(data, fitted, each)
+            bar.update()
+        self.__dict__.update(
+            describe(fitted, self.encoder_, self.own_rows_), ensemble_=fitted.model
+        )
+        if self.joint and 1 < self.truncation == len(self.components_):
+            message = f"All {self.truncation} columns of Z are in use. Raise truncation for more."
+            warnings.warn(message, TruncationWarning, stacklevel=3)
+        return self
+
+    def _records(
+        self, X: Any, y: Any, task: Any, sample_weight: Any, groups: Any, exposure: Any
+    ) -> Records:
+        features, names = self._inputs_and_task(X, task, reset=True)
+        count, columns = features.shape[0], getattr(X, "columns", ())
+        shape, weights = target_array(y, count).shape, check_weights(sample_weight, count)
+        exposure = check_exposure(exposure, count, self.loss)
+        self.own_rows_, self.target_matrix_ = names is not None, len(shape) == 2
+        self.n_outputs_ = shape[1] if len(shape) == 2 else 1
         self.tasks_, codes = np.arange(self.n_outputs_), None
         if names is not None:
             self.tasks_, codes = distinct("task", names)
-        Y = self._encode(X, y, weights, codes)
-        X, Y, weights, codes = _distinct_observations(X, Y, weights, codes)
-        if empty := np.flatnonzero(np.isnan(Y).all(axis=0)).tolist():
+        mask = categorical_mask(self.categorical_features, columns, self.n_features_in_)
+        if (column := self.task_column) is not None:
+            mask = np.delete(
+                mask, list(columns).index(column) if isinstance(column, str) else column
+            )
+        self.encoder_ = Encoder.fit(features if weights.all() else features[weights > 0], mask)
+        table = self.encoder_(features).with_category(codes)
+        Y = self._encode(y, table, weights, exposure)
+        if not (used := (weights > 0) & ~np.isnan(Y).all(axis=1)).any():
+            raise ValueError("y has no known target with a weight above zero.")
+        if empty := np.flatnonzero(np.isnan(Y[used]).all(axis=0)).tolist():
             message = f"Columns {empty} of y have no known value, and are predicted by a constant."
-            warnings.warn(message, stacklevel=2)
-
-        standard = self._standardise(Y, weights, codes)
-        # An output that never varies says nothing about the kernel, unless all are so.
-        varies = np.nan_to_num(standard).any(axis=0)
-        counted = ~np.isnan(standard) & (varies | ~varies.any())
-        data = Observations(X, codes, np.nan_to_num(standard), weights[:, None] * counted)
-        with one_blas_thread():
-            fitted = fit_ensemble(data, self._settings(data, Y))
-            self._calibrate(fitted, Y[fitted.sample], standard[fitted.sample])
-        self._describe(fitted, X.shape[1])
-        return self
-
-    def _settings(self, data: Observations, Y: Array) -> Settings:
-        is_svm = self.loss == self._svm_loss
-        kernels = [name for name in KERNELS if name not in self._without]
-        if not self.joint:
-            kernels = [name for name in kernels if name != "selected"]
-        if is_svm:
-            kernels = ["selected" if self.joint else "equal"]
-
-        def spread_out(work: Callable, items: Any) -> list:
-            return Parallel(self.n_jobs, require="sharedmem")(map(delayed(work), items))
-
-        return Settings(
-            seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
-            alpha=self.alpha,
-            truncation=self.truncation,
-            joint=self.joint,
-            exact_rows=self.max_exact_rows,
-            landmarks=self.n_landmarks,
-            kernels=tuple(kernels),
-            terms=tuple(name for name in TERMS if name not in self._without),
-            continuous=self._continuous,
-            svm=(lambda deviation: self._svm(data, Y, deviation)) if is_svm else None,
-            spread_out=spread_out,
+            warnings.warn(message, stacklevel=4)
+        levels = sum(map(len, self.encoder_.levels)) + self.own_rows_ * len(self.tasks_) * min(
+            features.shape[1], 100
+        )
+        check_size(len(Y), Y.shape[1], levels, self.max_exact_rows, self.n_landmarks)
+        if groups is not None:
+            groups = np.unique(check_groups(groups, count)[used], return_inverse=True)[1]
+        counted = are_counts(weights[used], self.weight_type)
+        table = table if used.all() else table[used]
+        return Records(
+            table, Y[used], weights[used], counted, exposure[used], groups, self.time_ordered
         )
 
-    def _describe(self, fitted: Fitted, width: int) -> None:
-        ensemble, kernel = fitted.ensemble, fitted.fit.kernel
-        self.components_ = np.zeros((len(kernel.rates), width))
-        self.components_[:, ensemble.columns.kept] = kernel.psi.T
-        self.feature_relevance_ = np.zeros(width)
-        self.feature_relevance_[ensemble.columns.kept] = fitted.relevance
-        self.feature_usage_ = kernel.psi.mean(axis=0)
-        self.n_active_features_ = max(int(np.sum(kernel.psi.sum(axis=0) >= ACTIVE)), 1)
-        self.objective_history_, self.n_iter_ = (
-            np.array(fitted.fit.history),
-            len(fitted.fit.history),
-        )
-        self.scaling_, self.solver_ = ensemble.scaling.name, fitted.solver
-        self.kernel_weights_ = {member.name: member.weight for member in ensemble.members}
-        variances = kernel.terms * [
-            kernel.psi.sum(axis=1).mean(),
-            1,
-            kernel.psi.sum(axis=1).mean(),
-            kernel.weights.sum(),
-        ]
-        self.task_variances_ = dict(
-            zip(("intercepts", "slopes", "curves"), variances[1:].tolist(), strict=True)
-        )
-        self.selection_trust_, self.ensemble_ = fitted.trust, ensemble
-        if self.joint and 1 < self.truncation == len(kernel.rates):
-            message = f"All {self.truncation} columns of Z are in use. Raise truncation for more."
-            warnings.warn(message, TruncationWarning, stacklevel=3)
+    def _validated(self, X: Any, features: Any, reset: bool) -> Any:
+        if hasattr(features, "columns") and not isinstance(features, pd.DataFrame):
+            features = pd.DataFrame({name: np.asarray(features[name]) for name in features.columns})
+        if not isinstance(features, pd.DataFrame):
+            features = check_array(
+                features, accept_sparse="csr", dtype=None, ensure_all_finite=False, input_name="X"
+            )
+        elif features.empty:
+            raise ValueError(
+                f"X needs at least one row and one input, but has shape {features.shape}."
+            )
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        if sparse.issparse(features):
+            features = sparse.csr_array(features, copy=not features.has_canonical_format)
+            features.sum_duplicates()
+        return features
+
+    def _predict(self, X: Any, task: ArrayLike | None, each: Map) -> Prediction:
+        features, codes = self._new_rows(X, task)
+        if codes is not None:
+            codes = np.where(codes < len(self.tasks_), codes, -1)
+        return self.ensemble_.predict(self.encoder_(features).with_category(codes), each)
+
+    @property
+    def feature_importances_(self) -> Array:
+        """`feature_relevance_`, with a zero for `task_column`, for scikit-learn's selectors."""
+        check_is_fitted(self)
+        if (column := self.task_column) is None:
+            return self.feature_relevance_
+        place = list(self.feature_names_in_).index(column) if isinstance(column, str) else column
+        return np.insert(self.feature_relevance_, place % self.n_features_in_, 0.0)
+
+    @property
+    def variance_components_(self) -> dict[str, float]:
+        """The share of the target's variance that is due to each category, "inputs" and "noise"."""
+        check_is_fitted(self)
+        return variance_shares(self)
+
+    def group_effects(
+        self, column: int | str, coverage: float = 0.95, output: int = 0
+    ) -> pd.DataFrame:
+        """Each level's `rows`, its `effect` beside the mean of all levels, and `low` and `high`.
+
+        `column` is a category of X, or "task". Effects are shrunk, small groups' the most. They are
+        in the target's units, or are log odds for classes, or log ratios for Poisson and gamma.
+        `output` chooses one of several targets, labels or classes.
+        """
+        check_is_fitted(self)
+        return effects_table(self, column, coverage, output)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "ensemble_")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
         tags.target_tags.multi_output = True
         return tags
-
-
-def _distinct_observations(
-    X: Matrix, Y: Array, weights: Array, task: Array | None
-) -> tuple[Matrix, Array, Array, Array | None]:
-    """Equal rows as one, so that neither their order nor how weights are spelt changes the fit."""
-    used = (weights > 0) & ~np.isnan(Y).all(axis=1)
-    if not used.any():
-        raise ValueError("y has no known target with a weight above zero.")
-    first, group = group_rows(X, task, np.where(np.isnan(Y), np.inf, Y))
-    totals = np.bincount(group, weights * used)
-    first = first[totals > 0]
-    return X[first], Y[first], totals[totals > 0], None if task is None else task[first]

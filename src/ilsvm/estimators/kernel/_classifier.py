@@ -1,24 +1,34 @@
-"""Kernel iLSVM for classes and labels."""
+"""Kernel iLSVM for classes, grades and labels."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import f1_score
 from sklearn.utils.validation import column_or_1d
 
-from ilsvm._util.arrays import Array, Matrix
+from ilsvm._util.arrays import Array
 from ilsvm.calibration import choose_thresholds
-from ilsvm.calibration.probabilities import LogOdds
-from ilsvm.dual import solve_binary
-from ilsvm.kernel.ensemble import Fitted
-from ilsvm.kernel.rows import Observations
-from ilsvm.kernel.svm import SOLVER, Svm
+from ilsvm.calibration.probabilities import LogOdds, grade_contrasts
+from ilsvm.kernel.fit import Fitted
+from ilsvm.kernel.likelihoods import Bernoulli, Grades, Likelihood, Marks, moments
+from ilsvm.kernel.observations import Observations
+from ilsvm.kernel.problem import Map
+from ilsvm.kernel.solvers.svm import Margin, hinge
+from ilsvm.tabular import Table
 
-from .._classes import accuracy, encode_classes
+from .._checks import target_array
+from .._classes import accuracy, class_costs, encode_classes
 from .._docstrings import with_shared_docs
 from ._base import KernelLatentSVM
+from ._checks import check_size
+from ._threads import threads
+
+_MOST_CALIBRATED = 300_000  # entries of the judges' marks
 
 
 @with_shared_docs
@@ -34,8 +44,11 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
     decision : {"auto", "accuracy", "f1"}, default="auto"
         What the predictions aim at. "auto" is F1 for those labels of a matrix that at most half the
         rows have, and otherwise accuracy.
-    loss : {"squared", "hinge"}, default="squared"
-        "hinge" ends with a true SVM in the learned kernel, which takes longer.
+    loss : {"squared", "hinge", "ordinal"}, default="squared"
+        "hinge" ends with a true SVM in the learned kernel, which takes longer. "ordinal" is for
+        grades: classes in sorted order, or in the order of an ordered Categorical.
+    class_weight : dict or "balanced", optional
+        Multiplies each class's probability, as if its rows weighed so much more.
     {kernel parameters}
 
     Attributes
@@ -65,7 +78,7 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
     """
 
     _stored = ("classes_", "label_values_", "thresholds_", "log_odds_", "rates_", "deviation_")
-    _svm_loss = "hinge"
+    _losses = ("squared", "hinge", "ordinal")
 
     def __init__(
         self,
@@ -78,10 +91,20 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
         task_column: int | str | None = None,
         handle_unknown_task: str = "shared",
         max_exact_rows: int = 4000,
-        n_landmarks: int = 2000,
+        n_landmarks: int = 1000,
         n_jobs: int | None = None,
         random_state: Any = None,
+        class_weight: Mapping | str | None = None,
+        categorical_features: Any = "from_dtype",
+        time_ordered: bool = False,
+        weight_type: str = "auto",
+        verbose: int = 0,
     ) -> None:
+        self.categorical_features = categorical_features
+        self.time_ordered = time_ordered
+        self.weight_type = weight_type
+        self.verbose = verbose
+        self.class_weight = class_weight
         self.loss = loss
         self.joint = joint
         self.alpha = alpha
@@ -124,11 +147,21 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
         return not self.target_matrix_ and len(self.label_values_) == 2
 
     def _scores(self, X: Any, task: ArrayLike | None) -> Array:
-        rows = self._new_rows(X, task)
-        return self.rates_ + self.deviation_ * self.ensemble_.scores(*rows)
+        with threads(self.n_jobs) as each:
+            return self._predict(X, task, each).means
 
-    def _encode(self, X: Matrix, y: Array, weights: Array, task: Array | None) -> Array:
+    @property
+    def _family(self) -> str:
+        return "normal" if len(self.log_odds_.contrasts) else "binary"
+
+    def _encode(self, y: Any, table: Table, weights: Array, exposure: Array) -> Array:
+        order, y = getattr(y, "dtype", np.dtype(float)), target_array(y, len(table))
         values, codes = encode_classes(y)
+        check_size(len(y), len(values))
+        if self.loss == "ordinal" and self.n_outputs_ > 1:
+            raise ValueError(
+                f'loss="ordinal" needs one column of grades, but y has {self.n_outputs_}.'
+            )
         if y.ndim == 2 and len(values) > 2:
             if y.shape[1] > 1:
                 raise ValueError(
@@ -149,36 +182,58 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
         self.classes_ = np.arange(self.n_outputs_) if self.n_outputs_ > 1 else values
         codes = codes.reshape(len(codes), -1)
         marks = codes == (np.arange(len(values)) if len(values) > 2 else 1)
-        return np.where(codes < 0, np.nan, marks)
-
-    def _standardise(self, Y: Array, weights: Array, task: Array | None) -> Array:
-        counts, marks = weights @ ~np.isnan(Y), np.nan_to_num(Y)
-        overall = (weights @ marks).sum() / counts.sum()
-        self.rates_ = np.where(counts > 0, weights @ marks / np.maximum(counts, 1e-300), overall)
-        # Rounding must not make a constant label vary.
-        self.rates_ = np.where(np.abs(self.rates_ - 1) < 1e-12, 1.0, self.rates_)
+        Y, self._contrasts = np.where(codes < 0, np.nan, marks), np.zeros((0, 0))
+        self.rates_ = moments(marks * 1.0, weights[:, None] * (codes >= 0) + 0 * marks)[0]
         self.deviation_ = float(np.sqrt(np.mean(self.rates_ * (1 - self.rates_)))) or 1.0
-        return (Y - self.rates_) / self.deviation_
+        if self.loss != "ordinal" or len(values) == 2:
+            return Y
+        ranks = np.arange(len(values))
+        if getattr(order, "ordered", False):
+            ranks = np.argsort(np.argsort(pd.CategoricalIndex(values, dtype=order).codes))
+        # The first output is the grade itself, and the second how extreme it is.
+        self._contrasts = grade_contrasts(self.rates_[np.argsort(ranks)], 2)[ranks]
+        return Y @ self._contrasts
 
-    def _svm(self, data: Observations, Y: Array, deviation: float) -> Svm:
-        def solve(F: Matrix, rows: Array, output: int) -> Array:
-            signs, offset = np.where(Y[rows, output] == 1, 1, -1), 2 * self.rates_[output] - 1
-            costs, offsets = data.weights[rows, output], np.full(len(rows), offset)
-            # The kernel is in units of the noise, so C is 1.
-            found = solve_binary(F, signs, 1.0, sample_weight=costs, offset=offsets, **SOLVER)
-            return found.weights / (2 * self.deviation_)
+    def _likelihood(self, data: Observations) -> tuple[Likelihood, Margin | None]:
+        if self.loss == "hinge":
+            return Marks(exclusive=len(self.label_values_) > 2), hinge
+        if self._contrasts.size:
+            return Grades(), None
+        return Bernoulli() if data.Y.shape[1] == 1 else Marks(len(self.label_values_) > 2), None
 
-        return solve
-
-    def _calibrate(self, fitted: Fitted, Y: Array, standard: Array) -> None:
-        scores = self.rates_ + self.deviation_ * fitted.held_out
-        self.log_odds_ = LogOdds.fit(scores, Y, exclusive=len(self.label_values_) > 2)
-        self.thresholds_ = np.zeros(Y.shape[1])
+    def _calibrate(self, data: Observations, fitted: Fitted, each: Map) -> None:
+        contrasts = self.__dict__.pop("_contrasts")
+        judges = np.flatnonzero(data.part >= 0)[: max(_MOST_CALIBRATED // len(self.rates_), 3000)]
+        scores, marks, weights = fitted.held_out[judges], data.Y[judges], data.weights[judges]
+        kind = "classes" if len(self.label_values_) > 2 else "labels"
+        if contrasts.size:
+            grades = np.abs(marks[:, :1] - contrasts[:, 0]).argmin(axis=1)
+            kind, marks = "grades", np.eye(len(contrasts))[grades]
+            weights = weights[:, :1] + 0 * marks
+        self.log_odds_ = LogOdds.fit(scores, marks, weights, kind, contrasts)
+        self.thresholds_ = np.zeros(marks.shape[1])
         if self.decision == "f1" or (self.decision == "auto" and self.target_matrix_):
+            # Each judge about as often as its weight says.
+            ends = np.cumsum(weights.max(axis=1))
+            count = int(np.clip(ends[-1], len(ends), 4 * len(ends)))
+            drawn = np.searchsorted(ends, (np.arange(count) + 0.5) / count * ends[-1])
             choose = _class_thresholds if self.log_odds_.exclusive else choose_thresholds
-            self.thresholds_ = choose(self.log_odds_(scores), Y)
+            known = np.where(weights > 0, marks, np.nan)
+            self.thresholds_ = choose(self.log_odds_(scores[drawn]), known[drawn])
         if self.decision == "auto":  # F1 would have a usual label called in every row
             self.thresholds_[self.rates_ > 0.5] = 0.0
+        if self.class_weight is not None:
+            shifted = self.log_odds_.intercepts + self._class_odds()
+            self.log_odds_ = replace(self.log_odds_, intercepts=shifted)
+
+    def _class_odds(self) -> Array:
+        """What `class_weight` adds to each output's log odds."""
+        exclusive, logs = self.log_odds_.exclusive, []
+        for shares in [self.rates_] if exclusive else np.c_[1 - self.rates_, self.rates_]:
+            shares, codes = np.maximum(shares, 1e-12), np.arange(len(shares))
+            costs = class_costs(self.class_weight, self.label_values_, codes, shares, 0 * codes)
+            logs.append(np.log(costs / shares + 1e-300) * (shares.min() > 1e-12 or exclusive))
+        return logs[0] if exclusive else np.diff(logs)[:, 0]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,24 +1,35 @@
-"""Kernel iLSVM for real-valued targets."""
+"""Kernel iLSVM for quantities, counts and amounts."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.base import RegressorMixin
 
-from ilsvm._util.arrays import Array, Matrix
-from ilsvm.calibration.intervals import ErrorQuantiles
-from ilsvm.dual import solve_regression
-from ilsvm.kernel.ensemble import Fitted
-from ilsvm.kernel.rows import Observations
-from ilsvm.kernel.svm import SOLVER, Svm
+from ilsvm._util.arrays import Array
+from ilsvm.kernel.fit import Fitted
+from ilsvm.kernel.likelihoods import Gamma, Gaussian, Likelihood, Poisson
+from ilsvm.kernel.observations import Observations
+from ilsvm.kernel.problem import Map
+from ilsvm.kernel.solvers.svm import Margin, tube
+from ilsvm.tabular import Table
 
+from .._checks import target_array
 from .._docstrings import with_shared_docs
 from .._mt_regressor import MTILSVMRegressor, _as_numbers
+from .._outliers import without_outliers
 from ._base import KernelLatentSVM
-from ._units import Units, without_strays
+from ._checks import check_exposure, check_probabilities
+from ._predictive import Predictive
+from ._threads import threads
 
-_TUBE = 0.3  # ε, in deviations of the noise
+_LIKELIHOODS = {
+    "squared": Gaussian,
+    "epsilon_insensitive": Likelihood,
+    "poisson": Poisson,
+    "gamma": Gamma,
+}
 
 
 @with_shared_docs
@@ -30,7 +41,8 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
 
     Parameters
     ----------
-    loss : {"squared", "epsilon_insensitive"}, default="squared"
+    loss : {"squared", "poisson", "gamma", "epsilon_insensitive"}, default="squared"
+        "poisson" is for counts, which may be overdispersed, and "gamma" for positive amounts.
         "epsilon_insensitive" ends with a true SVM in the learned kernel, which takes longer.
     drop_outliers : bool, default=True
         Leave out, with a warning, targets far from all others, such as a 9999 for "missing".
@@ -39,6 +51,8 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
     Attributes
     ----------
     {kernel attributes}
+    bounds_ : array of shape (2, n_outputs)
+        Predictions stay within these: an end of the range at which targets pile up, or infinity.
     units_, error_quantiles_ : object
         The targets' units, and the sizes of the held-out errors. Their parts are internal.
 
@@ -57,9 +71,8 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
     True
     """
 
-    _stored = ("units_", "error_quantiles_")
-    _svm_loss = "epsilon_insensitive"
-    _continuous = True
+    _stored = ("units_", "error_quantiles_", "bounds_")
+    _losses = tuple(_LIKELIHOODS)
 
     def __init__(
         self,
@@ -72,10 +85,18 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
         task_column: int | str | None = None,
         handle_unknown_task: str = "shared",
         max_exact_rows: int = 4000,
-        n_landmarks: int = 2000,
+        n_landmarks: int = 1000,
         n_jobs: int | None = None,
         random_state: Any = None,
+        categorical_features: Any = "from_dtype",
+        time_ordered: bool = False,
+        weight_type: str = "auto",
+        verbose: int = 0,
     ) -> None:
+        self.categorical_features = categorical_features
+        self.time_ordered = time_ordered
+        self.weight_type = weight_type
+        self.verbose = verbose
         self.loss = loss
         self.drop_outliers = drop_outliers
         self.joint = joint
@@ -88,46 +109,113 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def predict(self, X: Any, task: ArrayLike | None = None) -> Array:
-        """Predictions in the shape that y had."""
-        return self._shaped(self._means(*self._new_rows(X, task)))
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        task: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        exposure: ArrayLike | None = None,
+    ) -> Self:
+        """As the classifier's `fit`. With loss="poisson", a count grows with its `exposure`."""
+        return self._fit(X, y, task, sample_weight, groups, exposure)
+
+    def predict(
+        self,
+        X: Any,
+        task: ArrayLike | None = None,
+        *,
+        exposure: ArrayLike | None = None,
+        return_std: bool = False,
+    ) -> Any:
+        """Means in the shape that y had, and with `return_std` the deviations of new targets.
+
+        Counts are for this `exposure`, which is 1 if it is not given.
+        """
+        with threads(self.n_jobs) as each:
+            found = self._predict(X, task, each)
+            exposure = check_exposure(exposure, len(found.means), self.loss)
+            means = self._shaped(np.clip(found.means * exposure[:, None], *self.bounds_))
+            if not return_std:
+                return means
+            return means, self._shaped(
+                self.error_quantiles_.deviations(found, exposure, self.bounds_, each)
+            )
+
+    def predict_quantiles(
+        self,
+        X: Any,
+        quantiles: ArrayLike,
+        task: ArrayLike | None = None,
+        *,
+        exposure: ArrayLike | None = None,
+    ) -> Array:
+        """Quantiles of a new target: rows × quantiles, or rows × outputs × quantiles."""
+        probabilities = check_probabilities("quantiles", quantiles)
+        with threads(self.n_jobs) as each:
+            found = self._predict(X, task, each)
+            exposure = check_exposure(exposure, len(found.means), self.loss)
+            values = self.error_quantiles_.quantiles(found, exposure, probabilities, each)
+        return self._shaped(np.clip(values, *self.bounds_[..., None]))
 
     def predict_interval(
-        self, X: Any, task: ArrayLike | None = None, coverage: float = 0.9
+        self,
+        X: Any,
+        task: ArrayLike | None = None,
+        coverage: float = 0.9,
+        *,
+        exposure: ArrayLike | None = None,
     ) -> tuple[Array, Array]:
         """The low and high ends of intervals that hold a new target with probability `coverage`.
 
-        They are wider far from the training rows, for a task with few rows, and for a new task.
+        They are wider where the targets are noisy, far from the training rows, for a small or new
+        group, and for a gap in an input that matters.
         """
-        X, codes = self._new_rows(X, task)
-        sizes = self.error_quantiles_(coverage)
-        deviations = np.sqrt(self.ensemble_.variance(X, codes))[:, None]
-        means, reach = self._means(X, codes), self.units_.reach(sizes * deviations, codes, coverage)
-        return self._shaped(means - reach), self._shaped(means + reach)
+        (coverage,) = check_probabilities("coverage", coverage)
+        ends = self.predict_quantiles(
+            X, [0.5 - coverage / 2, 0.5 + coverage / 2], task, exposure=exposure
+        )
+        return ends[..., 0], ends[..., 1]
 
     score = MTILSVMRegressor.score
 
-    def _means(self, X: Matrix, task: Array | None) -> Array:
-        return self.units_.restore(self.ensemble_.scores(X, task), task)
+    @property
+    def _family(self) -> str:
+        return self.loss if self.loss in ("poisson", "gamma") else "normal"
 
-    def _encode(self, X: Matrix, y: Array, weights: Array, task: Array | None) -> Array:
-        Y = _as_numbers(y).reshape(len(y), -1)
-        return without_strays(X, Y, weights, task) if self.drop_outliers else Y
+    def _encode(self, y: Any, table: Table, weights: Array, exposure: Array) -> Array:
+        Y = _as_numbers(target_array(y, len(table))).reshape(len(table), -1)
+        for loss, wrong, needed in (
+            ("poisson", Y < 0, "counts of 0 or more"),
+            ("poisson", (Y > 0) & (exposure[:, None] == 0), "an exposure above 0 where y is"),
+            ("gamma", Y <= 0, "targets above 0"),
+        ):
+            if self.loss == loss and (wrong := wrong & (weights[:, None] > 0)).any():
+                row, output = np.argwhere(wrong)[0]
+                raise ValueError(
+                    f'loss="{loss}" needs {needed}, but y is {Y[row, output]:g} in row {row}.'
+                )
+        if self.loss == "poisson" and not (Y[weights > 0] > 0).any():
+            raise ValueError('loss="poisson" needs at least one count above 0.')
+        Y = Y / np.where(exposure > 0, exposure, np.nan)[:, None]
+        if not self.drop_outliers:
+            return Y
+        join = sparse.hstack if sparse.issparse(table.numbers) else np.hstack
+        X = join([table.numbers, table.codes]) if table.codes.shape[1] else table.numbers
+        X = sparse.csr_array(X) if sparse.issparse(X) else X
+        return without_outliers(X, Y, weights, table.codes[:, -1] if self.own_rows_ else None)
 
-    def _standardise(self, Y: Array, weights: Array, task: Array | None) -> Array:
-        self.units_ = Units.fit(Y, weights, task, len(self.tasks_))
-        return self.units_.standardise(Y, task)
+    def _likelihood(self, data: Observations) -> tuple[Likelihood, Margin | None]:
+        return _LIKELIHOODS[self.loss](), tube if self.loss == "epsilon_insensitive" else None
 
-    def _svm(self, data: Observations, Y: Array, deviation: float) -> Svm:
-        def solve(F: Matrix, rows: Array, output: int) -> Array:
-            # The kernel is in units of the noise, and so are the targets here.
-            targets, costs = data.Y[rows, output] / deviation, data.weights[rows, output]
-            found = solve_regression(F, targets, 1.0, _TUBE, sample_weight=costs, **SOLVER)
-            return deviation * found.weights
-
-        return solve
-
-    def _calibrate(self, fitted: Fitted, Y: Array, standard: Array) -> None:
-        assert fitted.variance is not None
-        errors = (standard - fitted.held_out) / np.sqrt(fitted.variance)[:, None]
-        self.error_quantiles_ = ErrorQuantiles.fit(errors)
+    def _calibrate(self, data: Observations, fitted: Fitted, each: Map) -> None:
+        self.units_ = fitted.working.link
+        self.error_quantiles_ = Predictive.fit(data, fitted, self.loss == "poisson", each)
+        self.bounds_ = np.array([[-np.inf], [np.inf]]).repeat(data.Y.shape[1], axis=1)
+        for output, known in enumerate(data.weights.T > 0) if self._family == "normal" else ():
+            values, counts = np.unique(data.Y[known, output], return_counts=True)
+            for end in (0, -1) if len(values) else ():
+                if counts[end] >= max(5, 3 * np.median(counts), 0.01 * counts.sum()):
+                    self.bounds_[end, output] = values[end]

@@ -1,0 +1,142 @@
+"""What a fitted kernel model says of itself, in terms of the user's columns."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from ilsvm._util.arrays import Array
+from ilsvm.core.mixed import Mixed
+from ilsvm.kernel.effects import mixed_model
+from ilsvm.kernel.fit import Fitted
+from ilsvm.kernel.model import Model
+from ilsvm.kernel.summary import input_variances, task_variances, word_shares
+from ilsvm.tabular import Encoder
+
+from .._base import one_blas_thread
+from ._checks import check_probabilities
+
+
+def describe(fitted: Fitted, encoder: Encoder, has_task: bool) -> dict[str, Any]:
+    """The fitted attributes."""
+    model, last, width = fitted.model, fitted.candidates[-1], len(encoder.names)
+    inputs, rows, sources = model.inputs, model.problem.rows, encoder.sources
+    # The column of X behind each of Z's inputs but the words. The task has a spare one.
+    columns = np.r_[
+        sources[inputs.numbers], sources[inputs.gappy], encoder.categories, [width] * has_task
+    ].astype(int)
+    words = sources[inputs.words.columns] if inputs.words else np.zeros(0, int)
+    weights = fitted.weights / fitted.weights.sum()
+    variances: Any = sum(
+        weight * np.mean([input_variances(own.prior, rows) for own in candidate.parameters], axis=0)
+        for candidate, weight in zip(fitted.candidates, weights + 1e-3, strict=True)
+        if candidate.stage != "equal" or candidate is last
+    )
+    relevance = np.bincount(columns, variances[:-1], width + 1)[:width].astype(float)
+    relevance[words] += variances[-1] * word_shares(model)
+    psi, components = last.parameters[0].psi, np.zeros((len(model.prior.sizes), width + 1))
+    np.maximum.at(components.T, columns, psi.T[:-1])
+    components[:, words] = psi[:, -1:]
+    stages = dict.fromkeys((candidate.stage for candidate in fitted.candidates), 0.0)
+    for candidate, weight in zip(fitted.candidates, weights, strict=True):
+        stages[candidate.stage] += float(weight)
+    no_tasks = dict.fromkeys(("intercepts", "slopes", "curves"), 0.0)
+    return {
+        "feature_relevance_": relevance / (relevance.sum() or 1.0),
+        "components_": components[:, :width],
+        "feature_usage_": components[:, :width].mean(axis=1),
+        "n_active_features_": len(components),
+        "objective_history_": np.array(fitted.history),
+        "n_iter_": len(fitted.history),
+        "scaling_": "warps",
+        "solver_": "landmarks" if last.solver == "cells" else last.solver,
+        "kernel_weights_": stages,
+        "selection_trust_": max(1 - stages.get("equal", 0.0), 0.0),
+        "task_variances_": task_variances(model.prior, rows) if has_task else no_tasks,
+    }
+
+
+def effects_table(estimator: Any, column: int | str, coverage: float, output: int) -> pd.DataFrame:
+    (coverage,), (names, levels) = check_probabilities("coverage", coverage), _factors(estimator)
+    name = str(column)
+    if column == estimator.task_column or (
+        column == "task" and estimator.own_rows_ and name not in names
+    ):
+        name = names[-1]
+    elif (
+        isinstance(column, Integral)
+        and name not in names
+        and hasattr(estimator, "feature_names_in_")
+    ):
+        name = str(estimator.feature_names_in_[column])
+    if name not in names:
+        raise ValueError(
+            f"{column!r} is not a category of this model, whose categories are {names}."
+        )
+    (mixed, present), place, model = (
+        _mixed(estimator, output),
+        names.index(name),
+        estimator.ensemble_,
+    )
+    factor, codes = mixed.factors[place], model.problem.rows.codes[model.row, place - len(names)]
+    effect, reach = (
+        factor.effect - factor.effect.mean(),
+        ndtri(0.5 + coverage / 2) * factor.contrast_deviation,
+    )
+    rows = np.bincount(codes, model.records * (model.targets.weights[:, output] > 0))[
+        present[place]
+    ]
+    index = pd.Index([levels[place][code] for code in present[place]], name=name)
+    return pd.DataFrame(
+        {
+            "rows": np.rint(rows).astype(int),
+            "effect": effect,
+            "low": effect - reach,
+            "high": effect + reach,
+        },
+        index,
+    )
+
+
+def variance_shares(estimator: Any) -> dict[str, float]:
+    """With several outputs, the mean of their shares."""
+    names, shares = [*_factors(estimator)[0], "inputs", "noise"], []
+    outputs = np.flatnonzero(estimator.ensemble_.targets.weights.any(axis=0))
+    for output in outputs[: 1 if estimator.loss == "ordinal" else None]:
+        mixed = _mixed(estimator, int(output))[0]
+        parts = np.array(
+            [*(factor.variance for factor in mixed.factors), mixed.explained, mixed.noise]
+        )
+        shares.append(parts / (parts.sum() or 1.0))
+    return dict(zip(names, np.mean(shares, axis=0).tolist(), strict=True))
+
+
+def _factors(estimator: Any) -> tuple[list[str], list[list]]:
+    if not isinstance(estimator.ensemble_, Model):
+        raise _Outdated(
+            "This model is from an earlier release, and has no group effects. Fit it again."
+        )
+    encoder = estimator.encoder_
+    names, levels = [encoder.names[j] for j in encoder.categories], list(encoder.levels)
+    if estimator.own_rows_:
+        names.append(estimator.task_column if isinstance(estimator.task_column, str) else "task")
+        levels.append(estimator.tasks_.tolist())
+    return names, levels
+
+
+class _Outdated(ValueError, AttributeError):
+    """An AttributeError too, so that `hasattr` can ask for `variance_components_`."""
+
+
+def _mixed(estimator: Any, output: int) -> tuple[Mixed, list[Array]]:
+    """It can take longer than the fit, so it is found when first asked for, and then kept."""
+    model, count = estimator.ensemble_, estimator.ensemble_.problem.Y.shape[1]
+    if output not in range(count):
+        raise ValueError(f"output must be from 0 to {count - 1}, got {output!r}.")
+    kept = vars(model).setdefault("_mixed", {})
+    if output not in kept:
+        with one_blas_thread():
+            kept[output] = mixed_model(model, output, estimator._family)
+    return kept[output]

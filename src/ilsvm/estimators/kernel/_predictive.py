@@ -1,0 +1,184 @@
+"""The distribution of a new target, calibrated on the judges' held-out errors.
+
+On the scale of the last stage's link, a target is its mean plus an error. The error's size is the
+model's own deviation times factors for the row, and its shape comes from a table of quantiles.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+
+from ilsvm._util.arrays import Array
+from ilsvm.calibration.intervals import Dispersion, ErrorQuantiles, count_quantiles
+from ilsvm.calibration.noise import NoiseFactors
+from ilsvm.kernel.fit import Fitted
+from ilsvm.kernel.likelihoods import Link, transformed, untransformed
+from ilsvm.kernel.model import Prediction
+from ilsvm.kernel.observations import Observations
+from ilsvm.kernel.prior.inputs import Rows
+from ilsvm.kernel.problem import Map, Problem
+from ilsvm.kernel.solvers.nearest import Nearest
+
+_BINS, _MOST_JUDGED = 10, 12_000
+_GRID = np.linspace(-3.5, 3.5, 57)  # of normal scores, to integrate over
+
+
+class _Local(NamedTuple):
+    """For some rows and one output, on the link's scale."""
+
+    rows: Rows
+    scales: Array  # of a score
+    centres: Array
+    doubts: Array  # the variance of the score
+    surprises: Array
+
+
+@dataclass(frozen=True)
+class Errors:
+    """Of one continuous output."""
+
+    noise: float
+    edges: Array  # of the bins of the centre, the doubt and the surprise
+    factors: NoiseFactors
+    quantiles: ErrorQuantiles
+
+    @classmethod
+    def fit(
+        cls, local: _Local, errors: Array, weights: Array, noise: float, forward: bool
+    ) -> "Errors":
+        edges, own = np.zeros((3, 0)), np.ones(len(errors))
+        errors, factors = (
+            errors / (local.scales * np.sqrt(noise + local.doubts) + 1e-300),
+            NoiseFactors([], []),
+        )
+        if len(errors) > _BINS:
+            edges = np.quantile(local[2:], np.arange(1, _BINS) / _BINS, axis=1).T
+            factors, own = NoiseFactors.fit(np.abs(errors), _features(local, edges), weights)
+        table = local.centres, errors / own, weights
+        if forward:  # the next stretch of time may drift the other way
+            table = (
+                np.tile(local.centres, 2),
+                np.r_[errors / own, -errors / own],
+                np.tile(weights, 2),
+            )
+        return cls(noise, edges, factors, ErrorQuantiles.fit(*table))
+
+    def __call__(self, local: _Local, gap_variances: Array, probabilities: Array) -> Array:
+        sizes = (
+            local.scales
+            * np.sqrt(self.noise + local.doubts)
+            * self.factors(_features(local, self.edges))
+        )
+        errors = sizes[:, None] * self.quantiles(local.centres, probabilities)
+        if gap_variances.any():
+            usual = np.ptp(self.quantiles(local.centres, ndtr(np.array([-1.5, 1.5]))), axis=1) / 3
+            errors *= np.sqrt(1 + gap_variances / ((sizes * usual) ** 2 + 1e-300))[:, None]
+        return local.centres[:, None] + errors
+
+
+def _features(local: _Local, edges: Array) -> Array:
+    own = [np.searchsorted(cuts, values) for cuts, values in zip(edges, local[2:], strict=True)]
+    places = np.maximum(local.rows.places, 0)
+    # Each of the first few knots is a bin, for inputs that take few values; then bins are wider.
+    bins = np.minimum(np.ceil(places), 2 + places // 3).clip(max=9).astype(int)
+    return np.column_stack([*own, bins, local.rows.codes])
+
+
+@dataclass(frozen=True)
+class Predictive:
+    nearest: Nearest
+    link: Link
+    outputs: list  # of Errors, or for counts of Dispersion
+
+    @classmethod
+    def fit(cls, data: Observations, fitted: Fitted, counts: bool, each: Map) -> "Predictive":
+        model, working = fitted.model, fitted.working
+        nearest, link = Nearest.of(model.prior, model.problem, each), working.link
+        judges = np.flatnonzero(data.part >= 0)[:_MOST_JUDGED]
+        row, found = data.row[judges], np.zeros((2, len(judges), data.Y.shape[1]))
+        if data.apart:
+            for part in data.parts:
+                own, weights = (
+                    data.part[judges] == part,
+                    working.weights * (data.part != part)[:, None],
+                )
+                rest = Nearest.of(
+                    model.prior, Problem(model.problem.rows, *data.merged(working.Y, weights)), each
+                )
+                found[:, own] = rest(model.problem.rows[row[own]], each=each)
+        else:
+            alone = data.copies | (data.total(data.records)[row] <= 1)
+            found[:] = nearest(model.problem.rows[row], np.where(alone, row, -1), each)
+        outputs: list = []
+        for m, power in enumerate([link.power or 0.0] * len(link.scale)):
+            known = data.weights[judges, m] > 0
+            own, rows = judges[known], model.problem.rows[row[known]]
+            scales = np.broadcast_to(link.scales(rows.codes), (len(own), len(link.scale)))[:, m]
+            doubts = found[0, known, m]
+            y, means, weights = data.Y[own, m], fitted.held_out[own, m], data.weights[own, m]
+            if counts:
+                outputs.append(
+                    Dispersion.fit(
+                        y * data.exposure[own],
+                        means * data.exposure[own],
+                        doubts * scales**2,
+                        weights,
+                    )
+                )
+                continue
+            local = _Local(rows, scales, transformed(means, power), doubts, found[1, known, m])
+            level = (data.weights[:, m].sum() or 1.0) / (working.weights[:, m].sum() or 1.0)
+            errors = transformed(y, power) - local.centres
+            outputs.append(
+                Errors.fit(local, errors, weights, model.prior.noise * level, data.forward)
+            )
+        return cls(nearest, link, outputs)
+
+    def quantiles(
+        self, found: Prediction, exposure: Array, probabilities: Array, each: Map
+    ) -> Array:
+        """Rows × outputs × probabilities."""
+        power, columns = self.link.power or 0.0, []
+        for means, output, (local, gaps) in zip(
+            found.means.T, self.outputs, self._locals(found, each), strict=True
+        ):
+            if isinstance(output, Dispersion):
+                columns.append(
+                    count_quantiles(
+                        means * exposure,
+                        output(local.doubts * local.scales**2) + gaps,
+                        probabilities,
+                    )
+                )
+            else:
+                columns.append(untransformed(output(local, gaps, probabilities), power))
+        return np.stack(columns, axis=1)
+
+    def deviations(self, found: Prediction, exposure: Array, walls: Array, each: Map) -> Array:
+        if isinstance(self.outputs[0], Dispersion):
+            pairs = zip(self.outputs, self._locals(found, each), strict=True)
+            means = found.means * exposure[:, None]
+            dispersions = [
+                output(local.doubts * local.scales**2) + gaps for output, (local, gaps) in pairs
+            ]
+            return np.sqrt(means + np.transpose(dispersions) * means**2)
+        draws = np.clip(self.quantiles(found, exposure, ndtr(_GRID), each), *walls[..., None])
+        return np.sqrt(
+            np.average((draws - found.means[..., None]) ** 2, 2, np.exp(-(_GRID**2) / 2))
+        )
+
+    def _locals(self, found: Prediction, each: Map) -> list[tuple[_Local, Array]]:
+        """For each output, also the variance that comes from not knowing a gap's value."""
+        power, gaps = self.link.power or 0.0, np.zeros(found.means.shape)
+        if len(found.gappy):
+            # A new draw lies further from a few others than they do from their mean.
+            count = found.draws.shape[1]
+            gaps[found.gappy] = (
+                transformed(found.draws, power).var(axis=1) * (count + 1) / max(count - 3, 1)
+            )
+        doubts, surprises = self.nearest(found.rows, each=each)
+        scales = np.broadcast_to(self.link.scales(found.rows.codes), doubts.shape)
+        columns = scales.T, transformed(found.means, power).T, doubts.T, surprises.T, gaps.T
+        return [(_Local(found.rows, *own), gap) for *own, gap in zip(*columns, strict=True)]

@@ -1,0 +1,55 @@
+"""Group effects and variance components, from a mixed model with every category as a factor.
+
+The numbers enter it as fixed effects: linearly, and through the kernel model's own curve, which is
+fitted on other rows and without the categories' part.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ilsvm._util.arrays import Array
+from ilsvm.core.mixed import Mixed, fit_mixed
+
+from . import defaults
+from .model import Model
+from .solvers.cells import solve_cells
+
+_FOLDS, _ROWS_PER_SLOPE = 4, 20
+
+
+def mixed_model(model: Model, output: int, family: Any) -> tuple[Mixed, list[Array]]:
+    """Also returns the codes of each factor's levels that have a known target."""
+    Y, weights, exposure, _ = model.targets
+    known, first = np.flatnonzero(weights[:, output]), len(model.inputs.gappy)
+    row, rows = model.row[known], model.problem.rows
+    factors = [np.unique(codes, return_inverse=True) for codes in rows.codes[row, first:].T]
+    covariates = np.c_[_curve(model, output)]
+    if rows.places.shape[1] * _ROWS_PER_SLOPE <= len(rows):
+        covariates = np.c_[covariates, model.prior.embed(rows).lines]
+    found = fit_mixed(
+        Y[known, output],
+        [codes for _, codes in factors],
+        covariates[row],
+        weights[known, output],
+        family=family,
+        sampling=not model.counted,
+        precision=exposure[known],
+    )
+    return found, [levels for levels, _ in factors]
+
+
+def _curve(model: Model, output: int) -> Array:
+    rows, first = model.problem.rows, len(model.inputs.gappy)
+    Y, weights = model.problem.Y[:, [output]], model.problem.weights[:, [output]]
+    gaps, codes, curve = model.prior.gaps.copy(), rows.codes.copy(), np.zeros(len(rows))
+    gaps[:, first:-1], codes[:, first:] = 0, -1
+    prior, unseen = replace(model.prior, gaps=gaps), replace(rows, codes=codes)
+    for fold in range(_FOLDS * bool(rows.places.shape[1] or rows.words is not None)):
+        held = np.arange(len(rows)) % _FOLDS == fold
+        problem = replace(model.problem, Y=Y, weights=weights * ~held[:, None])
+        if held.any() and problem.patterns:
+            cells = solve_cells(prior, problem, np.zeros(0, int), map, defaults.CELL_ROWS)[0]
+            curve[held] = cells.scores(unseen[held])[:, 0]
+    return curve

@@ -1,0 +1,1 @@
+"""Learning the prior on small neighbourhoods of rows."""

@@ -1,0 +1,46 @@
+"""Blocks of neighbouring rows. Their widths are random, so the prior is fitted at every scale."""
+
+import numpy as np
+
+from ilsvm._util.arrays import Array
+
+from .. import defaults
+from ..prior.covariance import Prior
+from ..problem import Map, Problem
+from .objective import Block
+
+
+def draw_blocks(
+    prior: Prior,
+    problem: Problem,
+    taught: Array,
+    count: int,
+    wide: bool,
+    rng: np.random.Generator,
+    each: Map = map,
+) -> list[Block]:
+    size, patterns = defaults.BLOCK_ROWS, problem.patterns
+    pool = (
+        taught
+        if len(taught) <= defaults.POOL_ROWS
+        else rng.choice(taught, defaults.POOL_ROWS, False)
+    )
+    known = [problem.weights[pool, outputs[0]] > 0 for outputs in patterns]
+    shares = np.array(
+        [len(outputs) * rows.any() for outputs, rows in zip(patterns, known, strict=True)]
+    )
+    chosen = rng.choice(len(patterns), count, p=shares / shares.sum())
+    if len(pool) <= size:
+        return [Block(pool[known[pattern]], patterns[pattern]) for pattern in chosen]
+    points = prior.embed(problem.rows[pool])
+
+    def draw(job: tuple[int, np.random.Generator]) -> Block:
+        own, rng = np.flatnonzero(known[job[0]]), job[1]
+        if len(own) > size:
+            centre = prior.embed(problem.rows[pool[own[rng.integers(len(own), size=1)]]])
+            likeness = prior.between(centre, points, linear=False)[0, own]
+            width = int(size * (len(own) / size) ** rng.random() ** (defaults.WIDE if wide else 2))
+            own = own[rng.choice(np.argpartition(-likeness, width - 1)[:width], size, False)]
+        return Block(pool[own], patterns[job[0]])
+
+    return list(each(draw, zip(chosen, rng.spawn(count), strict=True)))

@@ -1,0 +1,116 @@
+"""The moves on Z's columns: add them while they pay on held-out rows, and delete the rest."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ilsvm._util.arrays import Array
+
+from .. import _lapack, defaults
+from ..prior.parameters import SHAPES, Parameters
+from ..problem import factorised
+from .descent import Learner
+from .objective import Block, held_out_loss
+
+_LEAST_TESTED, _MOST_TESTED, _TESTS = 100, 2000, 32
+
+
+def shape(
+    learner: Learner, start: Parameters, steps: int, truncation: int, free: tuple[str, ...]
+) -> Parameters:
+    """Learn everything, and with rows enough to test on, the number of columns too."""
+    count = min(len(learner.taught) // 10, _MOST_TESTED)
+    if count < _LEAST_TESTED:
+        return learner.descend(start, free, steps, 0.6 * defaults.LEARNING_RATE, True)
+    tested, learner = learner.taught[-count:], replace(learner, taught=learner.taught[:-count])
+    best, least, trial, rate = start, np.inf, None, defaults.LEARNING_RATE
+    while True:
+        more = learner.descend(_added(best, truncation, learner.rng), free, steps, rate, True)
+        trial = trial or _Trial(learner, more, tested)
+        fewer, loss = _pruned(more, trial)
+        if loss > least:
+            return best
+        if (
+            len(fewer.boxy) < len(more.boxy)
+            or len(more.boxy) == truncation
+            or loss > least * (1 - defaults.LEAST_GAIN)
+        ):
+            return fewer
+        if best is start:
+            steps, rate = int(steps * defaults.GROW), defaults.GROW_RATE * rate
+        best, least = fewer, loss
+
+
+def _pruned(parameters: Parameters, trial: "_Trial") -> tuple[Parameters, float]:
+    """Without the smallest columns, for as long as that costs next to nothing; and its loss."""
+    loss = trial(parameters)
+    while len(parameters.boxy) > 1:
+        fewer = parameters.columns(np.sort(np.argsort(parameters.values["size"])[1:]))
+        if (without := trial(fewer)) > loss * (1 + defaults.LEAST_GAIN):
+            break
+        parameters, loss = fewer, without
+    return parameters, loss
+
+
+def _added(parameters: Parameters, truncation: int, rng: np.random.Generator) -> Parameters:
+    """The largest round column and the largest boxy one, each with a new, mutated copy."""
+    order, count = np.argsort(-parameters.values["size"]), len(parameters.boxy)
+    parents = order[np.unique(parameters.boxy[order], return_index=True)[1]][: truncation - count]
+    more = parameters.columns(np.r_[np.arange(count), parents])
+    values = more.values
+    values["size"][count:] -= 0.8
+    values["size"][parents] -= 0.1
+    values["selection"][count:] = (
+        0.5 * values["selection"][count:] - 0.5 + rng.normal(size=values["selection"][count:].shape)
+    )
+    if defaults.NEW == 1:
+        for n in SHAPES:
+            values[n][count:] = 0
+    return more
+
+
+class _Trial:
+    """The loss on rows that were not taught, each predicted from a block of rows near it."""
+
+    def __init__(self, learner: Learner, parameters: Parameters, tested: Array) -> None:
+        self._learner, problem, prior = learner, learner.lesson.problem, parameters.prior
+        pool, size = learner.taught[: defaults.POOL_ROWS], 3 * defaults.BLOCK_ROWS // 2
+        count = min(3 * len(pool) // size, _TESTS)
+        centres = prior.embed(problem.rows[tested[:count]])
+        near, asked = (
+            prior.between(centres, prior.embed(problem.rows[r]), linear=False)
+            for r in (pool, tested)
+        )
+        self._tests = []
+        for number, (likeness, own) in enumerate(zip(near, asked, strict=True)):
+            nearest = np.argpartition(-likeness, size)[: size + 1]
+            outputs = problem.patterns[number % len(problem.patterns)]
+            self._tests.append(
+                (
+                    Block(pool[nearest[:size]], outputs),
+                    tested[own >= min(likeness[nearest[size]], own.max())],
+                )
+            )
+
+    def __call__(self, parameters: Parameters) -> float:
+        lesson, prior = self._learner.lesson, parameters.prior
+        problem = lesson.problem
+
+        def loss(test: tuple[Block, Array]) -> float:
+            block, asked = test
+            points, weights = (
+                prior.embed(problem.rows[block.rows]),
+                problem.weights[block.rows, block.outputs[0]],
+            )
+            R, _ = factorised(lambda: prior.within(points), prior.noise, weights)
+            scores = prior.between(prior.embed(problem.rows[asked]), points) @ _lapack.solve(
+                R, problem.Y[np.ix_(*block)]
+            )
+            return (
+                len(asked)
+                * held_out_loss(
+                    lesson.loss, Block(asked, block.outputs), scores, parameters.values["sharpness"]
+                )[0]
+            )
+
+        return sum(self._learner.each(loss, self._tests))

@@ -1,0 +1,344 @@
+"""Likelihoods: each turns targets into working targets and weights for a least-squares solve.
+
+`first` needs only the targets. `second` also has the first stage's held-out means, the *pilot*,
+and takes one Newton step from them. A working target's `Link` leads back to the mean.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import boxcox, expit, inv_boxcox, log_softmax, logit, xlogy
+
+from ilsvm._util.arrays import Array
+
+from . import defaults
+
+Deviance = Callable[[Array, Array], tuple[Array, Array]]  # of η and y: its value and slope in η
+
+
+class Targets(NamedTuple):
+    Y: Array  # observations × outputs; counts are rates
+    weights: Array  # 0 where unknown
+    exposure: Array
+    task: Array | None = None
+
+
+@dataclass(frozen=True)
+class Link:
+    """η = centre + scale · score is the mean's logit, or its Box–Cox transform of this power."""
+
+    centre: Array
+    scale: Array
+    power: float | None = 1.0
+    task_scales: Array | None = (
+        None  # tasks × outputs, and last a new task's, where they differ widely
+    )
+
+    def scales(self, codes: Array) -> Array:
+        """For rows with these categories, of which the task is the last."""
+        return (
+            self.scale if self.task_scales is None else self.scale * self.task_scales[codes[:, -1]]
+        )
+
+    def mean(self, scores: Array, codes: Array) -> Array:
+        eta = self.centre + self.scales(codes) * scores
+        return expit(eta) if self.power is None else untransformed(eta, self.power)
+
+
+def transformed(values: Array, power: float) -> Array:
+    return values if power == 1 else boxcox(values, power)
+
+
+def untransformed(values: Array, power: float) -> Array:
+    if power == 1:
+        return values
+    return inv_boxcox(np.clip(values, -1 / power if power else -300, None if power else 300), power)
+
+
+@dataclass(frozen=True)
+class Loss:
+    """What the learning asks of held-out scores: the deviance of η = centre + scale · score."""
+
+    deviance: Deviance
+    Y: Array
+    weights: Array
+    centre: Array
+    scale: Array
+
+
+@dataclass(frozen=True)
+class Working:
+    Y: Array  # standardised
+    weights: Array
+    link: Link
+    loss: Loss
+    least_noise: float = 0.0  # to start the learning from
+
+
+def squared(eta: Array, y: Array) -> tuple[Array, Array]:
+    return (eta - y) ** 2 / 2, eta - y
+
+
+def logistic(eta: Array, y: Array) -> tuple[Array, Array]:
+    return np.logaddexp(0, eta) - y * eta, expit(eta) - y
+
+
+def softmax(eta: Array, y: Array) -> tuple[Array, Array]:
+    logs = log_softmax(eta, axis=1)
+    return -y * logs, np.exp(logs) - y
+
+
+def poisson(eta: Array, y: Array) -> tuple[Array, Array]:
+    mean = np.exp(np.minimum(eta, 50))
+    return mean - y + xlogy(y, y) - y * eta, mean - y
+
+
+def gamma(eta: Array, y: Array) -> tuple[Array, Array]:
+    ratio = np.maximum(y, 1e-300) * np.exp(np.minimum(-eta, 300))
+    return ratio - 1 - np.log(np.maximum(ratio, 1e-300)), 1 - ratio
+
+
+def moments(Y: Array, weights: Array) -> tuple[Array, Array]:
+    """Each output's mean and deviation, which is exactly 0 for equal values."""
+    totals = weights.sum(axis=0)
+    shares = weights / np.where(totals > 0, totals, 1.0)
+    one = Y[weights.argmax(axis=0), np.arange(Y.shape[1])]
+    mean = one + (shares * (Y - one)).sum(axis=0)
+    mean[totals == 0] = mean[totals > 0].mean()
+    size = np.where(weights > 0, np.abs(Y - mean), 0).max(axis=0) + 1e-300  # against overflow
+    return mean, size * np.sqrt(
+        (shares * np.where(weights > 0, (Y - mean) / size, 0) ** 2).sum(axis=0)
+    )
+
+
+def _working(
+    Y: Array, weights: Array, power: float | None = 1.0, scale: Array | None = None
+) -> Working:
+    centre, deviation = moments(Y, weights)
+    scale = deviation if scale is None else scale
+    # An output that never varies says nothing about the prior, unless all are so.
+    weights = weights * ((deviation > 0) | ~deviation.any())
+    standard = np.where(weights > 0, Y - centre, 0) / np.where(scale > 0, scale, 1.0)
+    loss = Loss(squared, standard, weights, 0 * centre, 0 * centre + 1)
+    return Working(standard, weights, Link(centre, scale, power), loss)
+
+
+class Likelihood:
+    """Plain least squares, which the others refine."""
+
+    steps = False  # whether `second` needs a pilot for every row, and not for the judges alone
+
+    def first(self, targets: Targets) -> Working:
+        return _working(targets.Y, targets.weights)
+
+    def second(self, targets: Targets, pilot: Array) -> Working:
+        return self.first(targets)
+
+    def variance_power(self, link: Link) -> float:
+        """When members are weighed, the noise is taken to grow as the mean to this power."""
+        return 0.0
+
+
+class Gaussian(Likelihood):
+    """Positive targets whose scatter grows with them are also fitted as roots or logarithms."""
+
+    def second(self, targets: Targets, pilot: Array) -> Working:
+        Y, weights = targets.Y, targets.weights
+        scored = (weights > 0) & ~np.isnan(pilot)
+        power = 1.0
+        if (Y[weights > 0] > 0).all():
+            power = min((1.0, 0.5, 0.0), key=lambda power: _misfit(Y, pilot, scored, power))
+            Y = transformed(np.where(weights > 0, Y, 1.0), power)
+        if targets.task is not None and (found := _in_task_units(Y, weights, targets.task, power)):
+            return found
+        levels, shares = _noise_levels(targets, pilot, scored)
+        return _working(Y, weights / levels, power, moments(Y, weights)[1] * shares)
+
+    def variance_power(self, link: Link) -> float:
+        return 1 - (link.power or 0.0)
+
+
+def _misfit(Y: Array, pilot: Array, scored: Array, power: float) -> float:
+    """Box and Cox's criterion, with the noise taken from rows of neighbouring pilots."""
+    total = 0.02 * scored.sum() * (power < 1) + 5 * (power < 1)  # a transform must clearly pay
+    for y, order, known in zip(Y.T, pilot.T, scored.T, strict=True):
+        if len(y := y[known][np.argsort(order[known], kind="stable")]) > 2:
+            steps = np.diff(transformed(y / np.exp(np.log(y).mean()), power))
+            total += len(y) / 2 * np.log(np.mean(steps**2) + 1e-300)
+    return total
+
+
+def _in_task_units(Y: Array, weights: Array, task: Array, power: float) -> Working | None:
+    """Each task over its own deviation, shrunk by its size. None unless those differ twofold."""
+
+    def sums(values: Array) -> Array:
+        return np.column_stack([np.bincount(task, column) for column in values.T])
+
+    counts, totals = sums(weights > 0), sums(weights) + 1e-300
+    squares = sums(weights * (Y - (sums(weights * Y) / totals)[task]) ** 2) / totals
+    usable = (counts >= 5) & (squares > 1e-20 * moments(Y, weights)[1] ** 2)
+    if (usable.sum(axis=0) < 2).any():
+        return None
+    logs, chance = np.log(np.where(usable, squares, 1.0)) / 2, 0.5 / np.maximum(counts - 1, 1)
+    typical, spread = moments(logs, 1.0 * usable)
+    spread = np.maximum(spread**2 - moments(chance, 1.0 * usable)[0], 0)
+    if spread.max() < 0.6**2:
+        return None
+    scales = np.exp(typical + usable * spread / (spread + chance) * (logs - typical))
+    centre = moments(Y, weights / scales[task] ** 2)[0]
+    scale = np.hypot(*moments((Y - centre) / scales[task], weights))
+    standard = (weights > 0) * (Y - centre) / scales[task] / np.where(scale > 0, scale, 1.0)
+    link = Link(centre, scale, power, np.vstack([scales, np.sqrt(np.mean(scales**2, axis=0))]))
+    return Working(
+        standard, weights, link, Loss(squared, standard, weights, 0 * centre, 0 * centre + 1)
+    )
+
+
+def _noise_levels(targets: Targets, pilot: Array, scored: Array) -> tuple[Array, Array]:
+    """Each output's ratio of noise to signal over the usual one. Each level costs a solve.
+
+    Also the share of its deviation to take as its unit, so that the noise is as its level says.
+    """
+    weights = targets.weights * scored
+    if len(weights.T) == 1 or not weights.any(axis=0).all():
+        return np.ones(1), np.ones(1)
+    errors = moments(np.where(scored, targets.Y - pilot, 0), weights)[1]
+    unexplained = ((errors + 1e-300) / (moments(targets.Y, weights)[1] + 1e-300)) ** 2
+    unexplained = np.clip(unexplained, 1e-4, 0.95)
+    usual = np.quantile(unexplained, 0.5, method="lower")
+    levels = 6.0 ** np.rint((logit(unexplained) - logit(usual)) / np.log(6))
+    return levels, np.sqrt(unexplained / usual / levels)
+
+
+class Grades(Gaussian):
+    """Ordered classes, as polynomials in the grade. These have both signs, so no power applies."""
+
+
+class Marks(Likelihood):
+    """Many classes or labels as 0 and 1. They keep one weight for each row, and so one solve."""
+
+    def __init__(self, exclusive: bool) -> None:
+        self.exclusive = exclusive
+
+    def first(self, targets: Targets) -> Working:
+        deviations = moments(targets.Y, targets.weights)[1]
+        common = np.sqrt(np.mean(deviations**2)) * (deviations > 0)
+        return _working(targets.Y, targets.weights, scale=common)
+
+    def second(self, targets: Targets, pilot: Array) -> Working:
+        working = self.first(targets)
+        if not self.exclusive:
+            return working
+        link = working.link
+        gain = 5 / (np.sqrt(len(link.scale)) * link.scale.max())
+        return replace(
+            working,
+            loss=Loss(softmax, targets.Y, targets.weights, gain * link.centre, gain * link.scale),
+        )
+
+
+class _Stepped(Likelihood):
+    """An exponential family, with the logit or the logarithm of the mean as η."""
+
+    steps = True
+    _power: float | None = 0.0
+    _deviance: Any
+
+    def _curvature(self, targets: Targets, mean: Array) -> tuple[Array, Array]:
+        """dmean/dη, and the Fisher information in η of an observation of weight 1."""
+        raise NotImplementedError
+
+    def _bounded(self, eta: Array) -> Array:
+        return eta
+
+    def second(self, targets: Targets, pilot: Array) -> Working:
+        Y, weights = targets.Y, targets.weights * targets.exposure[:, None]
+        columns = zip(self._ranked(pilot).T, Y.T, weights.T, strict=True)
+        eta = self._bounded(np.column_stack([self._recalibrated(*column) for column in columns]))
+        mean = expit(eta) if self._power is None else np.exp(eta)
+        slope, information = self._curvature(targets, mean)
+        usual = moments(information, targets.weights)[0]
+        z = eta + (Y - mean) / slope
+        working = _working(z, targets.weights * information / usual, self._power)
+        link = working.link
+        noise = np.mean(
+            (moments(z - eta, working.weights)[1] / np.maximum(link.scale, 1e-300)) ** 2
+        )
+        loss = Loss(self._deviance, Y, weights, link.centre, link.scale)
+        return replace(working, loss=loss, least_noise=max(0.8 * noise, 0.1))
+
+    def _ranked(self, pilot: Array) -> Array:
+        """The pilot on a scale in which η is about linear."""
+        return np.log(np.maximum(pilot, 0) + 0.02 * np.abs(pilot).mean(axis=0) + 1e-300)
+
+    def _recalibrated(self, score: Array, y: Array, weights: Array) -> Array:
+        """η as a broken line in the score, by Newton's method. A ridge keeps the line smooth."""
+        score = (score - score.mean()) / (score.std() or 1.0)
+        kinks = np.quantile(score, [0.1, 0.3, 0.5, 0.7, 0.9])
+        F = np.column_stack([np.ones(len(y)), score, np.maximum(score[:, None] - kinks, 0)])
+        ridge, mean = np.r_[1e-6, 0.05, np.ones(len(kinks))], weights @ y / weights.sum()
+        coef = np.zeros(len(ridge))
+        coef[0] = (
+            logit(np.clip(mean, 1e-6, 1 - 1e-6)) if self._power is None else np.log(mean + 1e-300)
+        )
+        for _ in range(15):
+            eta, deviance = F @ coef, self._deviance
+            slope = deviance(eta, y)[1]
+            bend = weights * (deviance(eta + 1e-4, y)[1] - slope) * 1e4
+            step = np.linalg.solve(
+                (F.T * bend) @ F + np.diag(ridge), F.T @ (weights * slope) + ridge * coef
+            )
+            coef -= step / max(np.abs(F @ step).max() / 3, 1)
+        return F @ coef
+
+
+class Bernoulli(_Stepped):
+    _power, _deviance = None, staticmethod(logistic)
+
+    def _curvature(self, targets: Targets, mean: Array) -> tuple[Array, Array]:
+        return mean * (1 - mean), mean * (1 - mean)
+
+    def _bounded(self, eta: Array) -> Array:
+        return np.clip(eta, -defaults.MOST_LOGIT, defaults.MOST_LOGIT)
+
+    def _ranked(self, pilot: Array) -> Array:
+        return pilot
+
+
+class Poisson(_Stepped):
+    """Y holds rates. Their weights allow for a variance of mean + dispersion · mean²."""
+
+    _deviance = staticmethod(poisson)
+
+    def first(self, targets: Targets) -> Working:
+        exposure = targets.exposure[:, None]
+        return _working(targets.Y, targets.weights * exposure / exposure.mean())
+
+    def _curvature(self, targets: Targets, mean: Array) -> tuple[Array, Array]:
+        counts, expected = (values * targets.exposure[:, None] for values in (targets.Y, mean))
+        excess = (targets.weights * ((counts - expected) ** 2 - counts) / (1 + expected)).sum(
+            axis=0
+        )
+        dispersion = excess / (targets.weights * expected**2 / (1 + expected) + 1e-300).sum(axis=0)
+        return mean, expected / (1 + defaults.DISP * np.maximum(dispersion, 0) * expected)
+
+    def variance_power(self, link: Link) -> float:
+        return 1.0
+
+
+class Gamma(_Stepped):
+    _deviance = staticmethod(gamma)
+
+    def first(self, targets: Targets) -> Working:
+        return _working(np.log(np.where(targets.weights > 0, targets.Y, 1.0)), targets.weights, 0.0)
+
+    def _ranked(self, pilot: Array) -> Array:
+        return np.log(pilot)
+
+    def _curvature(self, targets: Targets, mean: Array) -> tuple[Array, Array]:
+        return mean, np.ones(mean.shape)
+
+    def variance_power(self, link: Link) -> float:
+        return 2.0

@@ -1,0 +1,1 @@
+"""The prior: how rows become coordinates, and the covariance of their scores."""

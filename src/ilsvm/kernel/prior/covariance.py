@@ -1,0 +1,151 @@
+"""The prior covariance of the scores. Column k of Z selects the inputs of one latent feature.
+
+u_k      the numbers, each through column k's own warp, which includes its scale
+round    r_k = √3 √(‖M_k (u_k − u′_k)‖² + Σ_c g_kc [c ≠ c′])
+boxy     r_k = ‖u_k − u′_k‖₁ + Σ_c g_kc [c ≠ c′], and p_k = 0
+
+k = 1 + Σ_k w_k (1 + p_k r_k) exp(−r_k) + Σ_c v_c [c = c′] + (1 + v [same task]) Σ_d s_d² x_d x′_d
+
+Words count as one more category, with 1 − their cosine for [c ≠ c′], and one more linear input.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ilsvm._util.arrays import Array, Matrix
+
+from .. import _tiles
+from .._lanes import LANES
+from .inputs import Rows
+
+_NOTHING = np.zeros((0, 0, 0), np.float32)
+
+
+class Points(NamedTuple):
+    """Rows in the layout of the compiled loops."""
+
+    coordinates: Array
+    codes: Array
+    words: Matrix | None
+    size: int
+
+    @property
+    def lines(self) -> Array:
+        """Rows × numbers: the linear term's coordinates."""
+        slab = self.coordinates[:, -1].mT
+        return slab.reshape(len(slab) * LANES, slab.shape[2])[: self.size]
+
+
+@dataclass(frozen=True)
+class Prior:
+    segments: Array  # of each number's warp
+    warps: Array  # columns × numbers × knots: u at the knots
+    mixing: Array  # M, for each round column; empty where the numbers are too many
+    gaps: Array  # g: columns × (categories + 1), the last for the words
+    boxy: Array
+    sizes: Array  # w
+    smoothness: Array  # p
+    intercepts: Array  # v_c
+    lines: Array  # numbers × knots: s x at the knots
+    word_slopes: float  # s² of the words
+    task_slopes: float  # v; the task is the last category
+    noise: float  # the variance of a row of weight 1
+
+    def embed(self, rows: Rows, onward: bool = False) -> Points:
+        """Warps are flat past their outer knots, as trees are, unless `onward`."""
+        packs = -(-len(rows) // LANES)
+        coordinates = self._warped(rows, self._ends, self._onward[int(onward)])
+        if self.mixing.size:
+            _tiles.mix(self.mixing, self._round, coordinates)
+        codes = np.zeros((packs * LANES, rows.codes.shape[1]), np.float32)
+        codes[: len(rows)] = rows.codes
+        return Points(
+            coordinates,
+            codes.reshape(packs, LANES, codes.shape[1]).mT.copy(),
+            rows.words,
+            len(rows),
+        )
+
+    def between(self, a: Points, b: Points, *, linear: bool = True) -> Array:
+        """Without the linear term the covariance is a likeness: highest for equal rows."""
+        out = np.empty((a.size, len(b.codes) * LANES), np.float32)
+        _tiles.tile(*a[:2], *b[:2], _word_tiles(a, b), *self._terms, linear, False, _NOTHING, out)
+        return out[:, : b.size]
+
+    def within(self, a: Points, distances: Array = _NOTHING) -> Array:
+        """The upper triangle, with zeros below it."""
+        out = np.zeros((a.size, len(a.codes) * LANES), np.float32)
+        _tiles.tile(*a[:2], *a[:2], _word_tiles(a, a), *self._terms, True, True, distances, out)
+        return out[:, : a.size]
+
+    def diagonal(self, a: Points) -> Array:
+        linear = (a.lines**2).sum(axis=1, dtype=float)
+        if a.words is not None:
+            linear += self.word_slopes * a.words.power(2).sum(axis=1)
+        return 1 + self.sizes.sum() + self.intercepts.sum() + (1 + self.task_slopes) * linear
+
+    def room(self, a: Points) -> Array:
+        """For the distances that `within` keeps and `pullback` needs."""
+        return np.empty((len(self.sizes) + 1, a.size, len(a.codes) * LANES), np.float32)
+
+    def pullback(self, rows: Rows, a: Points, distances: Array, G: Array) -> dict[str, Array]:
+        """The gradient of Σ G ∘ K in each field."""
+        on_a, sizes, smoothness, gaps, task_slopes = _tiles.tile_pullback(
+            G, *a[:2], _word_tiles(a, a), *self._terms, distances
+        )
+        mixing = self.mixing
+        if mixing.size:
+            unmixed = self._warped(rows, self._ends[self._round], self._onward[0])
+            mixing = (on_a[:, self._round] @ unmixed.mT).sum(axis=0)
+            _tiles.mix(self.mixing.mT.copy(), self._round, on_a)
+        ends = np.zeros(self._ends.shape, np.float32)
+        _tiles.warp_pullback(rows.places, self.segments, on_a, ends)
+        return {
+            "warps": ends[:-1],
+            "mixing": mixing,
+            "gaps": gaps[:-1],
+            "sizes": sizes,
+            "smoothness": smoothness,
+            "intercepts": gaps[-1, :-1],
+            "lines": ends[-1],
+            "word_slopes": gaps[-1, -1],
+            "task_slopes": task_slopes,
+        }
+
+    def _warped(self, rows: Rows, ends: Array, onward: Array) -> Array:
+        out = np.zeros((-(-len(rows) // LANES), *ends.shape[:2], LANES), np.float32)
+        _tiles.warp(rows.places, ends, self.segments, onward, out)
+        return out
+
+    @cached_property
+    def _round(self) -> Array:
+        return np.flatnonzero(~self.boxy)
+
+    @cached_property
+    def _ends(self) -> Array:
+        return np.concatenate([self.warps, self.lines[None]], dtype=np.float32)
+
+    @cached_property
+    def _onward(self) -> Array:
+        """Which slabs go on past the knots: the linear term's alone, or all."""
+        return np.array([[flag] * len(self.sizes) + [1] for flag in (0, 1)], np.float32)
+
+    @cached_property
+    def _terms(self) -> tuple:
+        gaps = np.concatenate([self.gaps, [[*self.intercepts, self.word_slopes]]], dtype=np.float32)
+        sizes, smoothness = self.sizes.astype(np.float32), self.smoothness.astype(np.float32)
+        return self.boxy, sizes, smoothness, gaps, self.task_slopes
+
+
+def _word_tiles(a: Points, b: Points) -> Array:
+    """1 − cosine, and the inner products. Double precision keeps equal rows at distance 0."""
+    if a.words is None or b.words is None:
+        return _NOTHING
+    tiles = np.zeros((2, a.size, len(b.codes) * LANES), np.float32)
+    tiles[1, :, : b.size] = products = (a.words @ b.words.T).toarray()
+    left, right = (p.power(2).sum(axis=1) ** -0.5 for p in (a.words, b.words))
+    tiles[0, :, : b.size] = np.maximum(1 - products * left[:, None] * right, 0)
+    return tiles

@@ -1,0 +1,1 @@
+"""Posterior means from a prior and working targets, each with held-out scores."""

@@ -1,0 +1,70 @@
+"""Posterior variances, each conditioned on the rows most like the new one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ilsvm._util.arrays import Array
+
+from .. import _tiles, defaults
+from ..prior.covariance import Prior
+from ..prior.inputs import Rows
+from ..problem import Map, Problem, row_noise
+from .cover import Cover
+
+
+@dataclass(frozen=True)
+class Nearest:
+    cover: Cover
+    problem: Problem
+
+    @classmethod
+    def of(cls, prior: Prior, problem: Problem, each: Map = map) -> "Nearest":
+        usable = np.flatnonzero(problem.weights.any(axis=1))
+        return cls(Cover.of(prior, problem.rows, usable, defaults.CELL_ROWS, each), problem)
+
+    def __call__(
+        self, new: Rows, without: Array | None = None, each: Map = map
+    ) -> tuple[Array, Array]:
+        """Each score's variance, and how much wilder than expected its neighbours' targets are.
+
+        `without` names, for each new row, a training row to leave out, or −1.
+        """
+        cover, problem, prior = self.cover, self.problem, self.cover.prior
+        variance, surprise = np.ones((2, len(new), problem.Y.shape[1]))
+
+        def serve(job: tuple[int, Array]) -> None:
+            cell, own = job
+            members, points = cover.members[cover.span(cell)], prior.embed(new[own], onward=True)
+            variance[own] = prior.diagonal(points)[:, None]
+            count = min(defaults.NEIGHBOURS, len(members) - 1)
+            if count < 1:
+                return
+            likeness = prior.between(points, cover.points(cell), linear=False)
+            if without is not None:
+                likeness[members == without[own, None]] = -np.inf
+            best = np.sort(np.argpartition(-likeness, count - 1, axis=1)[:, :count], axis=1)
+            used, nearest = np.unique(members[best], return_inverse=True)
+            given = prior.embed(problem.rows[used])
+            K, cross = (
+                prior.within(given).copy(),
+                np.take_along_axis(prior.between(points, given), nearest, 1),
+            )
+            for outputs in problem.patterns:
+                noise = row_noise(prior.noise, problem.weights[used, outputs[0]], K.diagonal())
+                Y, entries = problem.Y[used[:, None], outputs], (own[:, None], outputs)
+                explained, surprise[entries] = _tiles.condition(K, noise, Y, nearest, cross)
+                variance[entries] -= explained[:, None]
+
+        served = cover.served(new, blend=False).items()
+        list(
+            each(
+                serve,
+                [
+                    (c, own[i : i + 2048])
+                    for c, (own, _) in served
+                    for i in range(0, len(own), 2048)
+                ],
+            )
+        )
+        return np.maximum(variance, 0), surprise

@@ -1,0 +1,100 @@
+"""The only classes that a model file can name. It names no module, so it chooses no import.
+
+A record's fields are listed here as files know them, in the order of its constructor's arguments.
+So a class or a field can be renamed or moved without harm to stored models.
+"""
+
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+_ESTIMATORS = {
+    "ilsvm": (
+        "ILSVMClassifier MTILSVMClassifier MTILSVMRegressor KernelILSVMClassifier "
+        "KernelILSVMRegressor RBFMap TaskCalibratedClassifier TaskThresholdClassifier"
+    ),
+    "ilsvm.core": "GraphConstraint",
+    "ilsvm.core.terms.base": "UnsavedTerm",
+    "ilsvm.datasets": "Preprocessor",
+    "sklearn.pipeline": "Pipeline",
+    "sklearn.decomposition": "PCA TruncatedSVD",
+    "sklearn.impute": "SimpleImputer",
+    "sklearn.kernel_approximation": "Nystroem RBFSampler",
+    "sklearn.model_selection": "KFold StratifiedKFold",
+    "sklearn.preprocessing": "MaxAbsScaler MinMaxScaler Normalizer RobustScaler StandardScaler",
+}
+CLASSES = {name: f"{module}.{name}" for module, own in _ESTIMATORS.items() for name in own.split()}
+
+# The name in files: the class, and its fields.
+RECORDS = {
+    "Encoder": ("ilsvm.tabular.Encoder", "names numbers dates cycles categories levels"),
+    "KernelModel": (
+        "ilsvm.kernel.model.Model",
+        "inputs ensemble prior problem row targets records counted",
+    ),
+    "KernelInputs": (
+        "ilsvm.kernel.prior.inputs.Inputs",
+        "numbers knots medians fences partners gappy words",
+    ),
+    "KernelWords": ("ilsvm.kernel.prior.inputs.Words", "columns factors counts"),
+    "KernelRows": ("ilsvm.kernel.prior.inputs.Rows", "places codes words"),
+    "KernelPrior": (
+        "ilsvm.kernel.prior.covariance.Prior",
+        "segments warps mixing gaps boxy sizes smoothness intercepts lines "
+        "word_slopes task_slopes noise",
+    ),
+    "KernelProblem": ("ilsvm.kernel.problem.Problem", "rows Y weights"),
+    "KernelTargets": ("ilsvm.kernel.likelihoods.Targets", "Y weights exposure task"),
+    "KernelLink": ("ilsvm.kernel.likelihoods.Link", "centre scale power task_scales"),
+    "KernelEnsemble": ("ilsvm.kernel.ensemble.Ensemble", "members base floor for_new_tasks"),
+    "KernelMember": ("ilsvm.kernel.ensemble.Member", "solution link weights"),
+    "KernelCover": (
+        "ilsvm.kernel.solvers.cover.Cover",
+        "prior rows centres near edges members starts",
+    ),
+    "KernelCells": ("ilsvm.kernel.solvers.cells.Cells", "cover coef"),
+    "KernelLandmarks": ("ilsvm.kernel.solvers.landmarks.Landmarks", "prior rows effects coef"),
+    "KernelEffects": ("ilsvm.kernel.solvers.landmarks.Effects", "categories levels deviations"),
+    "KernelNearest": ("ilsvm.kernel.solvers.nearest.Nearest", "cover problem"),
+    "Predictive": ("ilsvm.estimators.kernel._predictive.Predictive", "nearest link outputs"),
+    "Errors": ("ilsvm.estimators.kernel._predictive.Errors", "noise edges factors quantiles"),
+    "NoiseFactors": ("ilsvm.calibration.noise.NoiseFactors", "features factors"),
+    "ErrorTables": ("ilsvm.calibration.intervals.ErrorQuantiles", "predictions tables"),
+    "Dispersion": ("ilsvm.calibration.intervals.Dispersion", "a b"),
+    "Calibration": (
+        "ilsvm.calibration.probabilities.LogOdds",
+        "kind contrasts score_centres term_centres shared intercepts coupling",
+    ),
+    # The parts of format 1's kernel models.
+    "Format1Model": ("ilsvm.storage.format1.model.Model", "ensemble units errors"),
+    "Ensemble": ("ilsvm.storage.format1.model.Ensemble", "columns scaling members spread"),
+    "Member": ("ilsvm.storage.format1.model.Member", "name steps expansion weight"),
+    "Units": ("ilsvm.storage.format1.model.Units", "centre scale between"),
+    "LogOdds": (
+        "ilsvm.storage.format1.model.LogOdds",
+        "exclusive centres shared intercepts coupling",
+    ),
+    "ErrorQuantiles": ("ilsvm.storage.format1.model.ErrorQuantiles", "levels sizes"),
+    "Columns": ("ilsvm.storage.format1.inputs.Columns", "kept is_sparse"),
+    "Scaling": ("ilsvm.storage.format1.inputs.Scaling", "name size knots levels centre spread"),
+    "Steps": ("ilsvm.storage.format1.inputs.Steps", "source low high factor centre"),
+    "Kernel": ("ilsvm.storage.format1.kernel.Kernel", "psi rates weights terms"),
+    "Expansion": (
+        "ilsvm.storage.format1.kernel.Expansion",
+        "kernel centres coef own_task own_coef",
+    ),
+    "Spread": ("ilsvm.storage.format1.kernel.Spread", "kernel X noise shared task"),
+}
+
+
+def named(name: str) -> Any:
+    if name not in CLASSES and name not in RECORDS:
+        raise ValueError(f"it names the class {name!r}, which is not one that can be loaded")
+    module, _, own = (CLASSES.get(name) or RECORDS[name][0]).rpartition(".")
+    return getattr(import_module(module), own)
+
+
+@cache
+def record_name(cls: type) -> str | None:
+    alike = (name for name, (path, _) in RECORDS.items() if path.endswith(f".{cls.__name__}"))
+    return next((name for name in alike if named(name) is cls), None)
