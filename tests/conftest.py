@@ -1,6 +1,7 @@
 """A tiny project folder, shared by the workflow and cluster tests."""
 
 import copy
+import gc
 import os
 import re
 import shutil
@@ -55,6 +56,11 @@ CONFIG = {
         "tiny": {"datasets": ["sites"], "methods": ["noisy", "plain"], "seeds": 2, "folds": 2}
     },
 }
+
+
+def pytest_collection_finish():
+    # Otherwise every collection, and every forked worker, walks all that the libraries hold.
+    gc.freeze()
 
 
 class Project:

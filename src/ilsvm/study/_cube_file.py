@@ -68,8 +68,12 @@ def write_cube(path: str | Path, cube: xr.Dataset, sweeps: dict[str, xr.Dataset]
         for name, group in groups.items():
             group = group.drop_encoding()
             texts = [key for key, variable in group.variables.items() if variable.dtype == object]
-            group = group.assign({key: group[key].variable.astype(str) for key in texts})
-            large = [k for k, v in group.data_vars.items() if v.dtype.kind == "f" and v.size > 500]
+            group = group.assign({key: group.variables[key].astype(str) for key in texts})
+            large = [
+                k
+                for k, v in group.data_vars.variables.items()
+                if v.dtype.kind == "f" and v.size > 500
+            ]
             encoding = {key: {"zlib": True} for key in large}
             mode: Any = "a" if name else "w"
             group.to_netcdf(partial, mode, group=name, engine="netcdf4", encoding=encoding)
@@ -80,16 +84,17 @@ def join_methods(parts: Sequence[xr.Dataset]) -> xr.Dataset:
     parts = _with_same_variables(parts)
     dimensions = {dim for part in parts for dim in part.dims} - {"method"}
     labels = {
-        dim: list(dict.fromkeys(label for part in parts for label in part[dim].values.tolist()))
+        dim: list(dict.fromkeys(label for part in parts for label in part.get_index(dim).tolist()))
         for dim in dimensions
     }
     own, shared = [], []
     for part in parts:
-        fill: dict[Any, Any] = {k: "" for k, v in part.data_vars.items() if v.dtype.kind in "OU"}
-        part = part.assign({key: part[key].astype(object) for key in fill})
+        variables = part.data_vars.variables
+        fill: dict[Any, Any] = {k: "" for k, v in variables.items() if v.dtype.kind in "OU"}
+        part = part.assign({key: part.variables[key].astype(object) for key in fill})
         padding = {dim: wanted for dim, wanted in labels.items() if wanted}
         padded = part.reindex(padding, fill_value=fill | {"status": "unused"})
-        by_method = [key for key, values in part.data_vars.items() if "method" in values.dims]
+        by_method = [key for key, values in variables.items() if "method" in values.dims]
         own.append(padded[by_method].reset_coords(drop=True))
         shared.append(part.drop_dims("method"))
     joined = xr.concat(own, "method", data_vars="all", join="exact")
@@ -109,12 +114,15 @@ def join_methods(parts: Sequence[xr.Dataset]) -> xr.Dataset:
 
 def _with_same_variables(parts: Sequence[xr.Dataset]) -> list[xr.Dataset]:
     """A part that lacks one of the methods' variables, as earlier cubes may, gets a blank one."""
-    found = {k: v for part in parts for k, v in part.data_vars.items() if "method" in v.dims}
+    found = {
+        k: v for part in parts for k, v in part.data_vars.variables.items() if "method" in v.dims
+    }
+    labels = {dim: index for part in parts for dim, index in part.indexes.items()}
     completed = []
     for part in parts:
         for key in found.keys() - part.keys():
             dims, blank = found[key].dims, "" if found[key].dtype.kind in "OU" else np.nan
-            part = part.assign_coords({d: found[key][d].values for d in dims if d not in part.dims})
+            part = part.assign_coords({d: labels[d] for d in dims if d not in part.dims})
             values = np.full([part.sizes[dim] for dim in dims], blank, found[key].dtype)
             part = part.assign({key: (dims, values)})
         completed.append(part)

@@ -5,6 +5,7 @@ killed, which it learns from the closing of its standard input.
 """
 
 import atexit
+import gc
 import os
 import shutil
 import signal
@@ -65,6 +66,7 @@ def serve(descriptor: int, job: Callable[..., None]) -> None:
     try:
         for library in _LIBRARIES:
             import_module(library)
+        gc.freeze()  # or each job would copy the libraries' memory by collecting it
         while lifeline not in wait([listener, lifeline]):
             with Connection(listener.accept()[0].detach()) as caller:
                 _FORK.Process(target=_supervise, args=(caller, lifeline, job)).start()

@@ -25,6 +25,6 @@ def to_text(table: Table) -> str:
     for group, rows in table.groups().items():
         lines += [f"[{one_line(group)}]"] if group else []
         lines += [line([one_line(cell.text) for cell in row.spread()]) for row in rows]
-    if any(cell.basis == "new" for row in table.rows for cell in row.cells):
-        lines.append(NOTES["new"])
+    marks = {cell.basis for row in table.rows for cell in row.cells}
+    lines += [NOTES[mark] for mark in ("new", "recorded") if mark in marks]
     return "\n".join(lines) + "\n"
