@@ -8,12 +8,15 @@ methods:
     label: Kernel iLSVM
     family: ours
     origin: ours
+    inputs: table
     tasks: own
     save: true
     kinds:
       classes: {estimator: ilsvm.KernelILSVMClassifier}
       labels: {estimator: ilsvm.KernelILSVMClassifier}
       regression: {estimator: ilsvm.KernelILSVMRegressor}
+      count: {settings: {loss: poisson}}
+      ordinal: {settings: {loss: ordinal}}
   kernel-ibp-svm: {extends: kernel-ilsvm, label: Kernel IBP+SVM, settings: {joint: false}}
 
   ilsvm:

@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import mean_poisson_deviance
 
+from ilsvm.storage import load_model
+
 RATE = """
 import pickle
 import numpy as np
@@ -98,3 +100,27 @@ def test_groups_reach_the_method_and_one_that_takes_no_weights_is_flagged(projec
     assert json.loads(cube.attrs["dataset"])["split"] == "grouped"
     assert cube.method_status.values.tolist() == ["ok", "ok"]
     assert ["unweighted" in text for text in cube.warnings.values.ravel()] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("roles", "loss", "metric"),
+    [
+        ({"time": "day"}, "poisson", "crps"),
+        ({"group": "family", "kind": "ordinal", "target": "grade"}, "ordinal", "log_loss"),
+    ],
+)
+def test_the_kernel_model_takes_the_table_with_the_kinds_loss(
+    project, direct, table, roles, loss, metric
+):
+    table.assign(grade=table.claims.clip(2, 4)).to_csv("my data.csv", index=False)
+    entry = project.config["datasets"]["sites"]
+    entry |= roles
+    if loss == "ordinal":
+        del entry["exposure"]
+    project.study["methods"] = ["kernel-ilsvm"]
+    cube = direct.run("export")
+    assert cube.status.item() == "ok", cube.message.item()
+    assert np.isfinite(cube.score.sel(metric=metric).item())
+    pipeline = load_model("results/tiny/models/sites/kernel-ilsvm/split1-seed1.nc")
+    assert (pipeline[-1].loss, pipeline[-1].time_ordered) == (loss, "time" in roles)
+    assert pipeline[-1].group_effects("car").rows.sum() > 0
