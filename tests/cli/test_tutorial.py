@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 DOCS = Path(__file__).parents[2] / "docs"
-FIRST, STUDY = (DOCS / "tutorial.md").read_text("utf-8").split("## 5. Compare methods")
 
 
 def blocks(text, language):
@@ -26,43 +25,33 @@ def run_in_bash(commands, tmp_path):
         ["bash", "-ec", "".join(commands)], cwd=start, env=env, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
-    return start / "clinics-study", done.stderr
+    return start, done.stderr
 
 
-def true_log_odds(path):
-    """As the example's data were made, for an average site."""
-    rows = pd.read_csv(path)
-    drug = rows.treatment.map({"placebo": -1.5, "low dose": 0, "high dose": 1.5})
-    return drug + (55 - rows.age) / 10 + 2 * (rows.marker - 3)
+def test_the_tutorial_leads_from_a_real_table_to_a_ranking_intervals_and_reasons(tmp_path):
+    commands = blocks((DOCS / "tutorial.md").read_text("utf-8"), "sh")
+    folder, messages = run_in_bash(commands, tmp_path)
+    ranking = (folder / "ranking.txt").read_text("utf-8")
+    errors = {name: float(mae) for name, mae in re.findall(r"(?m)^  (\D+?) +(\S+) ±", ranking)}
+    assert list(errors) == ["Kernel iLSVM", "Linear model", "Constant"]
+    assert errors["Kernel iLSVM"] < errors["Constant"] / 2
+    assert "chance" in ranking.splitlines()[-1]
+    results = folder / "chicks-comparison/results/comparison"
+    assert "chicks.csv" in (results / "report.html").read_text("utf-8")
+    assert 0.8 < float(re.search(r"interval_coverage +(\S+)", messages)[1]) < 0.97
 
-
-def test_the_tutorial_leads_to_probabilities_for_a_new_site_and_an_explanation(tmp_path):
-    folder, messages = run_in_bash(blocks(FIRST, "sh"), tmp_path)
-    assert "constant" in messages and "warning" not in messages
-    for name, first in (("predictions.csv", 201), ("new-site.csv", 206)):
-        table = pd.read_csv(folder / name)
-        assert list(table) == ["patient", "outcome", "probability:no", "probability:yes"]
-        assert table.patient.tolist() == [f"P{number}" for number in range(first, first + 5)]
-        assert ((table["probability:yes"] > 0.5) == (table.outcome == "yes")).all()
-    truth = 1 / (1 + np.exp(-true_log_odds(folder / "data/new-site.csv")))
-    assert abs(table["probability:yes"] - truth).mean() < 0.1
+    chicks, table = pd.read_csv(folder / "chicks.csv"), pd.read_csv(folder / "predictions.csv")
+    means = chicks.groupby(["diet", "time"]).weight.mean()[list(zip(table.diet, table.time, strict=True))]
+    np.testing.assert_allclose(table.weight, means, rtol=0.2)
+    width = table["high:weight"] - table["low:weight"]
+    assert width[1] > 3 * width[0] > 0
 
     page = (folder / "model.html").read_text("utf-8")
-    lead = re.search(r"clearly depends on(.*?)</p>", page, re.DOTALL)[1]
-    assert set(re.findall("<b>(.*?)</b>", lead)) - {"site"} == {"marker", "age", "treatment"}
-    assert re.search(r"(?s)<b>north</b>.*?\"figure\">(.)", page)[1] == "−"
-
-
-def test_the_tutorials_study_leads_to_a_report(tmp_path):
-    folder, _ = run_in_bash(blocks(FIRST, "sh")[:1] + blocks(STUDY, "sh"), tmp_path)
-    assert "clinics" in (folder / "results/mine/report.html").read_text("utf-8")
-    scores = pd.read_csv(folder / "results/mine/scores.csv").query("metric == 'accuracy'")
-    assert set(scores.method) == {"kernel-ilsvm", "mt-ilsvm", "linear-svm"}
-    assert (scores["mean"] > 0.65).all()  # chance is 0.5
-    odds = true_log_odds(folder / "data/new-patients.csv")
-    sure = odds.abs() > 1.5
-    assert sure.any()
-    assert ((pd.read_csv(folder / "from-study.csv").outcome == "yes") == (odds > 0))[sure].all()
+    assert re.search(r"clearly depends on <b>time</b>", page)
+    bars = re.findall(r"(?s)<b>(\d+)</b> <span[^>]*>\d+ rows.*? ± ([\d.]+)", page)
+    assert len(bars) == 50 and max(bars, key=lambda bar: float(bar[1]))[0] == "18"
+    reasons = re.findall(r"(?m)^ +([+-])\S+  (.*)", (folder / "reasons.txt").read_text("utf-8"))
+    assert reasons[:2] == [("+", "time = 21"), ("+", "diet = 3")]
 
 
 def test_the_python_tutorial(tmp_path, monkeypatch):
@@ -75,6 +64,7 @@ def test_the_python_tutorial(tmp_path, monkeypatch):
     assert names["found"].importance.index[-1] == "weight"
     age = names["found"].effects.query("input == 'age'")["mean"].to_numpy()
     assert min(age[0], age[-1]) > age[6] + 0.2  # "same" is likelier at both ends
+    assert names["sites"].effect.idxmin() == "north"
     assert "How the model predicts outcome" in Path("model.html").read_text("utf-8")
-    loaded = names["loaded"].predict_proba(names["new"], task=["harbour"] * 2)
+    loaded = names["loaded"].predict_proba(names["new"])
     np.testing.assert_array_equal(loaded, names["chances"])

@@ -1,5 +1,7 @@
 """The explanation's numbers, against scikit-learn, least squares and repeated sampling."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,7 @@ from sklearn.inspection import partial_dependence, permutation_importance
 from sklearn.metrics import r2_score, roc_auc_score
 
 from ilsvm import MTILSVMClassifier, MTILSVMRegressor
-from ilsvm.explain import _importance, explain_model
+from ilsvm.explain import _importance, _reasons, _trials, explain_model, explain_rows
 from ilsvm.explain._rows import Rows
 
 
@@ -97,3 +99,63 @@ def test_a_tasks_planted_level_and_slope_are_found():
     assert held.departure["high", ""] == pytest.approx(3, abs=0.4)
     step = float(held.change["steep", "b"].removeprefix("up by "))
     assert held.departure["steep", "b"] / step == pytest.approx(2, abs=0.3)
+
+
+def test_bars_cover_the_truth_and_are_widest_for_the_smallest_tasks():
+    rng = np.random.default_rng(0)
+    school = np.repeat(np.arange(150), np.resize([1, 3, 16], 150))
+    level, slope = rng.normal(0, 0.7, 150), rng.normal(0, 1, 150)
+    X = pd.DataFrame(rng.uniform(-2, 2, (len(school), 2)), columns=["a", "b"])
+    y = level[school] + (1 + slope[school]) * X.a + X.b**2 + rng.normal(size=len(X))
+    model = MTILSVMRegressor(joint=False, random_state=0).fit(X, y, task=school)
+    found = explain_model(model, X, y, task=school, refits=2)
+    groups = found.groups
+    covered = abs(groups.effect - (level - level.mean())[groups.level.astype(int)]) < groups.margin
+    assert 0.9 < covered.mean() < 0.995
+    assert groups.groupby("rows").margin.mean().is_monotonic_decreasing
+    assert groups.margin[groups.rows == 1].min() > 1
+    variance = found.variance_components.set_index("source").variance
+    assert variance["task"] == pytest.approx(0.49, rel=0.4)
+
+    slopes, span = found.tasks.query("input == 'a'"), np.ptp(X.a.quantile([0.05, 0.95]))
+    error = slopes.value - slopes.rest - span * slope[slopes.task.astype(int)]
+    assert 0.88 < np.mean(abs(error) < slopes.margin) < 1
+
+    dots = found.effects.query("input == 'b'")  # a curve that this linear model cannot follow
+    true = dots["at"].astype(float) ** 2 + np.mean(y - X.b**2)
+    assert np.ptp(dots["mean"]) < 1
+    assert np.mean(abs(dots.observed - true) < dots.margin) > 0.8
+
+
+def test_an_input_is_clear_only_if_that_survives_the_number_of_inputs(monkeypatch):
+    def fixed(*arguments):
+        found = _importance.permutation_importance(*arguments)
+        return found._replace(drop=abs(found.drop) + 1, p_value=np.array([0.004, 0.006]))
+
+    monkeypatch.setattr(_trials, "permutation_importance", fixed)
+    X = np.random.default_rng(0).normal(size=(40, 10))
+    model = MTILSVMRegressor(joint=False, random_state=0).fit(X, X[:, 0])
+    found = explain_model(model, X, X[:, 0], refits=2, max_inputs=2)
+    assert found.importance.index[found.importance["clear"]].tolist() == ["x1"]
+    assert re.search(r"clearly depends on <b>x1</b>\.", found.to_html())
+
+
+@pytest.mark.parametrize("most", [50, 2])
+def test_a_linear_models_reasons_are_its_slopes_times_the_rows_departures(most):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 4)), columns=[*"abcd"])
+    model = MTILSVMRegressor(random_state=0).fit(X, X @ [4, -3, 1, 0.5])
+    found = explain_rows(model, X[7:9], X, max_inputs=most).query("row == 1").set_index("input")
+    expected = model.coef_[0] * (X.loc[8] - X.mean())
+    if most == 2:
+        expected = pd.concat([expected[:2], pd.Series({"(other inputs)": expected[2:].sum()})])
+    assert_allclose(found.contribution[expected.index], expected)
+    assert_allclose(found.prediction, model.predict(X[8:9]).item())
+
+
+def test_reasons_share_an_interaction_as_shapley_does():
+    pool = Rows(np.array([[2.0, 3.0, 5.0], [0.0, 1.0, 1.0]]), None)
+    found = _reasons._shapley(
+        lambda rows: rows.X[:, :1] * rows.X[:, 1:2] + rows.X[:, 2:],
+        *(pool, 0, np.array([1]), [0, 1, 2], False, np.random.default_rng(0)),
+    )
+    assert_allclose(found[:, 0], [2 * (3 + 1) / 2, 2 * (2 + 0) / 2, 4])

@@ -93,7 +93,7 @@ def _methods(dataset: Dataset) -> list[str]:
     paper = "ilsvm" if dataset.kind == "classes" else "mt-ilsvm"
     grouped = ["mixed-effects", "gpboost"] * (dataset.task is not None)
     trees = ["lightgbm", "catboost-default"] if find_spec("lightgbm") else ["extra-trees"]
-    return ["kernel-ilsvm", paper, "linear-svm", *trees, *grouped, "constant"]
+    return ["kernel-ilsvm", paper, "linear", *trees, *grouped, "constant"]
 
 
 def _write_config(path: Path, config: dict) -> None:

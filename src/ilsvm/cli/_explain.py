@@ -26,15 +26,16 @@ def run(arguments: argparse.Namespace) -> None:
         return _print_reasons(arguments)
     if arguments.against:
         raise ValueError("--against goes with --row.")
-    rows: dict[str, Any] = {}
+    model, rows = arguments.model, dict[str, Any]()
     if arguments.file is not None:
-        inputs = open_model(arguments.model).read(arguments, arguments.file, targets=True)
+        saved = open_model(arguments.model)
+        model, inputs = saved.model, saved.read(arguments, arguments.file, targets=True)
         rows = {"X": inputs.X, "y": inputs.y, "task": inputs.task, "group": inputs.group}
         rows |= {"sample_weight": inputs.weight, "exposure": inputs.exposure, "time": inputs.time}
         if inputs.y is None:
             say(f"{arguments.file} lacks the model's targets, so nothing is scored or refitted.")
     settings = {"refits": arguments.refits, "max_inputs": arguments.max_inputs}
-    found = explain_model(arguments.model, **rows, **settings, random_state=arguments.seed)
+    found = explain_model(model, **rows, **settings, random_state=arguments.seed)
     for note in found.notes:
         say(note)
     found.save(page)
@@ -51,7 +52,7 @@ def _print_reasons(arguments: argparse.Namespace) -> None:
         raise ValueError(f"--row takes numbers from 1 to {own.X.shape[0]} for {arguments.file}.")
     rows = [number - 1 for number in arguments.row]
     found = explain_rows(
-        arguments.model,
+        saved.model,
         own.X[rows],
         typical.X,
         task=None if own.task is None else own.task[rows],

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from sklearn.pipeline import make_pipeline
+
 from ilsvm.datasets import (
     DataError,
     Dataset,
@@ -18,6 +21,7 @@ from ilsvm.datasets import (
 )
 from ilsvm.explain.parts import Parts, described, take_apart
 from ilsvm.storage import read_model_file
+from ilsvm.tabular import spelling
 
 from ._messages import say
 from ._parser import dataset_options, file_options
@@ -62,6 +66,7 @@ def read_training_file(arguments: argparse.Namespace) -> Dataset:
 class Saved:
     """A model file. `columns` and `extras` are as in docs/saved-models.md."""
 
+    model: Any  # as `ilsvm.explain` takes it: the path, unless a step had to be added
     parts: Parts
     columns: dict[str, Any]
     extras: dict[str, Any]
@@ -88,7 +93,23 @@ def open_model(path: Path) -> Saved:
     if not hasattr(model, "predict"):
         raise DataError(f"{path} holds a {type(model).__name__}, which cannot predict.")
     parts = take_apart(model)
-    return Saved(parts, columns or _columns_of(parts), extras)
+    if reader := _table_reader(parts):
+        model = make_pipeline(reader, model)
+        parts = take_apart(model)
+    return Saved(model if reader else path, parts, columns or _columns_of(parts), extras)
+
+
+def _table_reader(parts: Parts) -> Preprocessor | None:
+    """For a kernel model that Python fitted on categories or dates, the step that restores them."""
+    encoder = getattr(parts.first, "encoder_", None)
+    if not (encoder and (encoder.categories or encoder.dates)) or parts.core.task_column is not None:
+        return None
+    if not hasattr(parts.first, "feature_names_in_"):
+        return None
+    names, levels = encoder.names, zip(encoder.categories, encoder.levels, strict=True)
+    categories = {names[j]: [spelling(v) for v in own if v is not None] for j, own in levels}
+    dates = [names[j] for j in encoder.dates]
+    return Preprocessor(names, categories, as_table=True, dates=dates).fit(np.zeros((1, len(names))))
 
 
 def _columns_of(parts: Parts) -> dict[str, Any]:

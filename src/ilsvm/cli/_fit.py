@@ -50,7 +50,6 @@ def run(arguments: argparse.Namespace) -> None:
     if not kernel and metrics.metric_input(metric, {}) == "probabilities":
         raise ValueError(f"--select-by {metric} needs --model kernel.")
     model = _estimator(dataset, kernel, metric, arguments)
-    as_table = "categorical_features" in model.get_params()
     rows = np.arange(len(dataset.y))
     if dataset.splits:
         rows = dataset.splits[0].train
@@ -60,7 +59,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     # With disable=None the bar shows on a terminal only.
     with tqdm(total=len(folds) * len(settings) + 1, unit="fit", leave=False, disable=None) as bar:
-        how = {"inputs": "table" if as_table else "marked", "on_fit": bar.update}
+        how = {"inputs": "table" if kernel else "marked", "on_fit": bar.update}
         trials, failure = [], None
         try:
             if folds:
@@ -71,7 +70,7 @@ def run(arguments: argparse.Namespace) -> None:
             failure = error  # if the fault is not a fold's alone, the fit now raises it
         best = max(trials, key=lambda trial: worth(metric, trial.score), default=None)
         model.set_params(**best.best if best else settings[0])
-        columns = _fit(model, dataset, rows, as_table)
+        columns = _fit(model, dataset, rows, kernel)
     if failure:
         say(f"warning: The cross-validation failed, so the model is not scored. {failure}")
     extras = review(model, dataset, trials, best, len(folds)) if best else {}

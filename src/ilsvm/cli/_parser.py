@@ -159,7 +159,9 @@ def build_parser() -> argparse.ArgumentParser:
 
     init = command("init", "make a folder in which snakemake runs studies", "my-study")
     init.add_argument("folder", type=Path, metavar="DIR", help="a new or existing folder")
-    init.add_argument("--example", action="store_true", help="add the tutorial's synthetic data")
+    init.add_argument(
+        "--example", action="store_true", help="add a few small tables of synthetic data"
+    )
     return parser
 
 

@@ -48,8 +48,11 @@ def check_rows(parts: Parts, names: Names, X: Any, task: Any) -> tuple[Rows, Lay
     named = hasattr(parts.first, "feature_names_in_") and not names.categories
     values: dict[str, Any] = {}
     dates: dict[str, Any] = {}
-    if hasattr(X, "iloc") or (not sparse.issparse(X) and np.asarray(X).dtype.kind == "O"):
-        X, values, dates = _coded(X, names.columns, named)
+    encoder = getattr(parts.first, "encoder_", None)  # a kernel model may take numbers for codes
+    codes = [names.seen[j] for j in encoder.categories] if encoder else []
+    dense = not sparse.issparse(X)
+    if hasattr(X, "iloc") or (dense and (codes or np.asarray(X).dtype.kind == "O")):
+        X, values, dates = _coded(X, names.columns, named, codes)
     X = check_array(X, accept_sparse="csr", dtype=float, ensure_all_finite="allow-nan")
     if X.shape[1] != len(names.columns):
         raise ValueError(f"X has {X.shape[1]} columns, but the model takes {len(names.columns)}.")
@@ -67,7 +70,7 @@ def check_rows(parts: Parts, names: Names, X: Any, task: Any) -> tuple[Rows, Lay
     return rows, Layout(names.columns, named, values, dates, task_at)
 
 
-def _coded(X: Any, columns: list[str], by_name: bool) -> tuple[Array, dict, dict]:
+def _coded(X: Any, columns: list[str], by_name: bool, known: list[str]) -> tuple[Array, dict, dict]:
     table = pd.DataFrame(X).infer_objects()
     if by_name:
         if absent := [name for name in columns if name not in table]:
@@ -75,7 +78,7 @@ def _coded(X: Any, columns: list[str], by_name: bool) -> tuple[Array, dict, dict
         table = table[columns]
     coded, values, dates = np.empty(table.shape), {}, {}
     for j, (name, (_, column)) in enumerate(zip(columns, table.items(), strict=False)):
-        if column.dtype.kind in "biuf":
+        if column.dtype.kind in "biuf" and name not in known:
             coded[:, j] = column.to_numpy(dtype=float, na_value=np.nan)
         elif column.dtype.kind == "M":
             dates[name] = column.dt.tz

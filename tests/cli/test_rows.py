@@ -1,0 +1,138 @@
+"""What a file says of its rows: weights, exposures, times, groups, and the kind of target."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+
+import ilsvm
+from ilsvm.explain import explain_model
+
+PAPER, KERNEL = "--C 1 --folds 2 -o model.nc", "--model kernel --folds 2 -o model.nc"
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def save(**columns):
+    pd.DataFrame(columns).to_csv("train.csv", index=False)
+
+
+def printed(err, name):
+    return [float(value) for value in re.search(rf"(?m)^  {name} +(\S+) ± (\S+)", err).groups()]
+
+
+def test_scores_have_units_and_error_bars(run, rng):
+    x = rng.normal(size=600)
+    save(x=x, mass=5 * x + rng.normal(0, 2, 600))
+    err = run(f"fit train.csv {PAPER}").err
+    assert "explained_variance (% of the variance; higher is better)" in err
+    assert re.search(r"rmse .* in the unit of 'mass'; lower is better", err)
+    assert printed(err, "rmse") == pytest.approx([2, 1.96 * 2 / np.sqrt(2 * 600)], rel=0.25)
+    coverage, margin = printed(err, "interval_coverage")
+    assert coverage == pytest.approx(0.9, abs=0.04)
+    assert margin == pytest.approx(1.96 * np.sqrt(0.9 * 0.1 / 600), rel=0.3)
+
+
+def test_copies_in_one_group_do_not_narrow_the_error_bar(run, rng):
+    x, noise = rng.normal(size=(2, 100)).repeat(9, axis=1)
+    save(family=np.arange(900) // 9, x=x, y=3 * x + noise)
+    margin = printed(run(f"fit train.csv --group family {PAPER}").err, "rmse")[1]
+    assert margin == pytest.approx(1.96 / np.sqrt(2 * 100), rel=0.35)
+
+
+@pytest.mark.parametrize("model", [PAPER, KERNEL])
+def test_sampling_weights_weigh_fit_and_scores_whatever_their_scale(run, rng, model):
+    x, heavy = rng.normal(size=200), rng.random(200) < 0.5
+    y, predictions = x + 4 * heavy + rng.normal(0, 0.3, 200), []
+    for scale in (1, 1024):
+        save(x=x, w=scale * (1 + 8 * heavy), y=y)
+        err = run(f"fit train.csv --weight w --weight-type sampling --select-by rmse {model}").err
+        predictions.append(run("predict model.nc train.csv").table().y)
+    assert_allclose(*predictions, rtol=1e-6)
+    assert np.mean(predictions[0] - x) == pytest.approx(3.6, abs=0.25)
+    spread = np.sqrt(np.cov(y, aweights=1 + 8 * heavy, ddof=0))
+    assert printed(err, "constant")[0] == pytest.approx(spread, abs=0.01)
+    page = explain_model("model.nc", pd.read_csv("train.csv"), refits=2)
+    assert np.mean(page.effects.observed - page.effects["at"]) == pytest.approx(3.6, abs=0.3)
+
+
+def test_whole_weights_are_not_taken_for_counts_in_silence(run, rng):
+    save(x=rng.normal(size=40), w=[1500, 500] * 20, y=rng.normal(size=40))
+    assert "they count as 40,000 rows" in run(f"fit train.csv --weight w {PAPER}").err
+    assert "goes with --weight" in run(f"fit train.csv --weight-type counts {PAPER}", 1).err
+
+
+def test_every_task_is_used_and_a_kept_target_keeps_its_name(run, rng):
+    region, school = rng.integers(2, size=120), rng.integers(4, size=120)
+    y = 10 * region + 5 * (school == 2) + rng.normal(0, 0.1, 120)
+    save(x=rng.normal(size=120), region=region, school=school, y=y)
+    run(f"fit train.csv --task region --task school {PAPER}")
+    table = run("predict model.nc train.csv --keep y").table()
+    assert list(table) == ["y", "predicted:y"]
+    assert_allclose(table["predicted:y"], y, atol=1)
+    with pytest.raises(SystemExit):
+        run(f"fit train.csv --group region --group school {PAPER}")
+
+
+def test_counts_scale_with_their_exposure(run, rng):
+    x, years = rng.normal(size=400), rng.uniform(0.5, 10, 400)
+    save(x=x, years=years, claims=rng.poisson(years * np.exp(0.5 * x)))
+    roles = "train.csv --kind count --exposure years --ignore years"
+    assert "needs --model kernel" in run(f"fit {roles} {PAPER}", 1).err
+    assert printed(run(f"fit {roles} {KERNEL}").err, "model")[0] < 1.4  # the truth has about 1.1
+    dots = explain_model("model.nc", pd.read_csv("train.csv"), refits=2).effects
+    assert_allclose(dots.observed, np.exp(0.5 * dots["at"].astype(float)), rtol=0.35)
+    save(x=[0, 0], years=[1, 8])
+    table = run("predict model.nc train.csv --interval --quantiles 0.8 0.2").table()
+    assert_allclose(table.claims, [1, 8], rtol=0.15)
+    assert_allclose(table["q0.8:claims"], stats.poisson.ppf(0.8, [1, 8]), atol=1.5)
+    assert table["low:claims"][0] == 0 and (table["q0.2:claims"] < table["q0.8:claims"]).all()
+    save(x=[0, 0])
+    assert "for one unit" in run("predict model.nc train.csv").err
+
+
+def test_grades_are_ordered_and_a_wrong_kind_is_refused(run, rng):
+    x = rng.normal(size=200)
+    save(x=x, grade=np.digitize(2 * x + rng.logistic(size=200), [-2, 0, 2]) - 1)
+    run(f"fit train.csv --kind ordinal {KERNEL}")
+    assert ilsvm.load_model("model.nc")[-1].loss == "ordinal"
+    assert "error" in run(f"fit train.csv --kind gamma {KERNEL}", 1).err
+    save(x=[-2, 2])
+    assert run("predict model.nc train.csv").table().grade.tolist() == [-1, 2]
+
+
+def test_a_raw_table_is_scored_forward_in_time_and_explained_in_its_own_terms(run, rng):
+    days, shop = rng.permutation(300), rng.integers(8, size=300)
+    y = days / 30 + shop + rng.normal(0, 0.3, 300)
+    when = pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D")
+    gappy = np.where(rng.random(300) < 0.2, np.nan, rng.normal(size=300))
+    save(when=when, shop=[f"shop {n}" for n in shop], gappy=gappy, sales=y)
+    assert "Forward-validated" in run(f"fit train.csv --time when {KERNEL}").err
+    model = ilsvm.load_model("model.nc")[-1]
+    assert model.time_ordered and list(model.feature_names_in_) == ["when", "shop", "gappy"]
+    run("explain model.nc train.csv --refits 2")
+    page = Path("model.html").read_text("utf-8")
+    assert "How each shop departs" in page and "a stretch of time" in page
+    reasons = run("explain model.nc train.csv --row 1").out
+    assert f"when = {when[0].date()}\n" in reasons and f"shop = shop {shop[0]}\n" in reasons
+    assert "from 1 to 300" in run("explain model.nc train.csv --row 301", 1).err
+
+
+def test_a_kernel_model_that_python_fitted_on_a_table_serves_files(run, rng):
+    X = pd.DataFrame({"ward": rng.integers(7, size=90), "sex": rng.choice([*"fm"], 90)})
+    X["when"], X["ill"] = pd.date_range("2020-01-01", periods=90), rng.random(90) < 0.5
+    y = 3 * (X.ward % 2) + (X.sex == "f") + X.ill + np.arange(90) / 45 + rng.normal(0, 0.3, 90)
+    model = ilsvm.KernelILSVMRegressor(categorical_features=["ward"], random_state=0).fit(X, y)
+    model.save("model.nc")
+    save(**X)
+    assert_allclose(run("predict model.nc train.csv").table().prediction, model.predict(X))
+    assert f"sex = {X.sex[0]}" in run("explain model.nc train.csv --row 1").out
+    found = explain_model(model, X, y, refits=2)
+    assert_allclose(found.groups.effect, model.group_effects("ward").effect, atol=0.25)
