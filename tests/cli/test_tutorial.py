@@ -41,7 +41,9 @@ def test_the_tutorial_leads_from_a_real_table_to_a_ranking_intervals_and_reasons
     assert 0.8 < float(re.search(r"interval_coverage +(\S+)", messages)[1]) < 0.97
 
     chicks, table = pd.read_csv(folder / "chicks.csv"), pd.read_csv(folder / "predictions.csv")
-    means = chicks.groupby(["diet", "time"]).weight.mean()[list(zip(table.diet, table.time, strict=True))]
+    means = chicks.groupby(["diet", "time"]).weight.mean()[
+        list(zip(table.diet, table.time, strict=True))
+    ]
     np.testing.assert_allclose(table.weight, means, rtol=0.2)
     width = table["high:weight"] - table["low:weight"]
     assert width[1] > 3 * width[0] > 0

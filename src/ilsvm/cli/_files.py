@@ -102,14 +102,19 @@ def open_model(path: Path) -> Saved:
 def _table_reader(parts: Parts) -> Preprocessor | None:
     """For a kernel model that Python fitted on categories or dates, the step that restores them."""
     encoder = getattr(parts.first, "encoder_", None)
-    if not (encoder and (encoder.categories or encoder.dates)) or parts.core.task_column is not None:
+    if (
+        not (encoder and (encoder.categories or encoder.dates))
+        or parts.core.task_column is not None
+    ):
         return None
     if not hasattr(parts.first, "feature_names_in_"):
         return None
     names, levels = encoder.names, zip(encoder.categories, encoder.levels, strict=True)
     categories = {names[j]: [spelling(v) for v in own if v is not None] for j, own in levels}
     dates = [names[j] for j in encoder.dates]
-    return Preprocessor(names, categories, as_table=True, dates=dates).fit(np.zeros((1, len(names))))
+    return Preprocessor(names, categories, as_table=True, dates=dates).fit(
+        np.zeros((1, len(names)))
+    )
 
 
 def _columns_of(parts: Parts) -> dict[str, Any]:
