@@ -65,9 +65,8 @@ def _trial(name: str, seed: int) -> dict[str, Any]:
 
 
 def coverage() -> Iterator[Row]:
-    names = ("KernelILSVMRegressor", "KernelILSVMClassifier", "MTILSVMRegressor")
-    for name in (*names, "MTILSVMClassifier"):
-        hits = defaultdict(list)
+    for name in ("KernelILSVMRegressor", "KernelILSVMClassifier"):
+        hits: dict[str, list] = defaultdict(list)
         with warnings.catch_warnings(action="ignore"):
             for seed in range(20):
                 for what, values in _trial(name, seed).items():

@@ -32,7 +32,9 @@ def test_the_tutorial_leads_from_a_real_table_to_a_ranking_intervals_and_reasons
     commands = blocks((DOCS / "tutorial.md").read_text("utf-8"), "sh")
     folder, messages = run_in_bash(commands, tmp_path)
     ranking = (folder / "ranking.txt").read_text("utf-8")
-    errors = {name: float(mae) for name, mae in re.findall(r"(?m)^  (\D+?) +(\S+) ±", ranking)}
+    errors = {
+        name: float(mae) for name, mae in re.findall(r"(?m)^  ([A-Za-z ]+?) +(\S+) ±", ranking)
+    }
     assert list(errors) == ["Kernel iLSVM", "Linear model", "Constant"]
     assert errors["Kernel iLSVM"] < errors["Constant"] / 2
     assert "chance" in ranking.splitlines()[-1]
