@@ -6,8 +6,8 @@ studies:
       understates a variant that wants its own C. The rows with ten features are tuned on their
       own, the decoupled one over its likelihood
       weight too.
-    datasets: [yeast, scene, school, wikipedia, mfeat, scene15, vehicle, steel, image, enb, wq, exam,
-      star, verbagg]
+    datasets: [yeast, scene, school, wikipedia, mfeat, scene15, california, bike, shoppers, vehicle,
+      enb, exam, star]
     methods:
       - mt-ilsvm
       - mt-no-moves
@@ -27,23 +27,22 @@ studies:
         methods: [ilsvm, one-fit, no-moves, paper-weights, ilsvm-100, codes-only, free-codes]
       scene15: *classes
       mfeat: {methods: [ilsvm, ilsvm-100, codes-only]}
-      vehicle: &kernels
+      california: &kernels
         seeds: 1
-        methods:
-          [kernel-ilsvm, kernel-ibp-svm, no-equal, no-selected, no-steps, no-linear, kernel-svm]
-      steel: *kernels
-      enb: *kernels
-      image: &many-outputs
+        split: {max_train: 6000}
+        methods: [kernel-ilsvm, kernel-ibp-svm, no-shaped, no-growth, no-warps, no-round, no-boxy,
+          no-linear, no-landmarks, no-cells]
+      bike: *kernels
+      shoppers: *kernels
+      vehicle: &small
         seeds: 1
-        methods: [kernel-ilsvm, kernel-ibp-svm, no-equal, no-selected, no-steps, no-linear]
-      wq: *many-outputs
+        methods: [kernel-ilsvm, kernel-ibp-svm, no-shaped, no-linear, kernel-svm]
+      enb: *small
       exam: &task-terms
         seeds: 1
         split: {max_train: 2000}
-        methods:
-          [kernel-ilsvm, kernel-ibp-svm, no-task-intercepts, no-task-slopes, no-task-curves]
+        methods: [kernel-ilsvm, kernel-ibp-svm, no-intercepts, no-task-slopes]
       star: *task-terms
-      verbagg: *task-terms
     variants:
       kernel-ilsvm: {save: false}
       kernel-svm:
@@ -52,21 +51,24 @@ studies:
         kinds:
           classes: {settings: {loss: hinge}}
           regression: {settings: {loss: epsilon_insensitive}}
-      no-equal:
+      no-shaped:
         <<: &without
           extends: kernel-ilsvm
           kinds:
             classes: &classifier {estimator: ilsvm.estimators.kernel._ablations.ClassifierWithout}
             labels: *classifier
             regression: {estimator: ilsvm.estimators.kernel._ablations.RegressorWithout}
-        label: No equal kernel
-        settings: {part: equal}
-      no-selected: {<<: *without, label: No selected kernel, settings: {part: selected}}
-      no-steps: {<<: *without, label: No steps kernel, settings: {part: steps}}
+        label: Z alone, no shaped stage
+        settings: {part: shaped}
+      no-growth: {<<: *without, label: No added columns, settings: {part: growth}}
+      no-warps: {<<: *without, label: No learned warps, settings: {part: warps}}
+      no-round: {<<: *without, label: No round columns, settings: {part: round}}
+      no-boxy: {<<: *without, label: No boxy columns, settings: {part: boxy}}
       no-linear: {<<: *without, label: No linear term, settings: {part: linear}}
-      no-task-intercepts: {<<: *without, label: No task intercepts, settings: {part: task_intercepts}}
+      no-landmarks: {<<: *without, label: No overall solve, settings: {part: landmarks}}
+      no-cells: {<<: *without, label: No cells, settings: {part: cells}}
+      no-intercepts: {<<: *without, label: No intercepts, settings: {part: intercepts}}
       no-task-slopes: {<<: *without, label: No task slopes, settings: {part: task_slopes}}
-      no-task-curves: {<<: *without, label: No task curves, settings: {part: task_curves}}
       mt-no-moves:
         <<: &mt {extends: mt-ilsvm, tuned_as: mt-ilsvm, save: false}
         label: MT-iLSVM, no moves

@@ -128,7 +128,10 @@ def test_the_gradient_of_the_objective_in_every_parameter(deviance):
             + 2 * offset
             + np.exp(gain) * loss.scale * (Y - P @ Y / P.diagonal()[:, None])
         )
-        return (value + np.average(loss.deviance(eta, truth)[0], weights=weights) / 0.4) / 2
+        return (
+            value
+            + np.average(loss.deviance(eta, truth)[0], weights=weights) * defaults.LOSS_WEIGHT / 0.4
+        ) / 2
 
     lesson, block = (
         Lesson(Problem(rows, Y, weights), loss, scatter, repeats),

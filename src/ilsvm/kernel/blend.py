@@ -48,6 +48,9 @@ class Blend:
         )
         return cls(candidates, weights, base, floor, held_out)
 
+    def uses(self, solver: str) -> bool:
+        return bool(self.weights[[one.solver == solver for one in self.candidates]].any())
+
     def by_row(self, data: Observations) -> Array:
         """The held-out means, averaged over each row's observations."""
         means = data.merged(np.nan_to_num(self.held_out), data.weights * ~np.isnan(self.held_out))[
@@ -86,30 +89,13 @@ def _stack(
     )
     even = np.r_[np.full(count, 1 / count), 0.0]
     found, kept = even, np.ones(count + 1, dtype=bool)
-    is_marks = bool(np.isin(Y, (0, 1)).all())
-    is_free = not is_marks and not variance_power and np.mean(np.median(Y, axis=0) == Y) < 0.9
     for _ in range(3):
-        blend = origin + np.tensordot(found, terms, 1)
-        root = (
-            np.maximum(blend, floor) ** (-variance_power / 2)
-            if variance_power
-            else np.ones(Y.shape)
+        root = _row_scales(
+            Y, origin + np.tensordot(found, terms, 1), weights, variance_power, floor
         )
-        reach = np.abs(root * (Y - origin)) + np.abs(root * (blend - origin))
-        # One huge row must not set the weights.
-        root = (
-            root
-            / np.maximum(reach / (2 * np.quantile(reach, 0.98, axis=0, method="lower") + 1e-300), 1)
-            if is_free
-            else root
-        )
-        errors = moments(root * (Y - blend), weights)[1]
-        # Labels share a unit, and other outputs count by their errors.
-        errors = errors if not is_marks else np.sqrt(np.mean(errors**2))
-        root = root * np.sqrt(weights / np.sqrt(Y.shape[1])) / np.where(errors > 0, errors, np.inf)
         F, y = (terms * root).reshape(count + 1, -1), ((Y - origin) * root).ravel()
         gram, pull = F @ F.T, F @ y
-        ridge = defaults.RIDGE + 1e-12 * gram.trace()
+        ridge = defaults.EVENNESS + 1e-12 * gram.trace()
         factor = np.linalg.cholesky((gram + ridge * np.eye(count + 1))[np.ix_(kept, kept)])
         found = np.zeros(count + 1)
         found[kept] = nnls(factor.T, np.linalg.solve(factor, (pull + ridge * even)[kept]))[0]
@@ -120,3 +106,19 @@ def _stack(
         gains, found = np.ones(gains.shape), found / max(found.sum(), 1.0)
     shares = found[:count, None] * gains
     return shares, origin * (1 - found.sum()) + found[-1] * centre
+
+
+def _row_scales(
+    Y: Array, blend: Array, weights: Array, variance_power: float, floor: Array
+) -> Array:
+    """What turns each error into one of variance about 1. Several outputs count for less each."""
+    scales, is_marks = np.ones(Y.shape), np.isin(Y, (0, 1)).all()
+    if variance_power:
+        scales = np.maximum(blend, floor) ** (-variance_power / 2)
+    elif not is_marks:  # one huge row must not set the weights
+        sizes = np.abs(Y - np.median(Y, axis=0)) + np.abs(blend - np.median(blend, axis=0))
+        most = 3 * np.quantile(sizes, 0.98, axis=0, method="lower")
+        scales = np.divide(most, sizes, out=scales, where=(sizes > most) & (most > 0))
+    errors = moments(scales * (Y - blend), weights)[1]
+    errors = np.sqrt(np.mean(errors**2)) if is_marks else errors  # labels share a unit
+    return scales * np.sqrt(weights / np.sqrt(Y.shape[1])) / np.where(errors > 0, errors, np.inf)

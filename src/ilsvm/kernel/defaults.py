@@ -1,4 +1,4 @@
-"""The kernel model's constants. They were set by validation on the design sets' training rows."""
+"""The kernel model's constants, set by validation within the design sets' training rows."""
 
 # ---- Inputs
 SEGMENTS = 24  # of a warp: enough to single out a spike, few enough to learn from small blocks
@@ -11,33 +11,21 @@ JITTER = 2e-5  # of a row's prior variance: what a single-precision factorisatio
 # ---- Learning
 BLOCK_ROWS = 256  # a step costs their cube, and smaller blocks misjudge the noise
 POOL_ROWS = 30_000  # searched for a block's rows, so that a step's cost does not grow with the data
-STEPS = 150  # of the shaped stage, on many rows; the other stages take shares of this
+STEPS = 250  # of the shaped stage on many rows; fewer rows would overfit, and get a share
 LEARNING_RATE = 0.1  # parameters are logarithms, so a step moves each by about a tenth
-LEAST_GAIN = 0.001  # of the held-out loss, for a new column of Z to stay
+LOSS_WEIGHT = 2.0  # of the leave-one-out loss beside the evidence, which alone overfits classes
+LEAST_GAIN = 0.001  # of the held-out loss, for a column of Z to stay
 MOST_JUDGES = 6000  # rows kept from the learning: enough for a few weights and a calibration
 FEW_ROWS, REPLICAS = 4000, 3  # up to here every row is a judge, of one of these separate learnings
 
-# ---- Solving
+# ---- Solving and blending
 CELL_ROWS, CELL_OVERLAP = 1400, 3.5  # level with an exact solve on most tables, in linear time
 MANY_LEVELS = 60  # landmarks cannot cover more, so each level gets an exact effect
-LEAST_WEIGHT = 0.03  # a member with less is not worth its solve or its time to predict
 MOST_LOGIT = 5.0  # of a pilot: beyond it, one surprising row would get a huge working target
+EVENNESS = 15.0  # the precision of the members' weights about equal ones, for when judges are few
+LEAST_WEIGHT = 0.03  # a member with less is not worth its solve or its time to predict
 
 # ---- Repeats and uncertainty
 COPY_TOLERANCE = 0.02  # in deviations: targets or inputs this close are one record, rounded
 NEIGHBOURS = 32  # rows that a prediction's variance is conditioned on; more barely lower it
 DONORS = 8  # rows whose values stand in for a gap that the fit never saw
-FITC = 1.0
-PIVOT = 1e-3
-DISP = 1.0
-NEW = 0
-GROW = 0.5
-GROW_RATE = 0.4
-WARM = 1
-RIDGE = 15.0
-FEW_STEPS = 0.4
-EQ_STEPS = 20
-SEL = 0.33
-WIDE = 0.3
-PEN = 1.0
-LOO = 1.0

@@ -30,7 +30,7 @@ def mixed_model(model: Model, output: int, family: Any) -> tuple[Mixed, list[Arr
         covariates = np.c_[covariates, model.prior.embed(rows).lines]
     found = fit_mixed(
         Y[known, output],
-        [codes for _, codes in factors],
+        [codes for _, codes in factors] or [0 * row],  # it needs a factor, if only of one level
         covariates[row],
         weights[known, output],
         family=family,

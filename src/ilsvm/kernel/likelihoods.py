@@ -322,7 +322,7 @@ class Poisson(_Stepped):
             axis=0
         )
         dispersion = excess / (targets.weights * expected**2 / (1 + expected) + 1e-300).sum(axis=0)
-        return mean, expected / (1 + defaults.DISP * np.maximum(dispersion, 0) * expected)
+        return mean, expected / (1 + np.maximum(dispersion, 0) * expected)
 
     def variance_power(self, link: Link) -> float:
         return 1.0

@@ -107,7 +107,11 @@ def variance_shares(estimator: Any) -> dict[str, float]:
     for output in outputs[: 1 if estimator.loss == "ordinal" else None]:
         mixed = _mixed(estimator, int(output))[0]
         parts = np.array(
-            [*(factor.variance for factor in mixed.factors), mixed.explained, mixed.noise]
+            [
+                *(factor.variance for factor in mixed.factors[: len(names) - 2]),
+                mixed.explained,
+                mixed.noise,
+            ]
         )
         shares.append(parts / (parts.sum() or 1.0))
     return dict(zip(names, np.mean(shares, axis=0).tolist(), strict=True))

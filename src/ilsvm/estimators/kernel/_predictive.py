@@ -78,6 +78,16 @@ class Errors:
         return local.centres[:, None] + errors
 
 
+def _unrevealing(centres: Array, row: Array, errors: Array) -> Array:
+    """Leaving a target out moves its centre the other way, so the centre's last digits reveal it.
+
+    A mean over each row's repeats, and a little noise, hide that.
+    """
+    means = np.bincount(row, centres)[row] / np.bincount(row)[row]
+    size = np.median(np.abs(errors)) if len(errors) else 0.0
+    return means + np.random.default_rng(0).normal(0, 0.2 * size, len(row))
+
+
 def _features(local: _Local, edges: Array) -> Array:
     own = [np.searchsorted(cuts, values) for cuts, values in zip(edges, local[2:], strict=True)]
     places = np.maximum(local.rows.places, 0)
@@ -128,9 +138,10 @@ class Predictive:
                     )
                 )
                 continue
-            local = _Local(rows, scales, transformed(means, power), doubts, found[1, known, m])
+            errors = transformed(y, power) - transformed(means, power)
+            centres = _unrevealing(transformed(means, power), row[known], errors)
+            local = _Local(rows, scales, centres, doubts, found[1, known, m])
             level = (data.weights[:, m].sum() or 1.0) / (working.weights[:, m].sum() or 1.0)
-            errors = transformed(y, power) - local.centres
             outputs.append(
                 Errors.fit(local, errors, weights, model.prior.noise * level, data.forward)
             )

@@ -39,7 +39,7 @@ def draw_blocks(
         if len(own) > size:
             centre = prior.embed(problem.rows[pool[own[rng.integers(len(own), size=1)]]])
             likeness = prior.between(centre, points, linear=False)[0, own]
-            width = int(size * (len(own) / size) ** rng.random() ** (defaults.WIDE if wide else 2))
+            width = int(size * (len(own) / size) ** rng.random() ** (0.3 if wide else 2))
             own = own[rng.choice(np.argpartition(-likeness, width - 1)[:width], size, False)]
         return Block(pool[own], patterns[job[0]])
 

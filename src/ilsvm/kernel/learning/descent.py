@@ -9,7 +9,6 @@ import numpy as np
 
 from ilsvm._util.arrays import Array
 
-from .. import defaults
 from ..prior.parameters import Parameters
 from ..problem import Map
 from .blocks import draw_blocks
@@ -58,8 +57,9 @@ class Learner:
 
         flat = np.concatenate([start.values[name].ravel() for name in free])
         speed, square, total = np.zeros((3, len(flat)))
-        # Several outputs hold more evidence than one, though less than independent ones would.
-        strength = defaults.PEN / (len(self.taught) * np.sqrt(self.lesson.problem.Y.shape[1]))
+        # The objective is a mean over rows. Several outputs hold more evidence than one, though
+        # less than independent ones would.
+        strength = 2 / (len(self.taught) * np.sqrt(self.lesson.problem.Y.shape[1]))
         usual, averaged = 0.0 if held_out else None, max(steps // 3, 1)
         for step in range(steps):
             now = unpacked(flat)

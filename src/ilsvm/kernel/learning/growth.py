@@ -7,38 +7,33 @@ import numpy as np
 from ilsvm._util.arrays import Array
 
 from .. import _lapack, defaults
-from ..prior.parameters import SHAPES, Parameters
+from ..prior.parameters import Parameters
 from ..problem import factorised
 from .descent import Learner
 from .objective import Block, held_out_loss
 
-_LEAST_TESTED, _MOST_TESTED, _TESTS = 100, 2000, 32
+_LEAST_TESTED, _MOST_TESTED, _TESTS = 150, 2000, 32
 
 
-def shape(
-    learner: Learner, start: Parameters, steps: int, truncation: int, free: tuple[str, ...]
+def grow(
+    learner: Learner, start: Parameters, free: tuple[str, ...], steps: int, most: int
 ) -> Parameters:
-    """Learn everything, and with rows enough to test on, the number of columns too."""
-    count = min(len(learner.taught) // 10, _MOST_TESTED)
+    """Learn with two more columns at a time. With too few rows to test on, keep those there are."""
+    count, rate = min(len(learner.taught) // 10, _MOST_TESTED), defaults.LEARNING_RATE
     if count < _LEAST_TESTED:
-        return learner.descend(start, free, steps, 0.6 * defaults.LEARNING_RATE, True)
+        return learner.descend(start, free, steps, 0.6 * rate, True)
     tested, learner = learner.taught[-count:], replace(learner, taught=learner.taught[:-count])
-    best, least, trial, rate = start, np.inf, None, defaults.LEARNING_RATE
+    more = learner.descend(_added(start, most, learner.rng), free, steps, rate, True)
+    best, least, trial = more, np.inf, _Trial(learner, more, tested)
     while True:
-        more = learner.descend(_added(best, truncation, learner.rng), free, steps, rate, True)
-        trial = trial or _Trial(learner, more, tested)
         fewer, loss = _pruned(more, trial)
         if loss > least:
             return best
-        if (
-            len(fewer.boxy) < len(more.boxy)
-            or len(more.boxy) == truncation
-            or loss > least * (1 - defaults.LEAST_GAIN)
-        ):
+        if len(fewer.boxy) < len(more.boxy) or len(more.boxy) == most:
             return fewer
-        if best is start:
-            steps, rate = int(steps * defaults.GROW), defaults.GROW_RATE * rate
         best, least = fewer, loss
+        # Later rounds are gentler, so as not to undo what has been learned.
+        more = learner.descend(_added(best, most, learner.rng), free, steps // 2, 0.4 * rate, True)
 
 
 def _pruned(parameters: Parameters, trial: "_Trial") -> tuple[Parameters, float]:
@@ -63,9 +58,6 @@ def _added(parameters: Parameters, truncation: int, rng: np.random.Generator) ->
     values["selection"][count:] = (
         0.5 * values["selection"][count:] - 0.5 + rng.normal(size=values["selection"][count:].shape)
     )
-    if defaults.NEW == 1:
-        for n in SHAPES:
-            values[n][count:] = 0
     return more
 
 

@@ -1,8 +1,8 @@
 """The objective on one block of rows, and its gradient in the prior.
 
 With A = K + noise and a = A⁻¹Y, the evidence is (Y·a / outputs + log det A) / 2 per row, and the
-leave-one-out scores are Y − a / diag(A⁻¹). The objective is the evidence, or its mean with the
-loss of those scores over that loss's usual size.
+leave-one-out scores are Y − a / diag(A⁻¹). The objective is the evidence, or half its sum with
+the loss of those scores, weighted and divided by that loss's usual size.
 """
 
 from dataclasses import dataclass
@@ -102,7 +102,7 @@ def slope(
         loss, on_scores, on_sharpness = held_out_loss(
             lesson.loss, block, Y - a / diagonal, sharpness
         )
-        usual_loss, share = (usual_loss or loss or 1.0) / defaults.LOO, 0.5
+        usual_loss, share = (usual_loss or loss or 1.0) / defaults.LOSS_WEIGHT, 0.5
         on_a, on_sharpness = (
             (-on_scores / diagonal / usual_loss).astype(np.float32),
             on_sharpness / usual_loss,

@@ -94,18 +94,27 @@ class Inputs:
         return (self.knots[:, 1:] > self.knots[:, :-1]).sum(axis=1)
 
     def __call__(self, table: Table) -> Rows:
-        X = _dense(table.numbers, self.numbers)
-        X, segments = self._tamed(np.where(np.isnan(X), self.medians, X)), self.segments
+        X, step = table.numbers, 2**21 // (len(self.numbers) + 1) + 1
+        parts = (
+            _dense(X[start : start + step], self.numbers) for start in range(0, len(table), step)
+        )
+        codes = np.hstack([np.isnan(_dense(X, self.gappy)), table.codes]).astype(np.int32)
+        return Rows(
+            np.concatenate(list(map(self._places, parts))),
+            np.ascontiguousarray(codes),
+            self.words(X) if self.words else None,
+        )
+
+    def _places(self, X: Array) -> Array:
+        X = self._tamed(np.where(np.isnan(X), self.medians, X))
         # Past the outer knots a place grows at the mean rate, for three times the usual range.
         low, high = self.knots[:, 0], self.knots[:, -1]
         reach = np.maximum(3 * (self.fences[1] - self.fences[0]) / (high - low), 1)
-        places = np.clip((X - np.clip(X, low, high)) / (high - low), -reach, reach) * segments
+        places = np.clip((X - np.clip(X, low, high)) / (high - low), -reach, reach) * self.segments
         steps = np.arange(self.knots.shape[1], dtype=float)
-        for d, last in enumerate(segments + 1):
+        for d, last in enumerate(self.segments + 1):
             places[:, d] += np.interp(X[:, d], self.knots[d, :last], steps[:last])
-        codes = np.hstack([np.isnan(_dense(table.numbers, self.gappy)), table.codes])
-        words = self.words(table.numbers) if self.words else None
-        return Rows(places.astype(np.float32, order="C"), codes.astype(np.int32), words)
+        return places.astype(np.float32, order="C")
 
     def _tamed(self, X: Array) -> Array:
         """A value far past its fence is a mistake unless its partner is far out too."""

@@ -103,6 +103,9 @@ class Parameters:
     def changed(self, **values: Array) -> "Parameters":
         return replace(self, values=self.values | values)
 
+    def with_least_noise(self, noise: float) -> "Parameters":
+        return self.changed(noise=np.log(max(noise, self.prior.noise)) / 2)
+
     def columns(self, chosen: Array) -> "Parameters":
         """With these columns of Z, which may repeat."""
         picked = {name: self.values[name][chosen] for name in _OF_COLUMNS}

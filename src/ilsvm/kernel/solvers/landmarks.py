@@ -152,9 +152,7 @@ def _sums(basis: Basis, problem: Problem, chosen: Array, outputs: Array, each: M
         P, variances = basis.features(points), prior.diagonal(points)
         noise = row_noise(prior.noise, problem.weights[batch, outputs[0]], variances)
         # What the features miss of a row's prior variance acts as noise.
-        noise += defaults.FITC * np.maximum(
-            variances - np.einsum("ij,ij->i", P, P) - H.power(2).sum(axis=1), 0
-        )
+        noise += np.maximum(variances - np.einsum("ij,ij->i", P, P) - H.power(2).sum(axis=1), 0)
         scale = (noise[:, None] ** -0.5).astype(np.float32)
         P *= scale
         Y, Ht = problem.Y[np.ix_(batch, outputs)] * scale, sparse.csr_array(H.multiply(scale).T)
@@ -187,7 +185,7 @@ def solve_landmarks(
 ) -> tuple[Landmarks, HeldOut]:
     rows, weights = problem.rows, problem.weights
     candidates = rows[np.flatnonzero(weights.any(axis=1))[:count]]
-    basis = Basis(prior, candidates, Effects.of(prior, rows), defaults.PIVOT * prior.noise)
+    basis = Basis(prior, candidates, Effects.of(prior, rows), prior.noise / 1000)
     width = len(basis.rows) + basis.effects(prior, rows[:1]).shape[1]
     found, scores = np.zeros((width, weights.shape[1])), np.zeros(weights.shape)
     # No fold takes away much more than a tenth of the rows.
