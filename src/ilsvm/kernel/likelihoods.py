@@ -32,9 +32,8 @@ class Link:
     centre: Array
     scale: Array
     power: float | None = 1.0
-    task_scales: Array | None = (
-        None  # tasks × outputs, and last a new task's, where they differ widely
-    )
+    # Tasks × outputs, and last a new task's, where tasks differ widely in their units.
+    task_scales: Array | None = None
 
     def scales(self, codes: Array) -> Array:
         """For rows with these categories, of which the task is the last."""
@@ -210,10 +209,6 @@ def _noise_levels(targets: Targets, pilot: Array, scored: Array) -> tuple[Array,
     usual = np.quantile(unexplained, 0.5, method="lower")
     levels = 6.0 ** np.rint((logit(unexplained) - logit(usual)) / np.log(6))
     return levels, np.sqrt(unexplained / usual / levels)
-
-
-class Grades(Gaussian):
-    """Ordered classes, as polynomials in the grade. These have both signs, so no power applies."""
 
 
 class Marks(Likelihood):

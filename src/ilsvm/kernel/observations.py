@@ -118,9 +118,8 @@ def _parts(records: Records, row: Array, seed: int) -> tuple[Array, bool]:
         if apart:
             units = np.random.default_rng(seed).permutation(groups)[records.groups]
     if count <= defaults.FEW_ROWS:
-        return units % (
-            defaults.REPLICAS if count >= _LEAST_ROWS else 1
-        ), apart and count >= _LEAST_ROWS
+        enough = count >= _LEAST_ROWS
+        return units % (defaults.REPLICAS if enough else 1), apart and enough
     share = min(0.2, defaults.MOST_JUDGES / count)
     return np.where((units * share) % 1 < share - 1e-9, 0, -1), apart
 

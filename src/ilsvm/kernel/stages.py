@@ -75,21 +75,9 @@ class Stages:
             lesson = self._lesson(working, part)
             taught = np.flatnonzero(lesson.problem.weights.any(axis=1))
             blocks = 1 + (len(taught) > defaults.FEW_ROWS * 2 // 3 + 1)  # two, for two threads
-            own = [] if part else history
-            return work(
-                Learner(
-                    lesson,
-                    taught,
-                    settings.alpha,
-                    rng,
-                    blocks,
-                    self.data.apart,
-                    each,
-                    settings.tick,
-                    own,
-                ),
-                starts[part],
-            )
+            learner = Learner(lesson, taught, settings.alpha, rng, blocks, self.data.apart)
+            own = replace(learner, each=each, tick=settings.tick, history=[] if part else history)
+            return work(own, starts[part])
 
         return self._over(learn, list(enumerate(seeds.spawn(len(starts)))))
 
@@ -166,16 +154,12 @@ class Stages:
         data, weights, loss = self.data, self._hidden(working.weights, part), working.loss
         Y, totals = data.merged(working.Y, weights)
         truth, importance = data.merged(loss.Y, loss.weights * (weights > 0))
-        scatter = data.total(weights * (working.Y - Y[data.row]) ** 2) * (not data.copies)
-        repeats = np.maximum(data.total(data.records[:, None] * (weights > 0)) - 1, 0) * (
-            not data.copies
-        )
-        return Lesson(
-            Problem(self.rows, Y, totals),
-            replace(loss, Y=truth, weights=importance),
-            scatter,
-            repeats,
-        )
+        scatter, repeats = np.zeros((2, *Y.shape))
+        if not data.copies:
+            scatter = data.total(weights * (working.Y - Y[data.row]) ** 2)
+            repeats = np.maximum(data.total(data.records[:, None] * (weights > 0)) - 1, 0)
+        by_row = replace(loss, Y=truth, weights=importance)
+        return Lesson(Problem(self.rows, Y, totals), by_row, scatter, repeats)
 
     def _unit_out(
         self, problem: Problem, held: HeldOut, asked: Array, Y: Array, weights: Array

@@ -33,7 +33,7 @@ def first_twins(table: Table, row: Array, Y: Array) -> Array | None:
         """Each row's nearest, and their distances over the most that a twin's may be."""
         distances, found = tree.query(points[own], np.arange(2, _NEAREST + 2))
         reach = np.minimum(0.1 * distances[:, -1:], 2.5 * defaults.COPY_TOLERANCE)
-        return found, distances / np.maximum(reach, 1e-300)
+        return found, (distances + 1e-100) / (reach + 1e-101)
 
     sample = np.arange(min(len(table), _SAMPLE))
     found, closeness = neighbours(sample)

@@ -15,7 +15,7 @@ from ilsvm._util.arrays import Array
 from ilsvm.calibration import choose_thresholds
 from ilsvm.calibration.probabilities import LogOdds, grade_contrasts
 from ilsvm.kernel.fit import Fitted
-from ilsvm.kernel.likelihoods import Bernoulli, Grades, Likelihood, Marks, moments
+from ilsvm.kernel.likelihoods import Bernoulli, Gaussian, Likelihood, Marks, moments
 from ilsvm.kernel.observations import Observations
 from ilsvm.kernel.problem import Map
 from ilsvm.kernel.solvers.svm import Margin, hinge
@@ -198,7 +198,7 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
         if self.loss == "hinge":
             return Marks(exclusive=len(self.label_values_) > 2), hinge
         if self._contrasts.size:
-            return Grades(), None
+            return Gaussian(), None
         return Bernoulli() if data.Y.shape[1] == 1 else Marks(len(self.label_values_) > 2), None
 
     def _calibrate(self, data: Observations, fitted: Fitted, each: Map) -> None:

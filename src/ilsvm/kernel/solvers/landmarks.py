@@ -5,7 +5,7 @@ from taking a fold's sums away again.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -73,11 +73,10 @@ class Landmarks:
     coef: Array  # on the covariances with the landmarks, and then on the effects
 
     def scores(self, new: Rows, each: Map = map) -> Array:
+        shared, own = self.coef[: len(self.rows)], self.coef[len(self.rows) :]
+
         def score(start: int) -> Array:
-            some, (shared, own) = (
-                new[start : start + _BATCH_ROWS],
-                np.split(self.coef, [len(self.rows)]),
-            )
+            some = new[start : start + _BATCH_ROWS]
             scores = expand(self.prior, some, self._points, shared)
             return scores + self.effects(self.prior, some) @ own if len(own) else scores
 
@@ -188,21 +187,20 @@ def solve_landmarks(
     basis = Basis(prior, candidates, Effects.of(prior, rows), prior.noise / 1000)
     width = len(basis.rows) + basis.effects(prior, rows[:1]).shape[1]
     found, scores = np.zeros((width, weights.shape[1])), np.zeros(weights.shape)
-    # No fold takes away much more than a tenth of the rows.
-    count = min(int(np.ceil(12 * weights[asked].any(axis=1).sum() / len(rows))), _FOLDS)
-    folds = [asked[fold :: max(count, 1)] for fold in range(min(max(count, 1), len(asked)))]
+    # A fold takes away about a twelfth of the rows, unless that would need too many folds.
+    share = weights[asked].any(axis=1).sum() / len(rows)
+    number = min(int(12 * share) + 1, _FOLDS, len(asked))
+    folds = [asked[fold::number] for fold in range(number)]
+
+    def solve_without(total: _Sums, outputs: Array, fold: Array) -> Array:
+        """The fold's scores, or for an empty fold the weights."""
+        own = _sums(basis, problem, fold[weights[fold, outputs[0]] > 0], outputs, map)
+        solved = _Sums(*(a - b for a, b in zip(total, own, strict=True))).solve()
+        return basis.solution(solved).scores(rows[fold]) if len(fold) else solved
+
     for outputs in problem.patterns:
-        known = weights[:, outputs[0]] > 0
-        total = _sums(basis, problem, np.flatnonzero(known), outputs, each)
-
-        def without(
-            fold: Array, total: _Sums = total, outputs: Array = outputs, known: Array = known
-        ) -> Array:
-            own = _sums(basis, problem, fold[known[fold]], outputs, map)
-            solved = _Sums(*(a - b for a, b in zip(total, own, strict=True))).solve()
-            return basis.solution(solved).scores(rows[fold]) if len(fold) else solved
-
-        *held, found[:, outputs] = each(without, [*folds, asked[:0]])
+        total = _sums(basis, problem, np.flatnonzero(weights[:, outputs[0]]), outputs, each)
+        *held, found[:, outputs] = each(partial(solve_without, total, outputs), [*folds, asked[:0]])
         for fold, own in zip(folds, held, strict=True):
             scores[np.ix_(fold, outputs)] = own
     return basis.solution(found), HeldOut(scores, np.ones(weights.shape))
