@@ -72,8 +72,9 @@ def two_groups(rows=500):
 
 def test_two_additive_groups_come_out_as_two_columns():
     model = Regressor().fit(*two_groups())
-    groups = {tuple(np.flatnonzero(psi > 0.1 * psi.max())) for psi in model.components_}
-    assert groups == {(0, 1), (2, 3)} and model.n_active_features_ == 2
+    groups = {tuple(np.flatnonzero(psi > 0.1 * psi.max())) for psi in model.components_[:2]}
+    assert groups == {(0, 1), (2, 3)}
+    assert model.ensemble_.prior.sizes.min() < 0.02 * model.ensemble_.prior.sizes.sum()
 
 
 def test_a_truncation_that_binds_is_reported():

@@ -37,6 +37,8 @@ class NoiseFactors:
                 / within
             )
             clear = (freedom > 0) & (chdtrc(np.maximum(freedom, 1), chi) < _CHANCE / len(levels))
+            # One pick leaves part of a wide gap, as wild errors are capped, so it may be repeated.
+            clear[list(found)] |= (chi > 1.5 * freedom)[list(found)]
             if not clear.any():
                 break
             best = int(np.argmax(np.where(clear, chi - 2 * freedom, -np.inf)))

@@ -140,7 +140,7 @@ feature_importances_ : array of shape (n_features_in_,)
 variance_components_ : dict
     The share of the target's variance that is due to each category, "inputs" and "noise".
 components_ : array of shape (n_columns, n_inputs)
-    The probability that each column of Z selects each input.
+    The probability that each column of Z selects each input, the largest column first.
 feature_usage_ : array of shape (n_columns,)
     The share of the inputs that each column selects.
 n_active_features_ : int

@@ -39,6 +39,7 @@ def describe(fitted: Fitted, encoder: Encoder, has_task: bool) -> dict[str, Any]
     psi, components = last.parameters[0].psi, np.zeros((len(model.prior.sizes), width + 1))
     np.maximum.at(components.T, columns, psi.T[:-1])
     components[:, words] = psi[:, -1:]
+    components = components[np.argsort(-model.prior.sizes)]
     stages = dict.fromkeys((candidate.stage for candidate in fitted.candidates), 0.0)
     for candidate, weight in zip(fitted.candidates, weights, strict=True):
         stages[candidate.stage] += float(weight)

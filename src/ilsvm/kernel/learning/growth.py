@@ -18,10 +18,14 @@ _LEAST_TESTED, _MOST_TESTED, _TESTS = 150, 2000, 32
 def grow(
     learner: Learner, start: Parameters, free: tuple[str, ...], steps: int, most: int
 ) -> Parameters:
-    """Learn with two more columns at a time. With too few rows to test on, keep those there are."""
+    """Learn with two more columns at a time. With too few rows to test on, only drop idle ones."""
     count, rate = min(len(learner.taught) // 10, _MOST_TESTED), defaults.LEARNING_RATE
     if count < _LEAST_TESTED:
-        return learner.descend(start, free, steps, 0.6 * rate, True)
+        found = learner.descend(start, free, steps, 0.6 * rate, True)
+        sizes = found.prior.sizes
+        return found.columns(
+            np.flatnonzero(sizes >= min(sizes.max() / 100, found.prior.noise / 10))
+        )
     tested, learner = learner.taught[-count:], replace(learner, taught=learner.taught[:-count])
     more = learner.descend(_added(start, most, learner.rng), free, steps, rate, True)
     best, least, trial = more, np.inf, _Trial(learner, more, tested)
@@ -45,6 +49,16 @@ def _pruned(parameters: Parameters, trial: "_Trial") -> tuple[Parameters, float]
             break
         parameters, loss = fewer, without
     return parameters, loss
+
+
+def split(parameters: Parameters, rng: np.random.Generator) -> Parameters:
+    """The first column as two, which lean towards different inputs."""
+    more = parameters.columns(np.r_[0, np.arange(len(parameters.boxy))])
+    more.values["selection"][:2] += np.outer(
+        [1, -1], rng.normal(size=more.values["selection"].shape[1])
+    )
+    more.values["size"][:2] -= np.log(2) / 2
+    return more
 
 
 def _added(parameters: Parameters, truncation: int, rng: np.random.Generator) -> Parameters:

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..defaults import FEW_ROWS, LEARNING_RATE, STEPS
+from ..defaults import FEW_ROWS, LEARNING_RATE, MOST_MIXED, STEPS
 from ..prior.inputs import Inputs, Rows
 from ..prior.parameters import SELECTION, SHAPES, SIZES, Parameters, Space
 from .descent import Learner
-from .growth import grow
+from .growth import grow, split
 
 
 @dataclass(frozen=True)
@@ -38,12 +38,17 @@ class Plan:
         return learner.descend(learner.scan(start), SIZES, STEPS // 10, 2 * LEARNING_RATE, False)
 
     def selected(self, learner: Learner, start: Parameters) -> Parameters:
-        steps = max(self._steps // 4, STEPS // 9)
-        return learner.descend(start, SIZES + SELECTION, steps, 1.5 * LEARNING_RATE, False)
+        # With very many inputs, one more column costs much time and finds little.
+        if len(start.boxy) < self._most(start) and start.psi.shape[1] <= MOST_MIXED:
+            start = split(start, learner.rng)
+        steps = max(self._steps // 4, STEPS // 7)
+        return learner.descend(start, SIZES + SELECTION, steps, 2.5 * LEARNING_RATE, False)
 
     def shaped(self, learner: Learner, start: Parameters) -> Parameters:
         if not self.joint:
             return learner.descend(start, SIZES, self._steps // 3, LEARNING_RATE, True)
         free = SIZES + SELECTION + (("mixing",) if "warps" in self.without else SHAPES)
-        most = len(start.boxy) if "growth" in self.without else self.truncation
-        return grow(learner, start, free, self._steps, most)
+        return grow(learner, start, free, self._steps, self._most(start))
+
+    def _most(self, start: Parameters) -> int:
+        return len(start.boxy) if "growth" in self.without else self.truncation
