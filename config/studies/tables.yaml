@@ -17,7 +17,8 @@ studies:
     compare_with: kernel-ilsvm
     pictures: []
     methods: [
-      kernel-ilsvm, catboost-default, lightgbm, gpboost, realmlp, linear, lightgbm-cqr, constant]
+      kernel-ilsvm, kernel-ibp-svm, catboost-default, lightgbm, gpboost, realmlp, linear,
+      lightgbm-cqr, constant]
     variants:
       kernel-ilsvm: {save: false}
       # On tables these two search their own grids, on one held-out fifth of the training rows.

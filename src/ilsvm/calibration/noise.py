@@ -17,8 +17,13 @@ class NoiseFactors:
     factors: list[Array]  # for each level, and last for an unseen one
 
     @classmethod
-    def fit(cls, sizes: Array, codes: Array, weights: Array) -> tuple["NoiseFactors", Array]:
-        """Also returns each row's factor as the other rows have it. `codes` is rows × features."""
+    def fit(
+        cls, sizes: Array, codes: Array, weights: Array, proxies: int
+    ) -> tuple["NoiseFactors", Array]:
+        """Also returns each row's factor as the other rows have it. `codes` is rows × features.
+
+        The first few, the `proxies`, only reflect causes, so other features go ahead of them.
+        """
         levels = codes.max(axis=0, initial=0) + 1
         starts = np.cumsum(levels) - levels
         flat, weights = (codes + starts).ravel(), weights / weights.mean()
@@ -27,6 +32,7 @@ class NoiseFactors:
             return np.bincount(flat, np.repeat(values, len(levels)), levels.sum())
 
         counts, own, found = sums(weights), np.ones(len(sizes)), dict[int, Array]()
+        priority = np.where(np.arange(len(levels)) < proxies, 0.4, 1.0)
         freedom = np.add.reduceat(1.0 * (counts > 0), starts) - 1
         for _ in range(_MOST_PICKS * bool(sizes.any())):
             left = np.minimum(sizes / own / np.average(sizes / own, weights=weights), _MOST_SIZE)
@@ -41,7 +47,7 @@ class NoiseFactors:
             clear[list(found)] |= (chi > 1.5 * freedom)[list(found)]
             if not clear.any():
                 break
-            best = int(np.argmax(np.where(clear, chi - 2 * freedom, -np.inf)))
+            best = int(np.argmax(np.where(clear, (chi - freedom) * priority, -np.inf)))
             n, total = (part[starts[best] :][: levels[best]] for part in (counts, totals))
             # Bühlmann's credibility: the mean counts as this many rows of each level.
             prior = max((n.sum() - n @ n / n.sum()) / (chi[best] - freedom[best]), 0.5)

@@ -37,9 +37,9 @@ class Link:
 
     def scales(self, codes: Array) -> Array:
         """For rows with these categories, of which the task is the last."""
-        return (
-            self.scale if self.task_scales is None else self.scale * self.task_scales[codes[:, -1]]
-        )
+        if self.task_scales is None:
+            return self.scale
+        return self.scale * self.task_scales[np.minimum(codes[:, -1], len(self.task_scales) - 1)]
 
     def mean(self, scores: Array, codes: Array) -> Array:
         eta = self.centre + self.scales(codes) * scores
@@ -150,8 +150,16 @@ class Gaussian(Likelihood):
         if (Y[weights > 0] > 0).all():
             power = min((1.0, 0.5, 0.0), key=lambda power: _misfit(Y, pilot, scored, power))
             Y = transformed(np.where(weights > 0, Y, 1.0), power)
-        if targets.task is not None and (found := _in_task_units(Y, weights, targets.task, power)):
-            return found
+        if (task := targets.task) is not None:
+            if (scales := _task_deviations(Y, weights, task)) is not None:
+                return _in_task_units(Y, weights, scales[task], scales, power)
+            errors = np.where(scored, targets.Y - pilot, 0)
+            if (
+                power == 1
+                and (noises := _task_deviations(errors, weights * scored, task)) is not None
+            ):
+                weights = weights / noises[task] ** 2
+                weights *= targets.weights.sum(axis=0) / weights.sum(axis=0)
         levels, shares = _noise_levels(targets, pilot, scored)
         return _working(Y, weights / levels, power, moments(Y, weights)[1] * shares)
 
@@ -169,8 +177,8 @@ def _misfit(Y: Array, pilot: Array, scored: Array, power: float) -> float:
     return total
 
 
-def _in_task_units(Y: Array, weights: Array, task: Array, power: float) -> Working | None:
-    """Each task over its own deviation, shrunk by its size. None unless those differ twofold."""
+def _task_deviations(Y: Array, weights: Array, task: Array) -> Array | None:
+    """Tasks × outputs, shrunk by the tasks' sizes. None unless they differ about twofold."""
 
     def sums(values: Array) -> Array:
         return np.column_stack([np.bincount(task, column) for column in values.T])
@@ -185,10 +193,14 @@ def _in_task_units(Y: Array, weights: Array, task: Array, power: float) -> Worki
     spread = np.maximum(spread**2 - moments(chance, 1.0 * usable)[0], 0)
     if spread.max() < 0.6**2:
         return None
-    scales = np.exp(typical + usable * spread / (spread + chance) * (logs - typical))
-    centre = moments(Y, weights / scales[task] ** 2)[0]
-    scale = np.hypot(*moments((Y - centre) / scales[task], weights))
-    standard = (weights > 0) * (Y - centre) / scales[task] / np.where(scale > 0, scale, 1.0)
+    return np.exp(typical + usable * spread / (spread + chance) * (logs - typical))
+
+
+def _in_task_units(Y: Array, weights: Array, own: Array, scales: Array, power: float) -> Working:
+    """`own` holds each observation's task's scale."""
+    centre = moments(Y, weights / own**2)[0]
+    scale = np.hypot(*moments((Y - centre) / own, weights))
+    standard = (weights > 0) * (Y - centre) / own / np.where(scale > 0, scale, 1.0)
     link = Link(centre, scale, power, np.vstack([scales, np.sqrt(np.mean(scales**2, axis=0))]))
     return Working(
         standard, weights, link, Loss(squared, standard, weights, 0 * centre, 0 * centre + 1)

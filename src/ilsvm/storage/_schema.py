@@ -57,7 +57,7 @@ RECORDS = {
     "KernelEffects": ("ilsvm.kernel.solvers.landmarks.Effects", "categories levels deviations"),
     "KernelNearest": ("ilsvm.kernel.solvers.nearest.Nearest", "cover problem"),
     "Predictive": ("ilsvm.estimators.kernel._predictive.Predictive", "nearest link outputs"),
-    "Errors": ("ilsvm.estimators.kernel._predictive.Errors", "noise edges factors quantiles"),
+    "Errors": ("ilsvm.estimators.kernel._predictive.Errors", "noises edges factors quantiles"),
     "NoiseFactors": ("ilsvm.calibration.noise.NoiseFactors", "features factors"),
     "ErrorTables": ("ilsvm.calibration.intervals.ErrorQuantiles", "predictions tables"),
     "Dispersion": ("ilsvm.calibration.intervals.Dispersion", "a b"),

@@ -34,28 +34,38 @@ class _Local(NamedTuple):
     doubts: Array  # the variance of the score
     surprises: Array
 
+    def deviations(self, noises: Array) -> Array:
+        own = (
+            noises[np.minimum(self.rows.codes[:, -1], len(noises) - 1)]
+            if len(noises) > 1
+            else noises
+        )
+        return np.sqrt(own + self.doubts)
+
 
 @dataclass(frozen=True)
 class Errors:
     """Of one continuous output."""
 
-    noise: float
+    noises: Array  # each task's variance and last a new task's, or one for all rows
     edges: Array  # of the bins of the centre, the doubt and the surprise
     factors: NoiseFactors
     quantiles: ErrorQuantiles
 
     @classmethod
     def fit(
-        cls, local: _Local, errors: Array, weights: Array, noise: float, forward: bool
+        cls, local: _Local, errors: Array, weights: Array, noises: Array, forward: bool
     ) -> "Errors":
         edges, own = np.zeros((3, 0)), np.ones(len(errors))
         errors, factors = (
-            errors / (local.scales * np.sqrt(noise + local.doubts) + 1e-300),
+            errors / (local.scales * local.deviations(noises) + 1e-300),
             NoiseFactors([], []),
         )
         if len(errors) > _BINS:
             edges = np.quantile(local[2:], np.arange(1, _BINS) / _BINS, axis=1).T
-            factors, own = NoiseFactors.fit(np.abs(errors), _features(local, edges), weights)
+            factors, own = NoiseFactors.fit(
+                np.abs(errors), _features(local, edges), weights, len(edges)
+            )
         table = local.centres, errors / own, weights
         if forward:  # the next stretch of time may drift the other way
             table = (
@@ -63,12 +73,12 @@ class Errors:
                 np.r_[errors / own, -errors / own],
                 np.tile(weights, 2),
             )
-        return cls(noise, edges, factors, ErrorQuantiles.fit(*table))
+        return cls(noises, edges, factors, ErrorQuantiles.fit(*table))
 
     def __call__(self, local: _Local, gap_variances: Array, probabilities: Array) -> Array:
         sizes = (
             local.scales
-            * np.sqrt(self.noise + local.doubts)
+            * local.deviations(self.noises)
             * self.factors(_features(local, self.edges))
         )
         errors = sizes[:, None] * self.quantiles(local.centres, probabilities)
@@ -76,6 +86,17 @@ class Errors:
             usual = np.ptp(self.quantiles(local.centres, ndtr(np.array([-1.5, 1.5]))), axis=1) / 3
             errors *= np.sqrt(1 + gap_variances / ((sizes * usual) ** 2 + 1e-300))[:, None]
         return local.centres[:, None] + errors
+
+
+def _noise_levels(given: Array, working: Array, task: Array | None) -> Array:
+    """By how much the last stage lowered the weights of each task, or of all rows."""
+    used = working > 0
+    ratios = given[used] / working[used]
+    usual = ratios.mean() if used.any() else 1.0
+    if task is None:
+        return np.array([usual])
+    sums, counts = (np.bincount(task[used], v, task.max() + 2) for v in (ratios, None))
+    return np.where(counts > 0, sums / np.maximum(counts, 1), usual)
 
 
 def _unrevealing(centres: Array, row: Array, errors: Array) -> Array:
@@ -141,9 +162,9 @@ class Predictive:
             errors = transformed(y, power) - transformed(means, power)
             centres = _unrevealing(transformed(means, power), row[known], errors)
             local = _Local(rows, scales, centres, doubts, found[1, known, m])
-            level = (data.weights[:, m].sum() or 1.0) / (working.weights[:, m].sum() or 1.0)
+            levels = _noise_levels(data.weights[:, m], working.weights[:, m], model.targets.task)
             outputs.append(
-                Errors.fit(local, errors, weights, model.prior.noise * level, data.forward)
+                Errors.fit(local, errors, weights, model.prior.noise * levels, data.forward)
             )
         return cls(nearest, link, outputs)
 
