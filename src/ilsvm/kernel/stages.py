@@ -142,8 +142,8 @@ class Stages:
             return partial(solve_landmarks, count=-(-settings.landmarks // (1 + rough)))
         # Cells shrink gradually from the exact solve's size, so that there is no cliff.
         least = min(defaults.CELL_ROWS, settings.exact_rows) / (1 + rough)
-        size = max(least, settings.exact_rows * (settings.exact_rows / count) ** (1 + rough))
-        return partial(solve_cells, size=count if name == "exact" else int(np.ceil(size)))
+        rows = max(least, settings.exact_rows * (settings.exact_rows / count) ** (1 + rough))
+        return partial(solve_cells, size=count if name == "exact" else int(np.ceil(rows)))
 
     def _hidden(self, weights: Array, part: int) -> Array:
         """With this part's judges given no weight, unless nothing would be left."""
