@@ -16,7 +16,7 @@ from ._tables import figure_cell, missing_cell
 _SHIFTED = "Forward and grouped splits"
 _RATIOS = (
     "Each loss is divided by that of the dataset's best rival, so a ratio below 1 beats every "
-    "rival. The best rival is picked from these same scores, which favours it."
+    "rival that ran there. The best rival is picked from these same scores, which favours it."
 )
 
 
