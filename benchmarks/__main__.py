@@ -10,7 +10,7 @@ for library in ("OMP", "OPENBLAS", "MKL"):
 def main() -> None:
     from ilsvm.datasets import DataError
 
-    from . import answers, duals, fits, graph, kernel, reading, scale, workflow
+    from . import answers, duals, fits, graph, kernel, reading, scale, trust, workflow
 
     groups = {
         "binary": duals.binary,
@@ -26,12 +26,14 @@ def main() -> None:
         "explanation": answers.coverage,
         "commands": answers.commands,
         "graph": graph.few_labels,
-        "kernel-rivals": kernel.rivals,
-        "kernel-school": kernel.school,
+        "kernel-tables": kernel.tables,
+        "kernel-small": kernel.small,
+        "kernel-threads": kernel.threads,
         "kernel-growth": kernel.growth,
-        "kernel-large": kernel.large,
-        "kernel-selection": kernel.selection,
-        "kernel-new-tasks": kernel.new_tasks,
+        "kernel-predicting": kernel.predicting,
+        "kernel-selection": trust.selection,
+        "kernel-intervals": trust.intervals,
+        "kernel-effects": trust.effects,
     }
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=", ".join(groups))

@@ -2,6 +2,7 @@
 
 import time
 import warnings
+from collections import ChainMap
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,7 +51,8 @@ def compare(work: str, ours: Timing, name: str, peer: Timing) -> Row:
 
 
 def load(name: str) -> tuple[Dataset, Split]:
-    entry = yaml.safe_load((ROOT / "config/datasets.yaml").read_text("utf-8"))["datasets"][name]
+    texts = (file.read_text("utf-8") for file in sorted(ROOT.glob("config/datasets*.yaml")))
+    entry = ChainMap(*(yaml.safe_load(text)["datasets"] for text in texts))[name]
     for file, source in entry.get("downloads", {}).items():
         fetch_file(file, source["url"], source["sha256"], ROOT / "data")
     dataset = prepare_dataset(entry, ROOT / "data")
