@@ -283,7 +283,7 @@ def test_bad_input_is_named(settings, y, message):
 
 def test_the_ablation_takes_out_what_it_names():
     X, y, task = sites(150, 5, seed=0)
-    assert set(RegressorWithout("shaped").fit(X, y).kernel_weights_) == {"equal", "selected"}
+    assert RegressorWithout("shaped").fit(X, y).kernel_weights_["shaped"] == 0
     assert not RegressorWithout("boxy").fit(X, y).ensemble_.prior.boxy.any()
     variances = RegressorWithout("task_slopes").fit(X, y, task=task).task_variances_
     assert variances["slopes"] == 0 < variances["intercepts"]

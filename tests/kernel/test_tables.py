@@ -1,5 +1,7 @@
 """The kernel model takes tables as they come."""
 
+import inspect
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -100,13 +102,30 @@ def test_each_kind_of_column():
         "wait": pd.to_timedelta([1, 2, None], "min"), "count": pd.array([1, None, 3], "Int64"),
         "hour": pd.date_range("2020", periods=3, freq="11h", tz="Asia/Tokyo"),
     })  # fmt: skip
-    encoder = Encoder.fit(frame, np.zeros(5, bool))
+    encoder = Encoder.fit(frame, np.zeros(5, bool), list(frame))
     table = encoder(frame)
     assert (encoder.numbers, encoder.categories, encoder.dates) == ([0, 2, 3], [1], [4])
     assert_allclose(table.numbers[:, :3], [[1.5, 60, 1], [2, 120, np.nan], [np.nan, np.nan, 3]])
     assert_allclose(table.numbers[:, 3] % 1 * 24, [0, 11, 22], atol=1e-6)
     with pytest.raises(TypeError, match="'mixed' of X holds int and str"):
-        Encoder.fit(pd.DataFrame({"mixed": [1, "a"]}), np.zeros(1, bool))
+        Encoder.fit(pd.DataFrame({"mixed": [1, "a"]}), np.zeros(1, bool), ["mixed"])
+
+
+def test_text_that_holds_dates_or_numbers_is_never_silently_a_category():
+    frame = pd.DataFrame({"day": ["2020-01-31", None] * 6, "dose": [*map(str, range(11)), "?"]})
+    with pytest.warns(
+        UserWarning, match=r"'dose' of X is text that is mostly digits, such as '\?'"
+    ):
+        assert Encoder.fit(frame, np.zeros(2, bool), list(frame)).dates == [0]
+
+
+def test_positions_count_the_task_column_and_listing_attributes_fits_nothing():
+    X = np.arange(20)[:, None] % [2, 3, 5]
+    model = Regressor(task_column=0, categorical_features=[1, 2]).fit(X, X.sum(axis=1))
+    inspect.getmembers(model)
+    assert "_mixed" not in vars(model.ensemble_)
+    assert [len(model.group_effects(column)) for column in range(3)] == [2, 3, 5]
+    assert {"equal", "selected", "steps"} <= set(model.kernel_weights_)
 
 
 def test_categorical_features_by_name_position_or_mask():

@@ -39,10 +39,18 @@ def test_overdispersed_counts_with_exposure():
     found, deviation = model.predict(X, exposure=years, return_std=True)
     assert mean_poisson_deviance(y, found) < 1.1 * mean_poisson_deviance(y, mean)
     assert_allclose(found, years * model.predict(X))
+    assert model.score(X, y, exposure=years) == pytest.approx(r2_score(y, found))
     assert np.median(deviation / np.sqrt(mean + mean**2 / 4)) == pytest.approx(1, abs=0.12)
     low = model.predict_interval(X, exposure=years)[0]
     assert low.min() == 0 and (low % 1 == 0).all()
     assert 0.88 < covered(model, X, y, exposure=years).mean() < 0.97
+
+
+@pytest.mark.filterwarnings("error")
+def test_one_claim_in_a_short_exposure_is_no_outlier():
+    claims, years = np.arange(25) % 3, np.r_[1, 0.001, np.ones(23)]
+    model = Regressor(loss="poisson").fit(draw(25, 0)[0], claims, exposure=years)
+    assert model.ensemble_.targets.Y.max() == 1000
 
 
 @pytest.mark.parametrize("loss", ["squared", "gamma"])

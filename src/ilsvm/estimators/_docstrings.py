@@ -150,7 +150,7 @@ scaling_ : str
 selection_trust_ : float
     The weight that held-out rows gave to the stages that learn Z. Near 0, read Z as noise.
 kernel_weights_ : dict
-    The shares of the stages "equal", "selected" and "shaped" in the average.
+    The shares of the stages "equal", "selected" and "shaped" in the average. "steps" is 0.
 task_variances_ : dict
     The variances of the tasks' own intercepts, slopes and curves, over that of the noise.
 objective_history_ : array of shape (n_iter_,)

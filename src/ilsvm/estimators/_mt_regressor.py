@@ -181,16 +181,7 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
         self, X: Any, y: Any, sample_weight: ArrayLike | None = None, task: ArrayLike | None = None
     ) -> float:
         """R² on the known targets: pooled over rows, and averaged over the columns of a matrix."""
-        predicted = self.predict(X, task)
-        y = _as_numbers(target_like(y, predicted)).reshape(len(predicted), -1)
-        predicted = predicted.reshape(y.shape)
-        weights = check_weights(sample_weight, len(y))
-        scores = [
-            r2_score(true[known], guess[known], sample_weight=weights[known])
-            for true, guess, known in zip(y.T, predicted.T, ~np.isnan(y.T), strict=True)
-            if known.any()
-        ]
-        return float(np.mean(scores))
+        return r2_on_known(y, self.predict(X, task), sample_weight)
 
     def _numbers(self, y: Array) -> Array:
         return _as_numbers(y)
@@ -270,3 +261,15 @@ def _as_numbers(y: Array) -> Array:
     if np.isinf(numbers).any():
         raise ValueError("Input y contains infinity. Mark an unknown target with NaN.")
     return numbers
+
+
+def r2_on_known(y: Any, predicted: Array, sample_weight: ArrayLike | None) -> float:
+    y = _as_numbers(target_like(y, predicted)).reshape(len(predicted), -1)
+    predicted = predicted.reshape(y.shape)
+    weights = check_weights(sample_weight, len(y))
+    scores = [
+        r2_score(true[known], guess[known], sample_weight=weights[known])
+        for true, guess, known in zip(y.T, predicted.T, ~np.isnan(y.T), strict=True)
+        if known.any()
+    ]
+    return float(np.mean(scores))

@@ -17,7 +17,16 @@ from ilsvm._util.digests import digest, sha256
 from ilsvm._util.files import Json
 
 # The packages that ilsvm's models are made of. The others read, store or show.
-_MODEL_PACKAGES = ("_util", "dual", "core", "kernel", "calibration", "estimators", "baselines")
+_MODEL_PACKAGES = (
+    "_util",
+    "dual",
+    "tabular",
+    "core",
+    "kernel",
+    "calibration",
+    "estimators",
+    "baselines",
+)
 # Libraries under every fit, and their distributions.
 _BASE = {"numpy": "numpy", "scipy": "scipy", "sklearn": "scikit-learn"}
 _OTHER_DISTRIBUTIONS = {"yaml": "PyYAML", "PIL": "pillow", "dateutil": "python-dateutil"}

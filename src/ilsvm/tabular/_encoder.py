@@ -1,5 +1,6 @@
 """Which columns are numbers, dates and categories, and how each becomes part of a `Table`."""
 
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -32,10 +33,9 @@ class Encoder:
     levels: list[list[Any]]  # None stands for a gap
 
     @classmethod
-    def fit(cls, X: Any, categorical: Array) -> "Encoder":
+    def fit(cls, X: Any, categorical: Array, names: list[str]) -> "Encoder":
         """X is a DataFrame, an array or a CSR matrix. `categorical` marks further categories."""
         framed = isinstance(X, pd.DataFrame)
-        names = list(map(str, X.columns if framed else range(X.shape[1])))
         kinds = np.where(categorical, "category", "number")
         if framed or X.dtype.kind not in "biuf":
             for j in np.flatnonzero(~categorical).tolist():
@@ -117,10 +117,7 @@ def _kind(column: pd.Series, name: str, framed: bool) -> str:
     if held in _DATES:
         return "date"
     if held == "string":
-        # An array spells numbers as text if any column is text. In a frame, whole ones are codes.
-        spelt = pd.to_numeric(pd.Series(column.dropna().unique()), errors="coerce")
-        is_number = spelt.notna().all() and (not framed or (spelt % 1 != 0).any())
-        return "number" if is_number else "category"
+        return _kind_of_text(pd.Series(column.dropna().unique(), dtype=object), name, framed)
     if held in ("categorical", "interval", "time", "bytes"):
         return "category"
     found = sorted({type(value).__name__ for value in column.dropna()})
@@ -128,6 +125,24 @@ def _kind(column: pd.Series, name: str, framed: bool) -> str:
         f"Column {name!r} of X holds {' and '.join(found)}, but each argument must be all strings, "
         "all dates or all real numbers. Mend the column, or name it in categorical_features."
     )
+
+
+def _kind_of_text(texts: pd.Series, name: str, framed: bool) -> str:
+    """An array spells numbers as text if any column is text. In a frame, whole ones are codes."""
+    texts = texts[texts != "nan"]
+    numbers = pd.to_numeric(texts, errors="coerce")
+    if numbers.notna().all():
+        return "number" if not framed or (numbers % 1 != 0).any() else "category"
+    if texts.str.match(r"\d{4}-\d\d-\d\d").all():
+        return "date"
+    if texts.str.fullmatch(r"[\W\d]*\d[\W\d]*").mean() > 0.8 and len(texts) > 10:
+        warnings.warn(
+            f"Column {name!r} of X is text that is mostly digits, such as "
+            f"{texts[numbers.isna()].iloc[0]!r}, and is taken as categories. Convert it if it "
+            "holds numbers or dates, or else name it in categorical_features.",
+            stacklevel=2,
+        )
+    return "category"
 
 
 def _values(column: pd.Series, name: str) -> Array:

@@ -128,7 +128,7 @@ class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
         self, X: Any, y: Any, task: Any, sample_weight: Any, groups: Any, exposure: Any
     ) -> Records:
         features, names = self._inputs_and_task(X, task, reset=True)
-        count, columns = features.shape[0], getattr(X, "columns", ())
+        count, columns = features.shape[0], list(getattr(X, "columns", range(self.n_features_in_)))
         shape, weights = target_array(y, count).shape, check_weights(sample_weight, count)
         exposure = check_exposure(exposure, count, self.loss)
         self.own_rows_, self.target_matrix_ = names is not None, len(shape) == 2
@@ -137,11 +137,11 @@ class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
         if names is not None:
             self.tasks_, codes = distinct("task", names)
         mask = categorical_mask(self.categorical_features, columns, self.n_features_in_)
+        kept = np.arange(self.n_features_in_)
         if (column := self.task_column) is not None:
-            mask = np.delete(
-                mask, list(columns).index(column) if isinstance(column, str) else column
-            )
-        self.encoder_ = Encoder.fit(features if weights.all() else features[weights > 0], mask)
+            kept = np.delete(kept, columns.index(column) if isinstance(column, str) else column)
+        taught = features if weights.all() else features[weights > 0]
+        self.encoder_ = Encoder.fit(taught, mask[kept], [str(columns[j]) for j in kept])
         table = self.encoder_(features).with_category(codes)
         Y = self._encode(y, table, weights, exposure)
         if not (used := (weights > 0) & ~np.isnan(Y).all(axis=1)).any():
@@ -210,6 +210,12 @@ class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
         """
         check_is_fitted(self)
         return effects_table(self, column, coverage, output)
+
+    def __dir__(self) -> list[str]:
+        """Notebooks read every listed attribute, and `variance_components_` takes a fit to find."""
+        names = (name for name in object.__dir__(self) if name != "variance_components_")
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            return [name for name in names if hasattr(self, name)]
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "ensemble_")

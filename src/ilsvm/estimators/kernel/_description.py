@@ -40,7 +40,7 @@ def describe(fitted: Fitted, encoder: Encoder, has_task: bool) -> dict[str, Any]
     np.maximum.at(components.T, columns, psi.T[:-1])
     components[:, words] = psi[:, -1:]
     components = components[np.argsort(-model.prior.sizes)]
-    stages = dict.fromkeys((candidate.stage for candidate in fitted.candidates), 0.0)
+    stages = dict.fromkeys(("equal", "selected", "shaped", "steps"), 0.0)  # the last as released
     for candidate, weight in zip(fitted.candidates, weights, strict=True):
         stages[candidate.stage] += float(weight)
     no_tasks = dict.fromkeys(("intercepts", "slopes", "curves"), 0.0)
@@ -54,7 +54,7 @@ def describe(fitted: Fitted, encoder: Encoder, has_task: bool) -> dict[str, Any]
         "scaling_": "warps",
         "solver_": "landmarks" if last.solver == "cells" else last.solver,
         "kernel_weights_": stages,
-        "selection_trust_": max(1 - stages.get("equal", 0.0), 0.0),
+        "selection_trust_": max(1 - stages["equal"], 0.0),
         "task_variances_": task_variances(model.prior, rows) if has_task else no_tasks,
     }
 

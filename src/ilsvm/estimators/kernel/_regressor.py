@@ -17,7 +17,7 @@ from ilsvm.tabular import Table
 
 from .._checks import target_array
 from .._docstrings import with_shared_docs
-from .._mt_regressor import MTILSVMRegressor, _as_numbers
+from .._mt_regressor import _as_numbers, r2_on_known
 from .._outliers import without_outliers
 from ._base import KernelLatentSVM
 from ._checks import check_exposure, check_probabilities
@@ -179,7 +179,17 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
         )
         return ends[..., 0], ends[..., 1]
 
-    score = MTILSVMRegressor.score
+    def score(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: ArrayLike | None = None,
+        task: ArrayLike | None = None,
+        *,
+        exposure: ArrayLike | None = None,
+    ) -> float:
+        """R² on the known targets: pooled over rows, and averaged over the columns of a matrix."""
+        return r2_on_known(y, self.predict(X, task, exposure=exposure), sample_weight)
 
     @property
     def _family(self) -> str:
@@ -199,13 +209,18 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
                 )
         if self.loss == "poisson" and not (Y[weights > 0] > 0).any():
             raise ValueError('loss="poisson" needs at least one count above 0.')
-        Y = Y / np.where(exposure > 0, exposure, np.nan)[:, None]
-        if not self.drop_outliers:
-            return Y
-        join = sparse.hstack if sparse.issparse(table.numbers) else np.hstack
-        X = join([table.numbers, table.codes]) if table.codes.shape[1] else table.numbers
-        X = sparse.csr_array(X) if sparse.issparse(X) else X
-        return without_outliers(X, Y, weights, table.codes[:, -1] if self.own_rows_ else None)
+        if self.drop_outliers:
+            # A count is judged as it was given, and its exposure may explain it.
+            others = np.c_[table.codes, exposure] if np.ptp(exposure) else table.codes
+            X = table.numbers
+            if others.size:
+                X = (
+                    sparse.hstack([X, sparse.csr_array(others)], "csr")
+                    if sparse.issparse(X)
+                    else np.c_[X, others]
+                )
+            Y = without_outliers(X, Y, weights, table.codes[:, -1] if self.own_rows_ else None)
+        return Y / np.where(exposure > 0, exposure, np.nan)[:, None]
 
     def _likelihood(self, data: Observations) -> tuple[Likelihood, Margin | None]:
         return _LIKELIHOODS[self.loss](), tube if self.loss == "epsilon_insensitive" else None
