@@ -249,6 +249,16 @@ studies:
           wq: {grid: {depth: [3, 5]}}
           school: {grid: {<<: *task-coding, depth: [3, 4, 6]}}
 
+      catboost-default:
+        datasets:
+          # Estimated from the first rounds, at each set's shape.
+          mfeat: &too-slow {skip: a fit would take over ten minutes}
+          scene15: *too-slow
+          scene: *too-slow
+          cal500: *too-slow
+          plant: *too-slow
+          oes97: *too-slow
+
       gpboost: {grid: {num_leaves: [2, 4, 8, 16]}}
 
       chains:
