@@ -10,7 +10,8 @@ SUITE = CONFIG.studies["suite"]
 
 
 def test_the_suite_holds_both_groups_and_the_general_rivals_run_on_all():
-    assert set(SUITE["datasets"]) == {name for name, e in CONFIG.datasets.items() if "suite" in e}
+    marked = {name for name, entry in CONFIG.datasets.items() if "suite" in entry}
+    assert set(SUITE["datasets"]) == marked - set(CONFIG.studies["tables"]["datasets"])
     catalogue = study_catalogue(CONFIG, SUITE)
     for name in SUITE["datasets"]:
         entry, methods = (
