@@ -36,10 +36,10 @@ def describe(fitted: Fitted, encoder: Encoder, has_task: bool) -> dict[str, Any]
     )
     relevance = np.bincount(columns, variances[:-1], width + 1)[:width].astype(float)
     relevance[words] += variances[-1] * word_shares(model)
-    psi, components = last.parameters[0].psi, np.zeros((len(model.prior.sizes), width + 1))
+    psi, components = last.parameters[0].psi, np.zeros((len(last.parameters[0].boxy), width + 1))
     np.maximum.at(components.T, columns, psi.T[:-1])
     components[:, words] = psi[:, -1:]
-    components = components[np.argsort(-model.prior.sizes)]
+    components = components[np.argsort(-last.parameters[0].prior.sizes)]
     stages = dict.fromkeys(("equal", "selected", "shaped", "steps"), 0.0)  # the last as released
     for candidate, weight in zip(fitted.candidates, weights, strict=True):
         stages[candidate.stage] += float(weight)
