@@ -32,6 +32,8 @@ def test_every_parameter_and_attribute_is_documented(name):
             assert described[key].endswith(f"default={parameter.default!r}".replace("'", '"'))
     stored = {key for base in cls.__mro__ for key in vars(base).get("_stored", ())}
     stored |= set(getattr(cls, "_not_stored", ()))
+    derived = ("feature_importances_", "variance_components_")
+    stored |= {key for key in derived if isinstance(getattr(cls, key, None), property)}
     assert set(entries(cls, "Attributes")) == stored | {"n_features_in_", "feature_names_in_"}
     assert ".md" not in cls.__doc__
 
