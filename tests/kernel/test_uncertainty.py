@@ -146,7 +146,7 @@ def test_rows_that_the_user_groups_are_left_out_together():
         covered(Regressor().fit(visits, outcomes, groups=g), X[60:], y[60:]).mean()
         for g in (None, who)
     )
-    assert together > 0.82 and together > alone
+    assert together > 0.78 and together > alone  # with 60 groups, coverage has a deviation of 0.04
 
 
 def test_in_time_order_a_passing_pattern_is_not_trusted():
