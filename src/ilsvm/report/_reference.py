@@ -145,7 +145,9 @@ def pages(reference: Path, reports: Reports) -> dict[Path, str]:
     for study, sections in reports:
         name, title = _folder(study).name, markdown_text(study.title)
         shown = list(_selection(study, sections))
-        wanted = _HEADLINES.get(study.name, ())
+        wanted = _HEADLINES.get(study.name, set())
+        if study.name == "paper" and all(other.name != "reproduce" for other, _ in reports):
+            wanted = {(Plot, "leaderboard"), (Table, "lead"), (Table, "claims")}
         blocks = [block for section in shown for block in section.blocks]
         headlines = [b for b in blocks if (type(b), getattr(b, "name", "")) in wanted]
         if name == "reproduce" and reproduction.is_file():
