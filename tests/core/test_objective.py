@@ -10,7 +10,7 @@ from scipy.special import expit
 from ilsvm.core.codes import ExampleCodes
 from ilsvm.core.evidence import evidence_cost
 from ilsvm.core.families import Encoded, Free
-from ilsvm.core.inputs import Inputs, column_moments
+from ilsvm.core.inputs import ScaledInputs, column_moments
 from ilsvm.core.latent import Field, Variances
 from ilsvm.core.margin import CodeMargin, MarginSettings, ProjectionMargin, TaskLayout
 from ilsvm.core.objective import Objective
@@ -35,7 +35,7 @@ def rng():
 
 def example(rng):
     X = rng.normal(0.5, 1.5, (N, D))
-    return X, Inputs(X, np.zeros(D), np.ones(D)), rng.uniform(0.3, 2, N)
+    return X, ScaledInputs(X, np.zeros(D), np.ones(D)), rng.uniform(0.3, 2, N)
 
 
 def update(latent, psi, factors, rng):
@@ -149,12 +149,12 @@ def test_a_blocked_sweep_is_one_column_at_a_time(rng):
 def build(kind, rng):
     X, inputs, weights = example(rng)
     if kind.endswith("sparse"):
-        inputs = Inputs(sparse.csr_array(X), X.mean(axis=0), X.std(axis=0))
+        inputs = ScaledInputs(sparse.csr_array(X), X.mean(axis=0), X.std(axis=0))
     settings = MarginSettings(3.0, "newton", latent_scale=0.6, input_scale=0.2, constant=1.0)
     if kind.startswith("codes"):
         y = np.arange(N - 2) % 3  # the last two rows have no label
         loss = CrammerSingerLoss(y, weights[:-2], 1 - np.eye(3), squared=True)
-        margin = CodeMargin(Inputs(X[:-2], np.zeros(D), np.ones(D)), loss, settings, y, 3, N)
+        margin = CodeMargin(ScaledInputs(X[:-2], np.zeros(D), np.ones(D)), loss, settings, y, 3, N)
         latent = ExampleCodes(inputs, weights, FIXED, fit_offset=True)
         encoded = kind != "codes"
         family = Encoded(inputs, weights, decay=0.8) if encoded else Free()
@@ -190,7 +190,7 @@ def test_sparse_inputs_act_as_dense_ones(rng):
     weights, right = rng.random(30), rng.normal(size=(30, 2))
     moments = column_moments(X, weights)
     np.testing.assert_allclose(column_moments(sparse.csr_array(X), weights), moments)
-    inputs, dense = Inputs(sparse.csr_array(X), *moments[:2]), (X - moments[0]) / moments[1]
+    inputs, dense = ScaledInputs(sparse.csr_array(X), *moments[:2]), (X - moments[0]) / moments[1]
     np.testing.assert_allclose(inputs.times(right[:D]), dense @ right[:D])
     np.testing.assert_allclose(inputs.transpose_times(right), dense.T @ right)
     np.testing.assert_allclose(inputs.squared_norms, (dense**2).sum(axis=1))

@@ -13,7 +13,7 @@ from scipy.optimize import minimize
 from scipy.special import betaln, digamma, expit
 
 from ilsvm import ILSVMClassifier, MTILSVMClassifier, MTILSVMRegressor, load_model
-from ilsvm.core.inputs import Inputs
+from ilsvm.core.inputs import ScaledInputs
 from ilsvm.core.latent import Variances
 from ilsvm.core.objective import Objective
 from ilsvm.core.projection import SharedProjection
@@ -307,7 +307,7 @@ def test_the_start_is_the_printed_one(starts):
 def test_a_pass_by_example_over_many_features_matches_the_pass_on_the_map():
     """A λ that the floor holds at one value for all examples must act as a single λ."""
     held = Variances(9.0, 1.0, estimate_noise=True, noise_floor=9.0, noise_per_example=True)
-    latent = SharedProjection(Inputs(X, np.zeros(D), np.ones(D)), np.ones(N), held, True)
+    latent = SharedProjection(ScaledInputs(X, np.zeros(D), np.ones(D)), np.ones(N), held, True)
     psi = np.random.default_rng(1).uniform(0, 0.2, (D, 40))
     single = latent.coordinate_pass(psi, latent.first_factors(psi, rng))
     each = latent.coordinate_pass(psi, latent.estimate_variances(psi, single))

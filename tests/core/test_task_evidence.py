@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 
 from ilsvm.core.evidence import TaskEvidence
-from ilsvm.core.inputs import Inputs
+from ilsvm.core.inputs import ScaledInputs
 from ilsvm.dual.design import OwnRows
 from ilsvm.dual.types import Curvature
 
@@ -19,7 +19,7 @@ def planted(rng, sizes, width, shared=2.0, intercepts=0.5, slopes=0.3):
 
 
 def evidence(X, weights, task, shared=True):
-    inputs = Inputs(X, np.zeros(X.shape[1]), np.ones(X.shape[1]))
+    inputs = ScaledInputs(X, np.zeros(X.shape[1]), np.ones(X.shape[1]))
     return TaskEvidence(inputs, 1.0, weights, task, shared, intercept=True)
 
 

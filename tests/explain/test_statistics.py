@@ -11,7 +11,7 @@ from sklearn.metrics import r2_score, roc_auc_score
 
 from ilsvm import MTILSVMClassifier, MTILSVMRegressor
 from ilsvm.explain import _importance, _reasons, _trials, explain_model, explain_rows
-from ilsvm.explain._rows import Rows
+from ilsvm.explain._cases import Cases
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def test_the_margin_of_importance_is_its_spread_over_samples(copies):
         group = np.repeat(np.arange(100), copies)  # copies of a row add no information
         result = _importance.permutation_importance(
             lambda rows: rows.X @ [[1.0], [0.5]],
-            Rows(X[group], None),
+            Cases(X[group], None),
             truth[group],
             np.ones(len(group)),
             _importance.auc,
@@ -153,7 +153,7 @@ def test_a_linear_models_reasons_are_its_slopes_times_the_rows_departures(most):
 
 
 def test_reasons_share_an_interaction_as_shapley_does():
-    pool = Rows(np.array([[2.0, 3.0, 5.0], [0.0, 1.0, 1.0]]), None)
+    pool = Cases(np.array([[2.0, 3.0, 5.0], [0.0, 1.0, 1.0]]), None)
     found = _reasons._shapley(
         lambda rows: rows.X[:, :1] * rows.X[:, 1:2] + rows.X[:, 2:],
         *(pool, 0, np.array([1]), [0, 1, 2], False, np.random.default_rng(0)),

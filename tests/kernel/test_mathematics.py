@@ -13,7 +13,7 @@ from ilsvm.kernel import defaults, likelihoods
 from ilsvm.kernel.learning.objective import Block, Lesson, slope
 from ilsvm.kernel.likelihoods import Likelihood, Loss, Targets
 from ilsvm.kernel.observations import Records, observe
-from ilsvm.kernel.prior.inputs import Inputs
+from ilsvm.kernel.prior.inputs import InputMap
 from ilsvm.kernel.prior.parameters import Parameters, Space
 from ilsvm.kernel.problem import Problem
 from ilsvm.kernel.solvers import cover as covers
@@ -32,7 +32,7 @@ def setting(count=90, words=True, levels=4, seed=0):
     if words:
         X = sparse.csr_array(np.c_[X, rng.poisson(0.03, (count, 160))])
     table = Table(X, rng.integers((3, levels), size=(count, 2)))
-    inputs = Inputs.fit(table)
+    inputs = InputMap.fit(table)
     rows = inputs(table)
     assert (rows.words is not None) == words
     start = Parameters.start(Space.of(inputs, rows, has_task=True), [False, True, False])
@@ -245,7 +245,7 @@ def test_a_true_repeat_is_left_out_one_record_at_a_time():
         Records(table, X[:, :1] + rng.normal(size=(60, 1)), ones, True, ones, None, False), 0
     )
     inputs, working = (
-        Inputs.fit(data.table),
+        InputMap.fit(data.table),
         Likelihood().first(Targets(data.Y, data.weights, data.exposure)),
     )
     rows = inputs(data.table)

@@ -7,31 +7,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from ilsvm._util.reading_options import COLUMN_OPTIONS, FILE_OPTIONS
+
 _FILE_HELP = (
     "a CSV or other text table, a workbook, or an ARFF, LIBSVM, MATLAB, npz, NetCDF, Parquet, "
     "Feather, Stata, SPSS, SAS or R file"
-)
-_FILE_OPTIONS = (
-    "format",
-    "sheet",
-    "header",
-    "delimiter",
-    "decimal",
-    "encoding",
-    "date_order",
-    "missing",
-)
-_COLUMN_OPTIONS = (
-    "target",
-    "task",
-    "group",
-    "kind",
-    "ignore",
-    "categorical",
-    "numeric",
-    "weight",
-    "exposure",
-    "time",
 )
 _MANY: dict[str, Any] = {"nargs": "+", "action": "extend"}
 
@@ -166,12 +146,12 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def file_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    options = {name: getattr(arguments, name) for name in _FILE_OPTIONS}
+    options = {name: getattr(arguments, name) for name in FILE_OPTIONS}
     return options | {"limits": dict(arguments.limits or [])}
 
 
 def dataset_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    options = {name: getattr(arguments, name) for name in _COLUMN_OPTIONS}
+    options = {name: getattr(arguments, name) for name in COLUMN_OPTIONS}
     kind = "regression" if arguments.kind == "gamma" else arguments.kind  # only the model differs
     return file_options(arguments) | options | {"kind": kind}
 

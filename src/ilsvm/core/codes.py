@@ -9,7 +9,7 @@ from scipy.linalg import solve_triangular
 from ilsvm._util.arrays import Array, Matrix
 
 from .directions import leading_eigenpairs, rotate_towards
-from .inputs import Inputs
+from .inputs import ScaledInputs
 from .latent import Factors, Field, Variances, gaussian_divergence, sigmoid
 
 _CODE_SWEEPS = 12
@@ -22,7 +22,7 @@ class ExampleCodes:
     """
 
     def __init__(
-        self, inputs: Inputs, weights: Array, variances: Variances, fit_offset: bool
+        self, inputs: ScaledInputs, weights: Array, variances: Variances, fit_offset: bool
     ) -> None:
         self._inputs, self._weights, self.variances = inputs, weights, variances
         self._fit_offset = fit_offset
@@ -147,7 +147,12 @@ class ExampleCodes:
 
 
 def infer_codes(
-    inputs: Inputs, loadings: Array, offset: Array, spread: Array, log_odds: Array, precision: float
+    inputs: ScaledInputs,
+    loadings: Array,
+    offset: Array,
+    spread: Array,
+    log_odds: Array,
+    precision: float,
 ) -> Array:
     """Mean-field codes of new rows, with no labels.
 
@@ -175,14 +180,16 @@ def row_keys(X: Matrix) -> Array:
 
 
 def code_field(
-    inputs: Inputs, loadings: Array, offset: Array, spread: Array
+    inputs: ScaledInputs, loadings: Array, offset: Array, spread: Array
 ) -> tuple[Array, Array]:
     """B = (X − m)Φᵀ and H = E[WᵀW]."""
     B = inputs.times(loadings.T) - loadings @ offset
     return B, loadings @ loadings.T + np.diag(inputs.shape[1] * spread)
 
 
-def expected_residuals(inputs: Inputs, offset: Array, psi: Array, B: Array, H: Array) -> Array:
+def expected_residuals(
+    inputs: ScaledInputs, offset: Array, psi: Array, B: Array, H: Array
+) -> Array:
     """E‖x_n − m − W z_n‖² for each row."""
     own = H.diagonal()
     distance = inputs.squared_norms - 2 * inputs.times(offset) + offset @ offset

@@ -7,7 +7,7 @@ import numpy as np
 from ilsvm._util.arrays import Array
 
 from .directions import leading_eigenpairs
-from .inputs import Inputs
+from .inputs import ScaledInputs
 from .latent import interior, logit, sigmoid
 
 _PRECONDITIONED_AXES = 150
@@ -63,7 +63,7 @@ class Encoded:
     which pays ½·decay·‖E‖². The parameters are E with b as a last row.
     """
 
-    def __init__(self, inputs: Inputs, weights: Array, decay: float) -> None:
+    def __init__(self, inputs: ScaledInputs, weights: Array, decay: float) -> None:
         self._inputs, self._weights, self._decay = inputs, weights[:, None], decay
         self._count = float(weights.sum())
         self._scatter, self._axes = leading_eigenpairs(
@@ -105,5 +105,5 @@ class Encoded:
         return np.vstack([inverse[-1] * right[:-1] + self._axes @ along, right[-1] / self._count])
 
 
-def encode(inputs: Inputs, coef: Array, intercept: Array) -> Array:
+def encode(inputs: ScaledInputs, coef: Array, intercept: Array) -> Array:
     return sigmoid(inputs.times(coef) + intercept)

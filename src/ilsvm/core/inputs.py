@@ -8,7 +8,7 @@ from scipy import sparse
 from ilsvm._util.arrays import Array, Matrix
 
 
-class Inputs:
+class ScaledInputs:
     """The matrix (X − centre) / scale."""
 
     def __init__(self, X: Matrix, centre: Array, scale: Array) -> None:

@@ -14,7 +14,7 @@ from ilsvm.dual.problem import Problem
 from ilsvm.dual.solve import solve
 from ilsvm.dual.types import Loss
 
-from .inputs import Inputs, stack_columns
+from .inputs import ScaledInputs, stack_columns
 from .projection import positive_parts
 
 
@@ -45,7 +45,7 @@ class MarginSettings:
 
 
 class Margin(ABC):
-    def __init__(self, inputs: Inputs, loss: Loss, settings: MarginSettings) -> None:
+    def __init__(self, inputs: ScaledInputs, loss: Loss, settings: MarginSettings) -> None:
         self._inputs, self._loss, self._settings = inputs, loss, settings
         self._fixed = np.full((inputs.shape[0], 1), settings.constant)
         if settings.input_scale:
@@ -142,7 +142,7 @@ class ProjectionMargin(Margin):
     """One SVM per task on ψᵀx."""
 
     def __init__(
-        self, inputs: Inputs, loss: Loss, settings: MarginSettings, layout: TaskLayout
+        self, inputs: ScaledInputs, loss: Loss, settings: MarginSettings, layout: TaskLayout
     ) -> None:
         super().__init__(inputs, loss, settings)
         self._layout = layout
@@ -176,7 +176,7 @@ class CodeMargin(Margin):
 
     def __init__(
         self,
-        inputs: Inputs,
+        inputs: ScaledInputs,
         loss: Loss,
         settings: MarginSettings,
         y: Array,

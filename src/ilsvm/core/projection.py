@@ -6,7 +6,7 @@ from scipy.linalg import solve_triangular
 from ilsvm._util.arrays import Array
 
 from .directions import leading_eigenpairs, rotate_towards
-from .inputs import Inputs
+from .inputs import ScaledInputs
 from .latent import Factors, Field, Variances, gaussian_divergence
 
 _MAX_SCATTER_COLUMNS = 1000
@@ -23,7 +23,7 @@ class SharedProjection:
     """
 
     def __init__(
-        self, inputs: Inputs, weights: Array, variances: Variances, pooled_spread: bool
+        self, inputs: ScaledInputs, weights: Array, variances: Variances, pooled_spread: bool
     ) -> None:
         self._inputs, self._weights, self.variances = inputs, weights, variances
         self._pooled_spread = pooled_spread

@@ -19,7 +19,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
 from ilsvm._util.arrays import Array, Matrix
-from ilsvm.core.inputs import Inputs, column_moments
+from ilsvm.core.inputs import ScaledInputs, column_moments
 from ilsvm.core.latent import Variances
 from ilsvm.core.loop import Schedule, infer
 from ilsvm.core.moves import ACTIVE
@@ -91,8 +91,8 @@ class LatentSVM(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
     def _used(self, X: Matrix) -> Matrix:
         return X if self.used_columns_ is None else X[:, self.used_columns_]
 
-    def _inputs(self, X: Matrix) -> Inputs:
-        return Inputs(self._used(X), self._narrow.centre_, self._narrow.scale_)
+    def _inputs(self, X: Matrix) -> ScaledInputs:
+        return ScaledInputs(self._used(X), self._narrow.centre_, self._narrow.scale_)
 
     def _with_my_columns(self, earlier: list[Self]) -> list[SimpleNamespace]:
         """The earlier fits that this one can start from."""
@@ -141,7 +141,7 @@ class LatentSVM(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
         except ValueError as error:
             raise ValueError(f"In X_unlabeled: {error}") from error
 
-    def _fit_scaling(self, X: Matrix, weights: Array, centred: bool) -> tuple[Inputs, float]:
+    def _fit_scaling(self, X: Matrix, weights: Array, centred: bool) -> tuple[ScaledInputs, float]:
         """Choose the columns and their units. Return the scaled inputs and their mean variance."""
         self.used_columns_ = used_columns(X, self._preset.most_empty_columns)
         X = self._used(X)
@@ -162,7 +162,7 @@ class LatentSVM(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
             scale = np.where(varies, scale, size)
         centre = mean * size * centred
         self.centre_, self.scale_ = centre, scale
-        return Inputs(X, centre, scale), float(np.mean(second * (size / scale) ** 2)) or 1.0
+        return ScaledInputs(X, centre, scale), float(np.mean(second * (size / scale) ** 2)) or 1.0
 
     def _variances(self, variance: float, preset: ModelPreset) -> Variances:
         """`variance` is the inputs'."""

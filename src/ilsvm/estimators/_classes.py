@@ -29,8 +29,8 @@ def accuracy(y: Any, predicted: Array, sample_weight: Any, allowed: Array | None
     y = target_like(y, predicted)
     if not (known := ~is_unknown(y)).any():
         raise ValueError("y has no known label to score: every entry is NaN.")
-    if allowed is not None and (strays := set(y[known].tolist()) - set(allowed.tolist())):
-        raise ValueError(f"y holds {strays.pop()!r}, but the labels are {allowed.tolist()}.")
+    if allowed is not None and (unknown := set(y[known].tolist()) - set(allowed.tolist())):
+        raise ValueError(f"y holds {unknown.pop()!r}, but the labels are {allowed.tolist()}.")
     weights = check_weights(sample_weight, len(y))[known.nonzero()[0]]
     return float(np.average(y[known] == predicted[known], weights=weights))
 
@@ -42,10 +42,10 @@ def class_costs(
     costs = weights * (codes >= 0)
     if isinstance(class_weight, Mapping):
         names = classes.tolist()
-        if (strays := [key for key in class_weight if key not in names]) and any(
+        if (unknown := [key for key in class_weight if key not in names]) and any(
             name not in class_weight for name in names
         ):
-            raise ValueError(f"class_weight names {strays}, but the classes are {names}.")
+            raise ValueError(f"class_weight names {unknown}, but the classes are {names}.")
         factors = np.array([class_weight.get(name, 1.0) for name in names], dtype=float)
         if not np.isfinite(factors).all() or (factors < 0).any():
             raise ValueError("class_weight must be finite and not negative.")

@@ -13,7 +13,7 @@ from ilsvm._util.arrays import Array, Matrix
 from ilsvm.core.codes import ExampleCodes, infer_codes, row_keys
 from ilsvm.core.evidence import RARE, evidence_cost, held_out_factors
 from ilsvm.core.families import Encoded, Family, Free, encode
-from ilsvm.core.inputs import Inputs, stack_rows
+from ilsvm.core.inputs import ScaledInputs, stack_rows
 from ilsvm.core.margin import CodeMargin, MarginSettings
 from ilsvm.core.objective import Objective, State
 from ilsvm.core.terms.base import Term
@@ -261,7 +261,7 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
         X = self._features_of(X)
         return self._codes(X, self._inputs(X))
 
-    def _codes(self, X: Matrix, inputs: Inputs) -> Array:
+    def _codes(self, X: Matrix, inputs: ScaledInputs) -> Array:
         own = self._narrow
         if own.encoder_coef_.size:
             return encode(inputs, own.encoder_coef_.T, self.encoder_intercept_)

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from ilsvm._util.arrays import Array, Matrix
 from ilsvm.core.evidence import TaskEvidence, TaskVariances, evidence_cost
 from ilsvm.core.families import Free
-from ilsvm.core.inputs import Inputs, stack_rows
+from ilsvm.core.inputs import ScaledInputs, stack_rows
 from ilsvm.core.margin import MarginSettings, ProjectionMargin, TaskLayout
 from ilsvm.core.objective import Objective, State
 from ilsvm.core.projection import SharedProjection
@@ -40,7 +40,7 @@ class Training:
     `values` and `costs` are tasks × rows or, with `layout.task`, one number per row.
     """
 
-    inputs: Inputs
+    inputs: ScaledInputs
     unit: float  # brings the inputs' mean squared length to 1
     layout: TaskLayout
     values: Array

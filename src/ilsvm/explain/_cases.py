@@ -18,7 +18,7 @@ TASK = -1  # the task's place among the columns
 
 
 @dataclass(frozen=True)
-class Rows:
+class Cases:
     """A matrix in which a category is its position in a list, and each row's task."""
 
     X: Matrix
@@ -51,7 +51,7 @@ class Rows:
         return copies.with_column(j, np.repeat(values, len(self)))
 
 
-Arguments = Callable[[Rows], tuple[Any, dict[str, Array]]]  # X and keywords, as a model takes them
+Arguments = Callable[[Cases], tuple[Any, dict[str, Array]]]  # X and keywords, as a model takes them
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Predictor:
             return "prediction"
         return "probability" if hasattr(self.parts.head, "predict_proba") else "decision value"
 
-    def __call__(self, rows: Rows) -> Array:
+    def __call__(self, rows: Cases) -> Array:
         head = self.parts.head
         method = {"prediction": "predict", "probability": "predict_proba"}
         X, keywords = self.arguments(rows)
@@ -87,7 +87,7 @@ class Predictor:
         )
         return outputs
 
-    def means_at(self, rows: Rows, j: int, values: Array) -> Array:
+    def means_at(self, rows: Cases, j: int, values: Array) -> Array:
         """Values × outputs: the mean output over the rows when column j is set to each value."""
         batches = np.array_split(values, -(-len(values) * len(rows) // 2000))
         return np.concatenate(
@@ -98,7 +98,7 @@ class Predictor:
             ]
         )
 
-    def refit(self, rows: Rows, y: Array, by_row: dict[str, Array], seed: int) -> Self:
+    def refit(self, rows: Cases, y: Array, by_row: dict[str, Array], seed: int) -> Self:
         """The same steps and settings, fitted afresh to these rows."""
         parts = self.parts
         model = clone(make_pipeline(*parts.steps[: parts.outer], parts.head))

@@ -9,10 +9,10 @@ from scipy import stats
 
 from ilsvm._util.arrays import Array
 
+from ._cases import TASK, Cases, Predictor
 from ._groups import Change
 from ._importance import mean_defined
 from ._names import level, text
-from ._rows import TASK, Predictor, Rows
 from ._weights import mean_of_others
 
 _POINTS = 12
@@ -55,7 +55,7 @@ class Curve:
 class Misfit(NamedTuple):
     """Held-out rows × outputs: the target less its prediction, which is 0 where unknown."""
 
-    rows: Rows
+    rows: Cases
     residual: Array
     slope: Array  # of the prediction against the output, which may be a decision value
     weight: Array  # 0 where the target is unknown
@@ -84,13 +84,13 @@ def grid_of(values: Array, levels: list[str] | None) -> tuple[Array, list[Any]]:
 
 
 def curve(
-    model: Predictor, rows: Rows, name: str, column: int, grid: Array, labels: list[Any]
+    model: Predictor, rows: Cases, name: str, column: int, grid: Array, labels: list[Any]
 ) -> Curve:
     mean = model.means_at(rows, column, grid)
     return Curve(name, column, grid, labels, mean, *np.full((2, *mean.shape), np.nan))
 
 
-def with_observed(found: Curve, refits: list[Predictor], rows: Rows, misfit: Misfit) -> Curve:
+def with_observed(found: Curve, refits: list[Predictor], rows: Cases, misfit: Misfit) -> Curve:
     """What the data say at each point: the refits' curve, plus the mean residual of its rows.
 
     Unlike the spread of refits, its interval is not misled by a model that flattens an effect.
@@ -135,7 +135,7 @@ def effects_table(curves: list[Curve], outputs: list[str]) -> pd.DataFrame:
 
 
 def task_departures(
-    fit: Predictor, rows: Rows, tasks: Array, curves: list[Curve], outputs: list[str]
+    fit: Predictor, rows: Cases, tasks: Array, curves: list[Curve], outputs: list[str]
 ) -> pd.DataFrame:
     """The same rows predicted as each task: their mean output, and each column's effect on it."""
     rows = rows.take(np.arange(min(len(rows), max(_TASK_CELLS // len(tasks), _LEAST_ROWS))))

@@ -10,10 +10,10 @@ from sklearn.utils.validation import check_scalar
 
 from ilsvm.datasets import Preprocessor
 
+from ._cases import TASK
 from ._explanation import Explanation
 from ._given import check_rows, per_row, truth_matrix
 from ._names import has_task_per_row, name_inputs, text
-from ._rows import TASK
 from ._subject import Given, Subject
 from ._trials import Trials
 from ._weights import column_weights, latent_groups, linear_departures, other_members, overlaps

@@ -11,8 +11,8 @@ from sklearn.utils import check_array
 from ilsvm._util.arrays import Array
 from ilsvm.datasets import some
 
+from ._cases import Cases
 from ._names import Names, has_task_per_row, task_position, text
-from ._rows import Rows
 from .parts import Parts
 
 
@@ -26,7 +26,7 @@ class Layout:
     dates: dict[str, Any]  # the time zone of each column of dates, which is held as days
     task_at: int | None  # the column of X that holds the task
 
-    def __call__(self, rows: Rows) -> tuple[Any, dict[str, Array]]:
+    def __call__(self, rows: Cases) -> tuple[Any, dict[str, Array]]:
         apart = {"task": rows.task} if rows.task is not None and self.task_at is None else {}
         if not (self.named or self.values or self.dates):
             if self.task_at is not None:
@@ -44,7 +44,7 @@ class Layout:
         return table if self.named else table.to_numpy(), apart
 
 
-def check_rows(parts: Parts, names: Names, X: Any, task: Any) -> tuple[Rows, Layout]:
+def check_rows(parts: Parts, names: Names, X: Any, task: Any) -> tuple[Cases, Layout]:
     named = hasattr(parts.first, "feature_names_in_") and not names.categories
     values: dict[str, Any] = {}
     dates: dict[str, Any] = {}
@@ -56,7 +56,7 @@ def check_rows(parts: Parts, names: Names, X: Any, task: Any) -> tuple[Rows, Lay
     X = check_array(X, accept_sparse="csr", dtype=float, ensure_all_finite="allow-nan")
     if X.shape[1] != len(names.columns):
         raise ValueError(f"X has {X.shape[1]} columns, but the model takes {len(names.columns)}.")
-    rows, task_at = Rows(X, None if task is None else per_row("task", task, X.shape[0])), None
+    rows, task_at = Cases(X, None if task is None else per_row("task", task, X.shape[0])), None
     if (column := getattr(parts.core, "task_column", None)) is not None:
         if task is not None:
             raise ValueError("The model takes its task from a column of X. Leave out task=.")
@@ -66,7 +66,7 @@ def check_rows(parts: Parts, names: Names, X: Any, task: Any) -> tuple[Rows, Lay
         raise ValueError("This model was fitted with tasks, so it needs task= to be explained.")
     if task_at is not None:
         task, words = rows.column(task_at), values.get(names.columns[task_at])
-        rows = Rows(X, task if words is None else pd.Series(words).reindex(task).to_numpy())
+        rows = Cases(X, task if words is None else pd.Series(words).reindex(task).to_numpy())
     return rows, Layout(names.columns, named, values, dates, task_at)
 
 

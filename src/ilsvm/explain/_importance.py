@@ -8,7 +8,7 @@ from scipy import stats
 
 from ilsvm._util.arrays import Array
 
-from ._rows import Rows
+from ._cases import Cases
 
 _SHUFFLES = 3
 
@@ -74,8 +74,8 @@ class Importance(NamedTuple):
 
 
 def permutation_importance(
-    predict: Callable[[Rows], Array],
-    rows: Rows,
+    predict: Callable[[Cases], Array],
+    rows: Cases,
     truth: Array,
     weight: Array,
     scorer: Scorer,
@@ -89,7 +89,7 @@ def permutation_importance(
     _, group = np.unique(group, return_inverse=True)
     groups = group.max() + 1
 
-    def scores(rows: Rows) -> tuple[Array, Array, Array]:
+    def scores(rows: Cases) -> tuple[Array, Array, Array]:
         outputs = predict(rows)
         value, influence = score(scorer, truth, outputs, weight)
         influence = influence.sum(axis=1) / max(np.sum(~np.isnan(value)), 1)

@@ -11,9 +11,9 @@ from sklearn.utils.validation import check_scalar
 
 from ilsvm._util.arrays import Array
 
+from ._cases import TASK, Cases, Predictor
 from ._given import check_rows
 from ._names import MISSING, text
-from ._rows import TASK, Predictor, Rows
 from ._subject import Subject
 
 _BACKGROUND_ROWS = 200
@@ -97,7 +97,7 @@ def explain_rows(
 
 def _shapley(
     predict: Predictor,
-    pool: Rows,
+    pool: Cases,
     row: int,
     others: Array,
     columns: list[int],

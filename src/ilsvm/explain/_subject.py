@@ -13,9 +13,9 @@ from sklearn.base import is_regressor
 from ilsvm.datasets import Preprocessor, numbered, read_inputs
 from ilsvm.storage import read_model_file
 
+from ._cases import Predictor
 from ._given import Layout
 from ._names import Names, day, has_task_per_row, level, name_inputs, text
-from ._rows import Predictor
 from ._weights import column_weights
 from .parts import Parts, described, our_parts
 

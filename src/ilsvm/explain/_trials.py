@@ -16,12 +16,12 @@ from tqdm import tqdm
 from ilsvm._util.arrays import Array
 from ilsvm.datasets import Dataset, make_folds
 
+from ._cases import TASK, Cases, Predictor
 from ._effects import Curve, Misfit, curve, effects_table, grid_of, task_departures, with_observed
 from ._explanation import Explanation
 from ._groups import Sample, group_tables
 from ._importance import auc, mean_defined, permutation_importance, r2
 from ._names import day, level, text
-from ._rows import TASK, Predictor, Rows
 from ._subject import Given
 
 _CURVES, _CURVE_ROWS = 6, 150
@@ -36,7 +36,7 @@ class Trials:
     """`truth` is y as rows × outputs, per unit of exposure. It is None if y is not known."""
 
     model: Predictor
-    rows: Rows
+    rows: Cases
     given: Given
     truth: Array | None
     rng: np.random.Generator
@@ -75,7 +75,7 @@ class Trials:
         for number, (_, held) in enumerate(folds):
             self.fold[held] = number
 
-    def held_out(self, rows: Rows, fold: Array, n_outputs: int) -> Array:
+    def held_out(self, rows: Cases, fold: Array, n_outputs: int) -> Array:
         """Each row's outputs from the refit that left it out, or NaN if none did."""
         outputs = np.full((len(rows), n_outputs), np.nan)
         for number in np.unique(fold[fold >= 0]):

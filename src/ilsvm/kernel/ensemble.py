@@ -7,7 +7,7 @@ import numpy as np
 from ilsvm._util.arrays import Array
 
 from .likelihoods import Link
-from .prior.inputs import Rows
+from .prior.inputs import PriorRows
 from .problem import Map
 from .solvers.cells import Cells
 from .solvers.landmarks import Landmarks
@@ -27,7 +27,7 @@ class Ensemble:
     floor: Array  # of a member's mean and of the whole; −∞ unless the targets are positive
     for_new_tasks: "Ensemble | None" = None  # where tasks have units, which a new one lacks
 
-    def means(self, rows: Rows, each: Map = map) -> Array:
+    def means(self, rows: PriorRows, each: Map = map) -> Array:
         total = np.tile(self.base, (len(rows), 1))
         for member in self.members:
             total += member.weights * np.maximum(

@@ -10,7 +10,7 @@ from .learning.plan import Plan
 from .likelihoods import Likelihood, Targets, Working
 from .model import Model
 from .observations import Observations
-from .prior.inputs import Inputs
+from .prior.inputs import InputMap
 from .problem import Problem
 from .stages import Candidate, Settings, Stages
 
@@ -28,7 +28,7 @@ class Fitted:
 
 
 def fit(data: Observations, likelihood: Likelihood, has_task: bool, settings: Settings) -> Fitted:
-    inputs, history = Inputs.fit(data.table), list[float]()
+    inputs, history = InputMap.fit(data.table), list[float]()
     stages = Stages(data, rows := inputs(data.table), settings)
     plan = Plan(len(rows), settings.joint, settings.truncation, settings.without)
     task = rows.codes[data.row, -1] if has_task else None

@@ -293,9 +293,9 @@ class _Stepped(Likelihood):
         for _ in range(15):
             eta, deviance = F @ coef, self._deviance
             slope = deviance(eta, y)[1]
-            bend = weights * (deviance(eta + 1e-4, y)[1] - slope) * 1e4
+            curvature = weights * (deviance(eta + 1e-4, y)[1] - slope) * 1e4
             step = np.linalg.solve(
-                (F.T * bend) @ F + np.diag(ridge), F.T @ (weights * slope) + ridge * coef
+                (F.T * curvature) @ F + np.diag(ridge), F.T @ (weights * slope) + ridge * coef
             )
             coef -= step / max(np.abs(F @ step).max() / 3, 1)
         return F @ coef

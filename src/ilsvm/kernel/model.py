@@ -12,14 +12,14 @@ from . import defaults
 from .ensemble import Ensemble
 from .likelihoods import Targets
 from .prior.covariance import Prior
-from .prior.inputs import Inputs, Rows
+from .prior.inputs import InputMap, PriorRows
 from .problem import Map, Problem
 
 _DONOR_POOL = 2000
 
 
 class Prediction(NamedTuple):
-    rows: Rows
+    rows: PriorRows
     means: Array
     gappy: Array  # the rows with gaps that the fit never saw
     draws: Array  # their means under each donor: those rows × donors × outputs
@@ -27,7 +27,7 @@ class Prediction(NamedTuple):
 
 @dataclass(frozen=True)
 class Model:
-    inputs: Inputs
+    inputs: InputMap
     ensemble: Ensemble
     prior: Prior  # of the last stage
     problem: Problem  # likewise
@@ -46,7 +46,7 @@ class Model:
             means[gappy] = draws.mean(axis=1)
         return Prediction(rows, means, gappy, draws)
 
-    def _filled(self, rows: Rows, gaps: Array) -> Rows:
+    def _filled(self, rows: PriorRows, gaps: Array) -> PriorRows:
         """Each row several times, its gaps filled from the training rows most like it otherwise."""
         pool = self.problem.rows[:_DONOR_POOL]
         count = min(defaults.DONORS, len(pool))

@@ -10,14 +10,14 @@ import numpy as np
 from ilsvm._util.arrays import Array
 
 from . import _lapack, defaults
-from .prior.inputs import Rows
+from .prior.inputs import PriorRows
 
 Map = Callable[[Callable, Iterable], Iterable[Any]]  # `map`, perhaps over threads
 
 
 @dataclass(frozen=True)
 class Problem:
-    rows: Rows
+    rows: PriorRows
     Y: Array  # rows × outputs: the mean of a row's observations
     weights: Array  # likewise; a row's noise is the prior's over its weight, and 0 means unknown
 

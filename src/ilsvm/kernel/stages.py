@@ -14,7 +14,7 @@ from .learning.descent import Learner
 from .learning.objective import Lesson
 from .likelihoods import Link, Working
 from .observations import Observations
-from .prior.inputs import Rows
+from .prior.inputs import PriorRows
 from .prior.parameters import Parameters
 from .problem import HeldOut, Map, Problem
 from .solvers.cells import Cells, solve_cells
@@ -51,7 +51,7 @@ class Candidate:
 @dataclass(frozen=True)
 class Stages:
     data: Observations
-    rows: Rows
+    rows: PriorRows
     settings: Settings
 
     @property

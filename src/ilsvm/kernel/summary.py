@@ -6,13 +6,13 @@ from ilsvm._util.arrays import Array
 
 from .model import Model
 from .prior.covariance import Prior
-from .prior.inputs import Rows
+from .prior.inputs import PriorRows
 from .solvers.landmarks import level_variance
 
 _SAMPLE = 500
 
 
-def input_variances(prior: Prior, rows: Rows) -> Array:
+def input_variances(prior: Prior, rows: PriorRows) -> Array:
     """Half the prior's mean squared change in a score when one input is drawn afresh.
 
     There is one for each of Z's inputs: the numbers, the categories, and last the words.
@@ -49,7 +49,7 @@ def word_shares(model: Model) -> Array:
     return squares / squares.sum()
 
 
-def task_variances(prior: Prior, rows: Rows) -> dict[str, float]:
+def task_variances(prior: Prior, rows: PriorRows) -> dict[str, float]:
     """Over the variance of the noise."""
     linear = (prior.embed(rows[:_SAMPLE]).lines ** 2).sum(axis=1).mean()
     own = level_variance(prior, rows, -1 + rows.codes.shape[1]) if len(rows) > 1 else 0.0

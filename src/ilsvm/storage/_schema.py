@@ -33,11 +33,11 @@ RECORDS = {
         "inputs ensemble prior problem row targets records counted",
     ),
     "KernelInputs": (
-        "ilsvm.kernel.prior.inputs.Inputs",
+        "ilsvm.kernel.prior.inputs.InputMap",
         "numbers knots medians fences partners gappy words",
     ),
     "KernelWords": ("ilsvm.kernel.prior.inputs.Words", "columns factors counts"),
-    "KernelRows": ("ilsvm.kernel.prior.inputs.Rows", "places codes words"),
+    "KernelRows": ("ilsvm.kernel.prior.inputs.PriorRows", "places codes words"),
     "KernelPrior": (
         "ilsvm.kernel.prior.covariance.Prior",
         "segments warps mixing gaps boxy sizes smoothness intercepts lines "
@@ -69,7 +69,7 @@ RECORDS = {
     "Format1Model": ("ilsvm.storage.format1.model.Model", "ensemble units errors"),
     "Ensemble": ("ilsvm.storage.format1.model.Ensemble", "columns scaling members spread"),
     "Member": ("ilsvm.storage.format1.model.Member", "name steps expansion weight"),
-    "Units": ("ilsvm.storage.format1.model.Units", "centre scale between"),
+    "Units": ("ilsvm.storage.format1.model.TargetScale", "centre scale between"),
     "LogOdds": (
         "ilsvm.storage.format1.model.LogOdds",
         "exclusive centres shared intercepts coupling",
@@ -83,7 +83,7 @@ RECORDS = {
         "ilsvm.storage.format1.kernel.Expansion",
         "kernel centres coef own_task own_coef",
     ),
-    "Spread": ("ilsvm.storage.format1.kernel.Spread", "kernel X noise shared task"),
+    "Spread": ("ilsvm.storage.format1.kernel.Variance", "kernel X noise shared task"),
 }
 
 

@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.optimize import minimize
 
 from ilsvm._util.arrays import Array
-from ilsvm.core.inputs import Inputs
+from ilsvm.core.inputs import ScaledInputs
 
 # For the shared slopes, the task intercepts and the task slopes. A weak log-normal prior around
 # the first values keeps a variance that the data cannot see away from zero.
@@ -45,7 +45,7 @@ class TaskEvidence:
 
     def __init__(
         self,
-        inputs: Inputs,
+        inputs: ScaledInputs,
         unit: float,
         weights: Array,
         task: Array,
@@ -172,7 +172,7 @@ def _sample(weights: Array, task: Array, limit: int) -> list[Array]:
     return groups[: np.searchsorted(np.cumsum([len(group) for group in groups]), limit) + 1]
 
 
-def _dense_rows(inputs: Inputs, rows: Array) -> Array:
+def _dense_rows(inputs: ScaledInputs, rows: Array) -> Array:
     """These rows, or narrower ones with the same inner products."""
     part = inputs.stored[rows]
     if inputs.shape[1] <= len(rows):

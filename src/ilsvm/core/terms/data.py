@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ilsvm._util.arrays import Array, Matrix
-from ilsvm.core.inputs import Inputs
+from ilsvm.core.inputs import ScaledInputs
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -54,5 +54,5 @@ class TrainingData:
         return self._inputs.transpose_times(pull) if self.projection else pull
 
     @cached_property
-    def _inputs(self) -> Inputs:
-        return Inputs(self.X, self.centre, self.scale)
+    def _inputs(self) -> ScaledInputs:
+        return ScaledInputs(self.X, self.centre, self.scale)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ilsvm._util.digests import sha256
 from ilsvm._util.files import PathLike
+from ilsvm._util.reading_options import COLUMN_OPTIONS, FILE_OPTIONS
 
 from .._errors import DataError
 from .._label_files import label_files
@@ -19,27 +20,7 @@ if TYPE_CHECKING:
 
 Entry = Mapping[str, Any]
 
-_READER_OPTIONS = (
-    "target",
-    "task",
-    "group",
-    "weight",
-    "exposure",
-    "time",
-    "kind",
-    "ignore",
-    "categorical",
-    "numeric",
-    "format",
-    "sheet",
-    "header",
-    "delimiter",
-    "decimal",
-    "encoding",
-    "date_order",
-    "missing",
-    "limits",
-)
+_READER_OPTIONS = (*COLUMN_OPTIONS, *FILE_OPTIONS, "limits")
 
 
 def count_splits(entry: Entry) -> int:

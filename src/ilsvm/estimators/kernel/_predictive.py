@@ -17,7 +17,7 @@ from ilsvm.kernel.fit import Fitted
 from ilsvm.kernel.likelihoods import Link, transformed, untransformed
 from ilsvm.kernel.model import Prediction
 from ilsvm.kernel.observations import Observations
-from ilsvm.kernel.prior.inputs import Rows
+from ilsvm.kernel.prior.inputs import PriorRows
 from ilsvm.kernel.problem import Map, Problem
 from ilsvm.kernel.solvers.nearest import Nearest
 
@@ -28,7 +28,7 @@ _GRID = np.linspace(-3.5, 3.5, 57)  # of normal scores, to integrate over
 class _Local(NamedTuple):
     """For some rows and one output, on the link's scale."""
 
-    rows: Rows
+    rows: PriorRows
     scales: Array  # of a score
     centres: Array
     doubts: Array  # the variance of the score

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..defaults import FEW_ROWS, LEARNING_RATE, MOST_MIXED, STEPS
-from ..prior.inputs import Inputs, Rows
+from ..prior.inputs import InputMap, PriorRows
 from ..prior.parameters import SELECTION, SHAPES, SIZES, Parameters, Space
 from .descent import Learner
 from .growth import grow, split
@@ -27,7 +27,7 @@ class Plan:
     def _steps(self) -> int:
         return int(STEPS * np.clip(self.rows / FEW_ROWS / 2.5, 0.2, 1))
 
-    def start(self, inputs: Inputs, rows: Rows, has_task: bool) -> Parameters:
+    def start(self, inputs: InputMap, rows: PriorRows, has_task: bool) -> Parameters:
         space = Space.of(inputs, rows, has_task and "task_slopes" not in self.without)
         intercepts = space.intercepts * ("intercepts" not in self.without)
         space = replace(space, linear="linear" not in self.without, intercepts=intercepts)

@@ -19,7 +19,7 @@ from ilsvm._util.arrays import Array, Matrix
 
 from .. import _tiles
 from .._lanes import LANES
-from .inputs import Rows
+from .inputs import PriorRows
 
 _NOTHING = np.zeros((0, 0, 0), np.float32)
 
@@ -54,7 +54,7 @@ class Prior:
     task_slopes: float  # v; the task is the last category
     noise: float  # the variance of a row of weight 1
 
-    def embed(self, rows: Rows, onward: bool = False) -> Points:
+    def embed(self, rows: PriorRows, onward: bool = False) -> Points:
         """Warps are flat past their outer knots, as trees are, unless `onward`."""
         packs = -(-len(rows) // LANES)
         coordinates = self._warped(rows, self._ends, self._onward[int(onward)])
@@ -91,7 +91,7 @@ class Prior:
         """For the distances that `within` keeps and `pullback` needs."""
         return np.empty((len(self.sizes) + 1, a.size, len(a.codes) * LANES), np.float32)
 
-    def pullback(self, rows: Rows, a: Points, distances: Array, G: Array) -> dict[str, Array]:
+    def pullback(self, rows: PriorRows, a: Points, distances: Array, G: Array) -> dict[str, Array]:
         """The gradient of Σ G ∘ K in each field."""
         on_a, sizes, smoothness, gaps, task_slopes = _tiles.tile_pullback(
             G, *a[:2], _word_tiles(a, a), *self._terms, distances
@@ -115,7 +115,7 @@ class Prior:
             "task_slopes": task_slopes,
         }
 
-    def _warped(self, rows: Rows, ends: Array, onward: Array) -> Array:
+    def _warped(self, rows: PriorRows, ends: Array, onward: Array) -> Array:
         out = np.zeros((-(-len(rows) // LANES), *ends.shape[:2], LANES), np.float32)
         _tiles.warp(rows.places, ends, self.segments, onward, out)
         return out

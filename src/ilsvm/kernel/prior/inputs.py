@@ -14,7 +14,7 @@ from .. import defaults
 
 
 @dataclass(frozen=True)
-class Rows:
+class PriorRows:
     places: Array  # rows × numbers: 2.5 is halfway between the third knot and the fourth
     codes: Array  # rows × categories: first the numbers' gaps, then the table's own
     words: Matrix | None
@@ -22,9 +22,9 @@ class Rows:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __getitem__(self, chosen: Array | slice) -> "Rows":
+    def __getitem__(self, chosen: Array | slice) -> "PriorRows":
         words = None if self.words is None else self.words[chosen]
-        return Rows(self.places[chosen], self.codes[chosen], words)
+        return PriorRows(self.places[chosen], self.codes[chosen], words)
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Words:
 
 
 @dataclass(frozen=True)
-class Inputs:
+class InputMap:
     numbers: Array  # the table's numbers that vary, and are not words
     knots: Array  # numbers × (SEGMENTS + 1), padded with the last knot
     medians: Array
@@ -66,7 +66,7 @@ class Inputs:
     words: Words | None
 
     @classmethod
-    def fit(cls, table: Table) -> "Inputs":
+    def fit(cls, table: Table) -> "InputMap":
         X, count = table.numbers, len(table)
         filled = np.asarray((X != 0).sum(axis=0))
         gaps = np.asarray((X != X).sum(axis=0))
@@ -93,13 +93,13 @@ class Inputs:
     def segments(self) -> Array:
         return (self.knots[:, 1:] > self.knots[:, :-1]).sum(axis=1)
 
-    def __call__(self, table: Table) -> Rows:
+    def __call__(self, table: Table) -> PriorRows:
         X, step = table.numbers, 2**21 // (len(self.numbers) + 1) + 1
         parts = (
             _dense(X[start : start + step], self.numbers) for start in range(0, len(table), step)
         )
         codes = np.hstack([np.isnan(_dense(X, self.gappy)), table.codes]).astype(np.int32)
-        return Rows(
+        return PriorRows(
             np.concatenate(list(map(self._places, parts))),
             np.ascontiguousarray(codes),
             self.words(X) if self.words else None,
@@ -133,7 +133,7 @@ class Inputs:
         gaps = np.isnan(_dense(table.numbers, self.numbers))
         return gaps & ~np.isin(self.numbers, self.gappy) if gaps.any() else gaps
 
-    def first_warps(self, rows: Rows) -> tuple[Array, Array]:
+    def first_warps(self, rows: PriorRows) -> tuple[Array, Array]:
         """The segments' lengths before learning, and the knots' values for the linear term.
 
         A length is the geometric mean of the segment's share of the rows and of the range.

@@ -15,7 +15,7 @@ from ilsvm.core.sticks import Sticks
 
 from .. import defaults
 from .covariance import Prior
-from .inputs import Inputs, Rows
+from .inputs import InputMap, PriorRows
 
 Values = dict[str, Array]
 
@@ -56,7 +56,7 @@ class Space:
     task_slopes: float
 
     @classmethod
-    def of(cls, inputs: Inputs, rows: Rows, has_task: bool) -> "Space":
+    def of(cls, inputs: InputMap, rows: PriorRows, has_task: bool) -> "Space":
         shares = np.ones(rows.places.shape[1] + rows.codes.shape[1] + 1)
         if inputs.words:  # many common words, which are numbers too, count as only a few inputs
             common = np.flatnonzero(np.isin(inputs.numbers, inputs.words.columns))

@@ -10,7 +10,7 @@ from ilsvm._util.arrays import Array
 
 from .. import _lapack
 from ..prior.covariance import Points, Prior
-from ..prior.inputs import Rows
+from ..prior.inputs import PriorRows
 from ..problem import HeldOut, Map, Problem, factorised
 from .cover import Cover
 
@@ -24,7 +24,7 @@ class Cells:
     def prior(self) -> Prior:
         return self.cover.prior
 
-    def scores(self, new: Rows, each: Map = map) -> Array:
+    def scores(self, new: PriorRows, each: Map = map) -> Array:
         cover, scores = self.cover, np.zeros((len(new), self.coef.shape[1]))
         served = cover.served(new)
 
@@ -37,7 +37,7 @@ class Cells:
         return scores
 
 
-def expand(prior: Prior, new: Rows, centres: Points, coef: Array) -> Array:
+def expand(prior: Prior, new: PriorRows, centres: Points, coef: Array) -> Array:
     """Σ k(new, centre) coef. The sum is in double precision, as its terms nearly cancel."""
     step, coef = max(2**18 // len(coef), 1), coef.astype(float)
     parts = (prior.embed(new[start : start + step]) for start in range(0, len(new), step))

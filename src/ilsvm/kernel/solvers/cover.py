@@ -13,7 +13,7 @@ from ilsvm._util.arrays import Array
 
 from .. import defaults
 from ..prior.covariance import Points, Prior
-from ..prior.inputs import Rows
+from ..prior.inputs import PriorRows
 from ..problem import Map
 
 _HUB_CENTRES, _CELLS_TRIED, _BATCH_ROWS = 192, 16, 4096
@@ -22,7 +22,7 @@ _HUB_CENTRES, _CELLS_TRIED, _BATCH_ROWS = 192, 16, 4096
 @dataclass(frozen=True)
 class Cover:
     prior: Prior
-    rows: Rows
+    rows: PriorRows
     centres: Array
     near: Array  # hubs × the centres nearest to each; the hubs are the first centres
     edges: Array  # the largest margin in each cell
@@ -30,7 +30,9 @@ class Cover:
     starts: Array
 
     @classmethod
-    def of(cls, prior: Prior, rows: Rows, usable: Array, size: int, each: Map = map) -> "Cover":
+    def of(
+        cls, prior: Prior, rows: PriorRows, usable: Array, size: int, each: Map = map
+    ) -> "Cover":
         """Cells of about `size` of the `usable` rows, which are in random order."""
         if len(usable) <= size:
             whole = np.array([0, len(usable)])
@@ -67,7 +69,7 @@ class Cover:
     def span(self, cell: int) -> slice:
         return slice(self.starts[cell], self.starts[cell + 1])
 
-    def served(self, new: Rows, blend: bool = True) -> dict[int, tuple[Array, Array]]:
+    def served(self, new: PriorRows, blend: bool = True) -> dict[int, tuple[Array, Array]]:
         """For each cell, the new rows that it serves and its share in each.
 
         A row blends the two cells in which it lies deepest, and its shares vary continuously.
@@ -109,7 +111,7 @@ class Cover:
         hubs = self.prior.embed(self.rows[self.centres[: len(self.near)]])
         return hubs, [self.prior.embed(self.rows[self.centres[near]]) for near in self.near]
 
-    def _margins(self, new: Rows) -> tuple[Array, Array]:
+    def _margins(self, new: PriorRows) -> tuple[Array, Array]:
         """Each row's best few cells, and its margins in them."""
         (hubs, centres), embed = self._hubs, self.prior.embed
         hub = np.zeros(len(new), int)

@@ -17,7 +17,7 @@ from ilsvm._util.arrays import Array, Matrix
 
 from .. import _lapack, defaults
 from ..prior.covariance import Points, Prior
-from ..prior.inputs import Rows
+from ..prior.inputs import PriorRows
 from ..problem import HeldOut, Map, Problem, row_noise
 from .cells import expand
 
@@ -33,13 +33,13 @@ class Effects:
     deviations: Array
 
     @classmethod
-    def of(cls, prior: Prior, rows: Rows) -> "Effects":
+    def of(cls, prior: Prior, rows: PriorRows) -> "Effects":
         levels = rows.codes.max(axis=0, initial=0) + 1
         large = np.flatnonzero(levels > defaults.MANY_LEVELS)
         variances = [level_variance(prior, rows, category) for category in large.tolist()]
         return cls(large, levels[large], np.sqrt(variances))
 
-    def __call__(self, prior: Prior, rows: Rows) -> Matrix:
+    def __call__(self, prior: Prior, rows: PriorRows) -> Matrix:
         blocks = [sparse.csr_array((len(rows), 0))]
         for category, count, deviation in zip(
             self.categories, self.levels, self.deviations, strict=True
@@ -55,7 +55,7 @@ class Effects:
         return sparse.hstack(blocks, format="csr")
 
 
-def level_variance(prior: Prior, rows: Rows, category: int) -> float:
+def level_variance(prior: Prior, rows: PriorRows, category: int) -> float:
     """What the covariance of two random rows gains when they share this category."""
     count = min(len(rows) // 2, 200)
     a, b = prior.embed(rows[:count]), prior.embed(rows[count : 2 * count])
@@ -68,11 +68,11 @@ def level_variance(prior: Prior, rows: Rows, category: int) -> float:
 @dataclass(frozen=True)
 class Landmarks:
     prior: Prior
-    rows: Rows
+    rows: PriorRows
     effects: Effects
     coef: Array  # on the covariances with the landmarks, and then on the effects
 
-    def scores(self, new: Rows, each: Map = map) -> Array:
+    def scores(self, new: PriorRows, each: Map = map) -> Array:
         shared, own = self.coef[: len(self.rows)], self.coef[len(self.rows) :]
 
         def score(start: int) -> Array:
@@ -90,7 +90,9 @@ class Landmarks:
 class Basis:
     """Features whose inner products are the covariance, exactly so at the landmarks."""
 
-    def __init__(self, prior: Prior, candidates: Rows, effects: Effects, tolerance: float) -> None:
+    def __init__(
+        self, prior: Prior, candidates: PriorRows, effects: Effects, tolerance: float
+    ) -> None:
         K = prior.within(prior.embed(candidates)).astype(float, order="C")
         K.flat[:: len(K) + 1] *= 1 + defaults.JITTER
         # Pivoting leaves out the candidates that the others span: many, if the signal is weak.

@@ -8,7 +8,7 @@ from ilsvm._util.arrays import Array
 
 from .. import _tiles, defaults
 from ..prior.covariance import Prior
-from ..prior.inputs import Rows
+from ..prior.inputs import PriorRows
 from ..problem import Map, Problem, row_noise
 from .cover import Cover
 
@@ -24,7 +24,7 @@ class Nearest:
         return cls(Cover.of(prior, problem.rows, usable, defaults.CELL_ROWS, each), problem)
 
     def __call__(
-        self, new: Rows, without: Array | None = None, each: Map = map
+        self, new: PriorRows, without: Array | None = None, each: Map = map
     ) -> tuple[Array, Array]:
         """Each score's variance, and how much wilder than expected its neighbours' targets are.
 

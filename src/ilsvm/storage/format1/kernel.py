@@ -75,7 +75,7 @@ class Expansion:
 
 
 @dataclass(frozen=True)
-class Spread:
+class Variance:
     kernel: Kernel
     X: Matrix
     noise: Array

@@ -11,7 +11,7 @@ from ilsvm._util.arrays import Array, Matrix
 from ilsvm.tabular import Encoder, Table
 
 from .inputs import Columns, Scaling, Steps
-from .kernel import Expansion, Spread
+from .kernel import Expansion, Variance
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,11 @@ class Ensemble:
     columns: Columns
     scaling: Scaling
     members: tuple[Member, ...]
-    spread: Spread | None
+    spread: Variance | None
 
 
 @dataclass(frozen=True)
-class Units:
+class TargetScale:
     """target = centre + scale · score, by task and output. The last row is a new task's."""
 
     centre: Array
@@ -82,7 +82,7 @@ class Model:
     """Stands in for both the estimator's `ensemble_` and its `error_quantiles_`."""
 
     ensemble: Ensemble
-    units: Units
+    units: TargetScale
     errors: ErrorQuantiles | None
 
     def predict(self, table: Table, each: Any) -> _Prediction:
@@ -122,7 +122,7 @@ def adapt(estimator: Any) -> None:
     width = len(estimator.feature_relevance_)
     estimator.encoder_ = Encoder(list(map(str, range(width))), list(range(width)), [], [], [], [])
     if hasattr(estimator, "log_odds_"):
-        units = Units(estimator.rates_[None], np.array([[estimator.deviation_]]), np.zeros(1))
+        units = TargetScale(estimator.rates_[None], np.array([[estimator.deviation_]]), np.zeros(1))
         estimator.ensemble_ = Model(estimator.ensemble_, units, None)
         return
     estimator.ensemble_ = Model(estimator.ensemble_, estimator.units_, estimator.error_quantiles_)

@@ -22,7 +22,7 @@ _NOT_NAMES = (
 )
 
 
-class Inputs(NamedTuple):
+class Covariates(NamedTuple):
     """Rows without their targets: all that a method is ever shown of held-out data."""
 
     X: Matrix
@@ -71,9 +71,9 @@ class Data:
                 )
         return data
 
-    def inputs(self, rows: Array) -> Inputs:
+    def inputs(self, rows: Array) -> Covariates:
         by_row = (self.task, self.dataset.exposure, self.dataset.weight, self.group)
-        return Inputs(self.dataset.X[rows], *(take(values, rows) for values in by_row))
+        return Covariates(self.dataset.X[rows], *(take(values, rows) for values in by_row))
 
     def entries(self, rows: Array, outputs: Mapping[str, Array]) -> Entries:
         """What the metrics need to score a method's outputs for these rows."""

@@ -10,7 +10,7 @@ from ilsvm import calibration
 from ilsvm._util.files import Json
 from ilsvm.datasets import Split
 
-from ._data import Data, Inputs
+from ._data import Covariates, Data
 from ._decisions import decide
 from ._learner import WHOLE, Learner
 from ._search import AroundFit, join_outputs
@@ -55,7 +55,7 @@ def fit_once(
     return record, model
 
 
-def _with_thresholds(learner: Learner, thresholds: list[float], train: Inputs) -> Any:
+def _with_thresholds(learner: Learner, thresholds: list[float], train: Covariates) -> Any:
     seen = np.array(thresholds)
     if train.task is not None and learner.data.y.ndim == 1:
         seen = seen[np.unique(train.task)]

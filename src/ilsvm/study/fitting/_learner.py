@@ -14,7 +14,7 @@ from ilsvm._util.arrays import Array, Matrix
 from ilsvm._util.files import Json
 
 from ..metrics.names import COVERAGE, QUANTILES
-from ._data import Data, Inputs, take
+from ._data import Covariates, Data, take
 from ._settings import build, seed_globals
 
 # A model's task and target column; None stands for all of them.
@@ -80,7 +80,7 @@ class Learner:
         for model in self._fitted():
             model.set_params(**settings)
 
-    def fit(self, train: Inputs, y: Array, held: Inputs, unlabeled: bool) -> None:
+    def fit(self, train: Covariates, y: Array, held: Covariates, unlabeled: bool) -> None:
         """Fit what predicting `held` takes; with `unlabeled`, its inputs join the inference."""
         seed_globals(self.seed)
         X = self._design(train)
@@ -103,7 +103,7 @@ class Learner:
                 warnings.warn(message, stacklevel=1)
                 self.models[task, column] = _Constant(distinct[0] if len(distinct) else 0)
 
-    def outputs(self, inputs: Inputs, wanted: Collection[str]) -> dict[str, Array]:
+    def outputs(self, inputs: Covariates, wanted: Collection[str]) -> dict[str, Array]:
         """Those of the `wanted` outputs that the method can give."""
         is_regression = self.data.kind == "regression"
         found = {}
@@ -126,7 +126,7 @@ class Learner:
                     warnings.warn(f"{call} is left out, as it failed: {error}", stacklevel=1)
         return found
 
-    def predict(self, inputs: Inputs) -> Array:
+    def predict(self, inputs: Covariates) -> Array:
         predicted = self._gather(inputs, lambda m, X, **task: self._codes(m.predict(X, **task)))
         if not np.isfinite(predicted).all():
             raise ValueError("The method predicted NaN or infinity.")
@@ -135,7 +135,7 @@ class Learner:
             raise ValueError("The method predicted values that are not classes.")
         return predicted
 
-    def scores(self, inputs: Inputs) -> Array:
+    def scores(self, inputs: Covariates) -> Array:
         """Decision values: one per label (positive means yes), or one per class."""
         if self.data.kind == "regression":
             return self.predict(inputs)
@@ -151,7 +151,7 @@ class Learner:
             found += [getattr(inner, name)] if hasattr(inner, name) else []
         return found
 
-    def _probabilities(self, inputs: Inputs) -> Array:
+    def _probabilities(self, inputs: Covariates) -> Array:
         if self.data.kind == "labels":
             values = self._gather(inputs, self._label_probabilities)
         else:
@@ -160,7 +160,7 @@ class Learner:
             raise ValueError("it gave values that are not probabilities.")
         return values.clip(0, 1)
 
-    def _interval(self, inputs: Inputs) -> Array:
+    def _interval(self, inputs: Covariates) -> Array:
         def ends(model: Any, X: Matrix, **task: Any) -> Array:
             if isinstance(model, _Constant):
                 return np.column_stack([model.predict(X)] * 2)
@@ -171,7 +171,7 @@ class Learner:
             raise ValueError("it gave ends that are NaN or out of order.")
         return values
 
-    def _quantiles(self, inputs: Inputs) -> Array:
+    def _quantiles(self, inputs: Covariates) -> Array:
         def at_levels(model: Any, X: Matrix, **task: Any) -> Array:
             if isinstance(model, _Constant):
                 return np.column_stack([model.predict(X)] * len(QUANTILES))
@@ -199,12 +199,12 @@ class Learner:
             self.models[key] = self.new_model()
         return self.models[key]
 
-    def _rows_by_task(self, inputs: Inputs) -> dict[int | None, Array]:
+    def _rows_by_task(self, inputs: Covariates) -> dict[int | None, Array]:
         if self.tasks != "per-task" or inputs.task is None:
             return {None: np.arange(inputs.X.shape[0])}
         return {int(task): np.flatnonzero(inputs.task == task) for task in np.unique(inputs.task)}
 
-    def _training_rows(self, train: Inputs, held: Inputs) -> dict[int | None, Array]:
+    def _training_rows(self, train: Covariates, held: Covariates) -> dict[int | None, Array]:
         rows = self._rows_by_task(train)
         if self._rows_by_task(held).keys() - rows.keys():
             rows[None] = np.arange(train.X.shape[0])  # serves the tasks without training rows
@@ -218,13 +218,13 @@ class Learner:
             return self.classes[y]
         return y if self.data.kind == "regression" or np.isnan(y).any() else y.astype(int)
 
-    def _task_keyword(self, inputs: Inputs) -> Json:
+    def _task_keyword(self, inputs: Covariates) -> Json:
         tasks = self.data.dataset.tasks
         if self.tasks != "own" or tasks is None:
             return {}
         return {"task": tasks[inputs.task] if self.named else inputs.task}
 
-    def _row_keywords(self, key: Key, train: Inputs, rows: Array) -> Json:
+    def _row_keywords(self, key: Key, train: Covariates, rows: Array) -> Json:
         """What is known of the training rows, as far as the model's `fit` names it."""
         known = {"groups": train.group, "sample_weight": train.weight, "exposure": train.exposure}
         accepted = _accepted(self._model(key).fit, known)
@@ -232,7 +232,7 @@ class Learner:
             warnings.warn("The method takes no sample_weight, so it fits unweighted.", stacklevel=1)
         return {name: values[rows] for name, values in accepted.items()}
 
-    def _design(self, inputs: Inputs) -> Matrix:
+    def _design(self, inputs: Covariates) -> Matrix:
         X, task = inputs.X, inputs.task
         if self.tasks != "one-hot" or task is None:
             return X
@@ -246,7 +246,7 @@ class Learner:
             return X.join(type(X)(indicators.toarray(), X.index, names), rsuffix="_task")
         return np.hstack([X, indicators.toarray()])
 
-    def _gather(self, inputs: Inputs, call: Callable, width: tuple[int, ...] = ()) -> Array:
+    def _gather(self, inputs: Covariates, call: Callable, width: tuple[int, ...] = ()) -> Array:
         X = self._design(inputs)
         out = np.empty((X.shape[0], *self.data.y.shape[1:], *width))
         if self.is_single:

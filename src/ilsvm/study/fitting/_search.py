@@ -15,7 +15,7 @@ from ilsvm.datasets import Split
 
 from ..metrics import measure
 from ..metrics.names import DEFAULT_SELECTION, merit, metric_input
-from ._data import Data, Inputs
+from ._data import Covariates, Data
 from ._decisions import decide, learn_sigmoids, learn_thresholds
 from ._learner import Learner
 from ._settings import import_libraries, separate
@@ -92,7 +92,7 @@ class _Validation:
         self.metric: str = method["select_by"]
         self.held = np.concatenate([fold.test for fold in folds])
         self.steps: Json | None = None
-        self.inputs: list[tuple[Inputs, Inputs]] = []
+        self.inputs: list[tuple[Covariates, Covariates]] = []
         self.winner: _Candidate | None = None
 
     def evaluate(self, walk: list[Json]) -> list[_Candidate]:

@@ -10,13 +10,13 @@ from ilsvm._util.arrays import Array
 from ilsvm._util.files import Json
 from ilsvm.datasets import Preprocessor
 
-from ._data import Data, Inputs
+from ._data import Covariates, Data
 from ._settings import build, seed_globals
 
 
 def fit_steps(
     steps: Json, data: Data, rows: Array, seed: int | None, inputs: str = "encoded"
-) -> tuple[Pipeline, Inputs]:
+) -> tuple[Pipeline, Covariates]:
     """Fit the preprocessing on `rows`; return it and their transformed inputs."""
     seed_globals(seed)
     given = data.inputs(rows)
@@ -28,7 +28,7 @@ def fit_steps(
     return pipeline, given._replace(X=pipeline.fit_transform(X, data.y[rows]))
 
 
-def apply_steps(pipeline: Pipeline, inputs: Inputs) -> Inputs:
+def apply_steps(pipeline: Pipeline, inputs: Covariates) -> Covariates:
     return inputs._replace(X=pipeline.transform(inputs.X))
 
 
