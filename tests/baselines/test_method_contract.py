@@ -52,6 +52,8 @@ def fit(method, data):
     steps, settings = separate(method, middle)
     accepted = build({"estimator": method["estimator"], "settings": settings}, 0).get_params()
     settings |= {key: value for key, value in SHORT.items() if key in accepted}
+    if "Forest" in method["estimator"]:
+        settings["n_estimators"] = 30
     pipeline, train = fit_steps(steps, data, TRAIN, 1, method["inputs"])
     learner = Learner(method, settings, data, seed=1)
     held = apply_steps(pipeline, data.inputs(TEST))

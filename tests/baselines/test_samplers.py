@@ -55,6 +55,7 @@ def assert_same_means(record, prior, rng):
     assert np.abs(z).max() < 5, z
 
 
+@pytest.mark.slow
 def test_stick_breaking_sampler_leaves_its_prior_invariant():
     rng = np.random.default_rng(0)
     alpha, beta = rng.exponential(size=(2, N_PRIOR, 1, 1, 1))
@@ -87,6 +88,7 @@ def test_stick_breaking_sampler_leaves_its_prior_invariant():
     assert_same_means(record, prior, rng)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n_factorised", [0, 2])
 def test_subspace_sampler_leaves_its_prior_invariant(n_factorised):
     rng = np.random.default_rng(0)

@@ -186,6 +186,7 @@ def test_the_model_remembers_how_its_file_was_read_and_doubts_show_once(run):
     assert abs(run("predict model.nc train.csv").table()["size"][3]) < 5
 
 
+@pytest.mark.slow
 @each_model
 def test_the_page_is_in_the_files_own_words(run, fit, model):
     fit("ill", model, task=True)

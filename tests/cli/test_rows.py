@@ -47,7 +47,7 @@ def test_copies_in_one_group_do_not_narrow_the_error_bar(run, rng):
     assert margin == pytest.approx(1.96 / np.sqrt(2 * 100), rel=0.35)
 
 
-@pytest.mark.parametrize("model", [PAPER, KERNEL])
+@pytest.mark.parametrize("model", [PAPER, pytest.param(KERNEL, marks=pytest.mark.slow)])
 def test_sampling_weights_weigh_fit_and_scores_whatever_their_scale(run, rng, model):
     x, heavy = rng.normal(size=200), rng.random(200) < 0.5
     y, predictions = x + 4 * heavy + rng.normal(0, 0.3, 200), []

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -28,6 +29,7 @@ def run_in_bash(commands, tmp_path):
     return start, done.stderr
 
 
+@pytest.mark.slow
 def test_the_tutorial_leads_from_a_real_table_to_a_ranking_intervals_and_reasons(tmp_path):
     commands = blocks((DOCS / "tutorial.md").read_text("utf-8"), "sh")
     folder, messages = run_in_bash(commands, tmp_path)

@@ -53,6 +53,7 @@ def exemptions(estimator):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @parametrize_with_checks([m(n_estimators=1) for m in MODELS], expected_failed_checks=exemptions)
 def test_scikit_learn_contract(estimator, check):

@@ -43,6 +43,7 @@ def test_each_tasks_weights_are_recovered(sites, loss):
     np.testing.assert_allclose(model.intercept_, 50, atol=0.2)
 
 
+@pytest.mark.slow
 def test_a_thousand_tasks_do_not_stretch_the_projection_into_overfitting():
     rng = np.random.default_rng(0)
     factors, task = rng.normal(size=(40_000, 20)), np.arange(40_000) % 1000

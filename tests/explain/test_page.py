@@ -82,7 +82,9 @@ def cases():
 
 
 @pytest.mark.filterwarnings("ignore:All .* latent features", "ignore:The fit has not converged")
-@pytest.mark.parametrize("case", cases())
+@pytest.mark.parametrize(
+    "case", [pytest.param(c, marks=[pytest.mark.slow] * c.startswith("kernel")) for c in cases()]
+)
 def test_every_model_is_explained_with_rows_and_without(case):
     model, rows, y, task = cases()[case]
     tasks = {} if task is None else {"task": task}

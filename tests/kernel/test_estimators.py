@@ -203,6 +203,7 @@ def test_several_classes_in_each_task_by_keyword_or_column():
         model.predict(X)
 
 
+@pytest.mark.slow
 def test_sparse_input_with_more_columns_than_rows():
     rng = np.random.default_rng(0)
     y = rng.integers(3, size=400)
@@ -212,6 +213,7 @@ def test_sparse_input_with_more_columns_than_rows():
     assert_allclose(Classifier().fit(X[:200], y[:200]).predict_proba(X), model.predict_proba(X))
 
 
+@pytest.mark.slow
 def test_a_weak_signal_over_many_words_is_found_and_keeps_its_scale():
     rng = np.random.default_rng(0)
     y = rng.integers(4, size=2400)
@@ -236,6 +238,7 @@ def test_landmarks_serve_many_rows_and_tasks():
     assert 0.83 < np.mean((low < y[600:]) & (y[600:] < high)) < 0.97
 
 
+@pytest.mark.slow
 def test_the_svm_losses_are_about_level_with_least_squares(clean_score):
     X, y = curve()
     svr = Regressor(loss="epsilon_insensitive").fit(X, y)

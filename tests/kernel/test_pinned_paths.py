@@ -22,6 +22,7 @@ PINS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PINS)
 def test_the_score_is_the_pinned_one(name, monkeypatch):
     kind, settings, pin = PINS[name]

@@ -38,6 +38,7 @@ def test_the_page_on_the_reproduction_takes_its_verdicts_from_the_cubes(write, t
     assert "| holds (all 3 cases) |" in text and "stale" not in text
 
 
+@pytest.mark.slow
 def test_the_page_is_redrawn_to_the_same_bytes_and_staleness_is_seen(write, tmp_path):
     reference = tmp_path / "docs" / "results"
     curve = {"setting": "alpha", "points": [1, 4], "methods": {"mt-ilsvm-2011": [0.47, 0.48]}}

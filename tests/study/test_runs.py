@@ -212,7 +212,11 @@ def test_a_dataset_that_is_not_supplied_is_skipped(project, direct):
 
 @pytest.mark.parametrize(
     ("method", "kind"),
-    [("mt-ilsvm-2011", "regression"), ("mt-ilsvm-rbf", "labels"), ("ilsvm", "classes")],
+    [
+        ("mt-ilsvm-2011", "regression"),
+        pytest.param("mt-ilsvm-rbf", "labels", marks=pytest.mark.slow),
+        pytest.param("ilsvm", "classes", marks=pytest.mark.slow),
+    ],
 )
 def test_test_labels_change_no_choice_or_model_and_saved_models_predict_alike(
     project, direct, method, kind

@@ -18,6 +18,7 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from ilsvm import MTILSVMClassifier
+from ilsvm.calibration import decisions
 from ilsvm.calibration._sigmoids import TaskCalibratedClassifier
 from ilsvm.calibration._thresholds import TaskThresholdClassifier, choose_thresholds
 
@@ -248,3 +249,25 @@ def test_wrapping_the_multi_task_model(wrapper, form):
         )
     model = wrapper(MTILSVMClassifier(task_column=column, random_state=0), cv=2).fit(X, Y, **task)
     assert model.score(X, truth, **task) > 0.8
+
+
+@pytest.mark.parametrize("own_rows", [False, True])
+def test_the_command_line_and_the_workflow_calibrate_as_the_wrappers_do(own_rows):
+    values, y, _ = planted(90, np.array([1, 2, 4]), np.array([-2, 0, -1]))
+    X, task = values, None
+    if own_rows:
+        values, y, task = values.ravel(), y.ravel(), np.tile(np.arange(3), 90)
+        X = values[:, None]
+    y[:4] = np.nan
+    moved, calibrated = (wrapper(Passthrough()).fit(X, y, task=task) for wrapper in WRAPPERS)
+    thresholds = decisions.learn_thresholds(values, y, task, 3, "f1")
+    sigmoids = decisions.learn_sigmoids(values, y, task, 3)
+    if own_rows:
+        task[0] = -1  # a new task
+    np.testing.assert_allclose(
+        decisions.past_thresholds(thresholds, values, task), moved.decision_function(X, task)
+    )
+    np.testing.assert_allclose(
+        decisions.label_probabilities(sigmoids, values, task),
+        expit(calibrated.decision_function(X, task)),
+    )
