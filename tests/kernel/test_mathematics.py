@@ -224,6 +224,33 @@ def test_the_overall_solve_with_level_effects_and_task_slopes_is_a_dense_ridge()
     assert_allclose(held.scores[asked], without, atol=0.02)
 
 
+def test_held_out_rows_leave_no_trace_though_rounding_depends_on_their_place(monkeypatch):
+    exact = Basis.features
+
+    def rounded(self, points):
+        P = exact(self, points)
+        return P * (1 - 1e-6 * (np.arange(len(P), dtype=np.float32)[:, None] % 3))
+
+    monkeypatch.setattr(Basis, "features", rounded)
+    rows, parameters = setting(240, words=False)
+    prior, (Y, weights) = replace(parameters.prior, noise=1e-7), targets(rows)
+    asked, changed = np.arange(0, 240, 16), Y.copy()
+    changed[asked] += 10
+    before, after = (
+        solve_landmarks(prior, Problem(rows, y, weights), asked, map, 120)[1].scores[asked]
+        for y in (Y, changed)
+    )
+    assert_allclose(after, before, atol=1e-3)
+
+
+def test_the_overall_solve_takes_a_crowd_of_near_copies_without_noise():
+    rows, parameters = setting(120, words=False)
+    crowd = rows[np.r_[np.arange(120), np.full(4000, 119)]]
+    prior, Y = replace(parameters.prior, noise=1e-7), np.ones((len(crowd), 1))
+    solution, _ = solve_landmarks(prior, Problem(crowd, Y, Y), np.arange(0, 119, 2), map, 120)
+    assert_allclose(solution.scores(rows), 1, atol=0.02)
+
+
 def test_variances_are_the_posteriors_when_all_rows_are_neighbours():
     rows, parameters = setting(120)
     prior, seen, new = parameters.prior, rows[: defaults.NEIGHBOURS + 1], rows[100:]

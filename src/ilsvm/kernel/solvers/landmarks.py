@@ -1,7 +1,8 @@
 """One overall solve: ridge on landmark features P, with exact effects H for large categories.
 
 Rows stream through in batches, and leave only the sums PᵀP, HᵀP and HᵀH. Held-out scores come
-from taking a fold's sums away again.
+from taking a fold's sums away again. BLAS rounds a row by its place in a batch, and with little
+noise that outweighs the prior. So a fold enters the sums in the very batches in which it leaves.
 """
 
 from dataclasses import dataclass
@@ -121,7 +122,8 @@ class _Sums(NamedTuple):
 
     def solve(self) -> Array:
         """The weights of P and H: those of H by conjugate gradients, with P's eliminated."""
-        factor = cho_factor(self.PP + np.eye(len(self.PP)), check_finite=False)
+        precision = 1 + defaults.JITTER * self.PP.diagonal()  # PP was summed in single precision
+        factor = cho_factor(self.PP + np.diag(precision), check_finite=False)
 
         def ridge(right: Array) -> Array:
             return cho_solve(factor, right, check_finite=False)
@@ -143,8 +145,8 @@ class _Sums(NamedTuple):
         return np.vstack([ridge(self.PY - self.HP.T @ U.astype(np.float32)), U])
 
 
-def _sums(basis: Basis, problem: Problem, chosen: Array, outputs: Array, each: Map) -> _Sums:
-    """Over these rows, each divided by the deviation of its noise."""
+def _sums(basis: Basis, problem: Problem, sets: list[Array], outputs: Array, each: Map) -> _Sums:
+    """Over the known rows of these sets, each divided by the deviation of its noise."""
     prior = basis.prior
 
     def of_batch(batch: Array) -> tuple[Array, ...]:
@@ -174,7 +176,10 @@ def _sums(basis: Basis, problem: Problem, chosen: Array, outputs: Array, each: M
         np.zeros((levels, len(outputs))),
     )
     HP, HH = np.zeros((levels, count), np.float32), sparse.csr_array((levels, levels))
-    batches = [chosen[start : start + _BATCH_ROWS] for start in range(0, len(chosen), _BATCH_ROWS)]
+    known = [rows[problem.weights[rows, outputs[0]] > 0] for rows in sets]
+    batches = [
+        rows[at : at + _BATCH_ROWS] for rows in known for at in range(0, len(rows), _BATCH_ROWS)
+    ]
     for used, *parts in each(of_batch, batches):
         PP, PY, HH, HY = PP + parts[0], PY + parts[1], HH + parts[3], HY + parts[4]
         HP[used] += parts[2]
@@ -193,15 +198,16 @@ def solve_landmarks(
     share = weights[asked].any(axis=1).sum() / len(rows)
     number = min(int(12 * share) + 1, _FOLDS, len(asked))
     folds = [asked[fold::number] for fold in range(number)]
+    others = np.setdiff1d(np.arange(len(rows)), asked)
 
     def solve_without(total: _Sums, outputs: Array, fold: Array) -> Array:
         """The fold's scores, or for an empty fold the weights."""
-        own = _sums(basis, problem, fold[weights[fold, outputs[0]] > 0], outputs, map)
+        own = _sums(basis, problem, [fold], outputs, map)
         solved = _Sums(*(a - b for a, b in zip(total, own, strict=True))).solve()
         return basis.solution(solved).scores(rows[fold]) if len(fold) else solved
 
     for outputs in problem.patterns:
-        total = _sums(basis, problem, np.flatnonzero(weights[:, outputs[0]]), outputs, each)
+        total = _sums(basis, problem, [others, *folds], outputs, each)
         *held, found[:, outputs] = each(partial(solve_without, total, outputs), [*folds, asked[:0]])
         for fold, own in zip(folds, held, strict=True):
             scores[np.ix_(fold, outputs)] = own
