@@ -64,7 +64,7 @@ def fit(method, data):
 def definition(name, form):
     method = resolve(METHODS, name, "contract", FORMS[form])
     if not all(map(find_spec, method.get("requires", []))):
-        pytest.skip('pip install ".[rivals]"')
+        pytest.skip(f"needs {', '.join(method['requires'])}")
     return method
 
 
