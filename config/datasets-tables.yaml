@@ -1,5 +1,5 @@
 # The larger tables, for the study `tables`. docs/datasets.md describes them.
-# Every table in which some rows have equal inputs keeps those on one side of each split.
+# Rows with equal inputs stay on one side of each split.
 datasets:
   kin40k:
     title: Kin40k
@@ -378,3 +378,124 @@ datasets:
     <<: *nlswork
     title: NLS wages, grouped
     builtin: nlswork-grouped
+
+  # The dated tables are tested on their latest rows.
+  hotel_rates:
+    title: Hotel rates
+    suite: design
+    builtin: hotel_rates
+    kind: regression
+    size: {rows: 15402, features: 24, outputs: 1}
+    credit: Antonio, de Almeida and Nunes 2019; modeldata
+    downloads:
+      hotel_rates/hotel_rates.csv:
+        url: https://raw.githubusercontent.com/vincentarelbundock/Rdatasets/1dcc2bf5f955cc1224a3e1307256e1fe86b68dae/csv/modeldata/hotel_rates.csv
+        sha256: 95cbaa8737181fb7dfc340655f37d52cd3e5ebbc0716407705f43ee83ecbf2a4
+
+  computers:
+    title: Computers
+    suite: design
+    builtin: computers
+    kind: regression
+    size: {rows: 6259, features: 8, outputs: 1}
+    credit: Stengos and Zacharias; Ecdat
+    downloads:
+      computers/Computers.csv:
+        url: https://raw.githubusercontent.com/vincentarelbundock/Rdatasets/1dcc2bf5f955cc1224a3e1307256e1fe86b68dae/csv/Ecdat/Computers.csv
+        sha256: 9cfb2d536ea8071941ee43b4765ed857585eefe0db662b1faedf41cd671e7301
+
+  walmart:
+    title: Walmart
+    suite: design
+    builtin: walmart
+    kind: regression
+    size: {rows: 6435, features: 7, outputs: 1}
+    credit: Walmart; a copy of the set on Kaggle
+    downloads:
+      walmart/Walmart_Store_sales.csv:
+        url: https://raw.githubusercontent.com/Aesthete-aman/Walmart/5227d7b306a50fceb0cec71a403696914d68b661/Walmart_Store_sales.csv
+        sha256: dbd8db4b9bb0bad55565dc6e9ea630b1e7646739173214770a48c5480ce77b72
+
+  beijing:
+    title: Beijing
+    suite: design
+    builtin: beijing
+    kind: regression
+    size: {rows: 41757, features: 8, outputs: 1}
+    credit: Liang et al. 2015; UCI repository
+    downloads:
+      beijing/pollution.csv:
+        url: https://raw.githubusercontent.com/jbrownlee/Datasets/d20fcb6402ae34e653d4513b00f39257bb37ed7f/pollution.csv
+        sha256: 892e9559205d16d32623135c127a3951c12e46ea1e0b3093e107ce89a9fd60e2
+
+  vic_elec:
+    title: Victoria electricity
+    suite: design
+    builtin: vic_elec
+    kind: regression
+    size: {rows: 52608, features: 5, outputs: 1}
+    credit: Australian Energy Market Operator; tsibbledata
+    downloads:
+      vic_elec/vic_elec.csv:
+        url: https://raw.githubusercontent.com/vincentarelbundock/Rdatasets/1dcc2bf5f955cc1224a3e1307256e1fe86b68dae/csv/tsibbledata/vic_elec.csv
+        sha256: 21727117d26cf16384cbc9bfd895bb437cc797155646a39d1cc3feeff14da452
+
+  seoul_bike:
+    title: Seoul bikes
+    suite: design
+    builtin: seoul_bike
+    kind: count
+    size: {rows: 8465, features: 10, outputs: 1}
+    credit: Sathishkumar, Park and Cho 2020; UCI repository
+    downloads:
+      seoul_bike/SeoulBikeData.csv:
+        url: https://raw.githubusercontent.com/KandarpChaudhary/Seoul-Bike/0e337254593e3266c6b86f765504b1d9ce95cf51/SeoulBikeData.csv
+        sha256: 3651812963ded2c6a5410f526512662f3875d29ac84749b03597e1683bdd73b1
+
+  hotel_cancel:
+    title: Hotel cancellations
+    suite: design
+    builtin: hotel_cancel
+    kind: classes
+    size: {rows: 36238, features: 15, outputs: 2}
+    credit: A teaching copy, probably from Antonio, de Almeida and Nunes 2019
+    downloads:
+      hotel_cancel/INNHotelsGroup.csv:
+        url: https://raw.githubusercontent.com/bhavyavij6/INN-Hotel-Group/c0441847b90175716ffc8fa7787492aeb8de4124/INNHotelsGroup.csv
+        sha256: e86adfa883529b749a1af5669624f1f17d3850e33fef40ac1bc1fb6ab203d88b
+
+  sba_loans:
+    title: SBA loans
+    suite: design
+    builtin: sba_loans
+    kind: classes
+    size: {rows: 2101, features: 16, outputs: 2}
+    credit: Li, Mickel and Taylor 2018
+    downloads:
+      sba_loans/SBAcase.11.13.17.csv:
+        url: https://raw.githubusercontent.com/eremt56/Loan-Defaulters/e5f0fc6d913c1a3994dd6440f71bef40af1013dc/SBAcase.11.13.17.csv
+        sha256: 68a159bba12ff988c3884c22edba956ca0074b8228fe04331976f4fb62fb9ab3
+
+  rain_aus:
+    title: Rain in Australia
+    suite: design
+    builtin: rain_aus
+    kind: classes
+    size: {rows: 56203, features: 22, outputs: 2}
+    credit: Australian Bureau of Meteorology; rattle
+    downloads:
+      rain_aus/weatherAUS.RData:
+        url: https://raw.githubusercontent.com/cran/rattle/bf78d23bc485a630f89291668d39a1965584e6d1/data/weatherAUS.RData
+        sha256: 0440c2497a575b9815afb63f16a2866466839a56beeeb74eaf0c80faee366c81
+
+  anes:
+    title: ANES
+    suite: design
+    builtin: anes
+    kind: classes
+    size: {rows: 33511, features: 13, outputs: 3}
+    credit: American National Election Studies; stevedata
+    downloads:
+      anes/anes_partytherms.csv:
+        url: https://raw.githubusercontent.com/vincentarelbundock/Rdatasets/1dcc2bf5f955cc1224a3e1307256e1fe86b68dae/csv/stevedata/anes_partytherms.csv
+        sha256: 2ec07ab342aeebadc782f26f6732602432cfed713211ae2e0c78c015f9051a84

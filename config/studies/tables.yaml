@@ -3,12 +3,15 @@ studies:
     title: The tables
     description: >-
       26 public tables with all their rows, a quarter of which are held out at random. Eight are
-      also tested on their latest rows, or on groups that training never saw.
+      also tested on their latest rows, or on groups that training never saw. Ten more have a date,
+      and are tested on their latest rows alone.
     datasets: [
       kin40k, pol, letter, california, diamonds, bike, adult, shoppers, electricity, amazon,
       flights, insteval, chem97, salaries, ames, docvis, datacar,
       bike-forward, electricity-forward, shoppers-forward, flights-forward, chem97-grouped,
       docvis-grouped,
+      hotel_rates, computers, walmart, beijing, vic_elec, seoul_bike, hotel_cancel, sba_loans,
+      rain_aus, anes,
       bank, shuttle, elevators, bemtpl97, scotssec, nlswork, ausbi, happiness, credit_data,
       bank-forward, nlswork-grouped]
     folds: 3
@@ -58,6 +61,11 @@ studies:
           nlswork: *grouped
           nlswork-grouped: *grouped
           happiness: *grouped
+          hotel_rates: *grouped
+          walmart: *grouped
+          sba_loans: *grouped
+          rain_aus: *grouped
+          anes: *grouped
       realmlp:
         datasets:
           flights: &large {skip: "over 50,000 training rows"}
@@ -68,12 +76,15 @@ studies:
     <<: *tables
     title: The design tables
     description: >-
-      The 17 tables that may guide a design, and the six forward and grouped splits of them.
+      The 17 tables that may guide a design, the six forward and grouped splits of them, and the ten
+      dated tables.
     datasets: [
       kin40k, pol, letter, california, diamonds, bike, adult, shoppers, electricity, amazon,
       flights, insteval, chem97, salaries, ames, docvis, datacar,
       bike-forward, electricity-forward, shoppers-forward, flights-forward, chem97-grouped,
-      docvis-grouped]
+      docvis-grouped,
+      hotel_rates, computers, walmart, beijing, vic_elec, seoul_bike, hotel_cancel, sba_loans,
+      rain_aus, anes]
 
   tables-full:
     <<: *tables

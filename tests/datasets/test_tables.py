@@ -11,8 +11,8 @@ from ilsvm.datasets import Preprocessor, make_split, prepare_dataset
 CONFIG = Path(__file__).parents[2] / "config"
 TABLES = yaml.safe_load((CONFIG / "datasets-tables.yaml").read_text("utf-8"))["datasets"]
 LEAKS = {"duration", "clm", "claimcst0", "claim", "amount", "average", "hospvis", "vhappy"}
-LEAKS |= {"dep_delay", "arr_delay", "rownames"}
-SLOW = ("flights", "bemtpl97", "ausbi")  # R files are read in pure Python
+LEAKS |= {"dep_delay", "arr_delay", "rownames", "RISK_MM", "Term"}
+SLOW = ("flights", "bemtpl97", "ausbi", "rain_aus")  # R files are read in pure Python
 
 
 def cases(names):
@@ -40,7 +40,11 @@ def test_shapes_leaks_and_repeated_rows(mirror, name):
     assert data.labeled.all()
     assert not LEAKS & set(data.feature_names)
     assert set(data.grouping_factors) <= set(data.categories)
-    assert pd.DataFrame(data.X).duplicated().any() == entry.get("group_repeats", False)
+    if data.dates:  # equal rows have one date, so a cut between two dates does not part them
+        train, test = (frame(data)["date"].iloc[rows] for rows in make_split(data))
+        assert train.dtype.kind == "M" and train.max() < test.min()
+    else:
+        assert pd.DataFrame(data.X).duplicated().any() == entry.get("group_repeats", False)
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,7 @@
 """Loaders for the larger tables of the study `tables`. Rows keep the order of their files."""
 
-import io
 import zipfile
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from .._dataset import Dataset
-from ..formats._frames import r_frames
+from ._dated import DATED
+from ._reading import as_dataset, read_arff, read_csv, read_rda
 
 _ADULT_COLUMNS = (
     "age workclass fnlwgt education education_num marital occupation relationship race sex "
@@ -21,185 +21,136 @@ _ADULT_COLUMNS = (
 _SHOPPERS_MONTHS = ["Feb", "Mar", "May", "June", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
 
 
-def _csv(path: Path, **options: Any) -> pd.DataFrame:
-    table = pd.read_csv(path, low_memory=False, **options)
-    return table.drop(columns="rownames", errors="ignore")
-
-
-def _arff(path: Path) -> pd.DataFrame:
-    lines = path.read_text(encoding="latin1").splitlines()
-    start = [line.strip().lower() for line in lines].index("@data") + 1
-    declared = [line for line in lines[:start] if line.lower().startswith("@attribute")]
-    names = [line.split()[1].strip("'") for line in declared]
-    rows = io.StringIO("\n".join(lines[start:]))
-    return pd.read_csv(rows, names=names, comment="%", skipinitialspace=True)
-
-
-def _rda(path: Path) -> pd.DataFrame:
-    (table,) = r_frames(path, "utf-8").values()
-    return table.rename(columns=str)
-
-
-def _dataset(
-    table: pd.DataFrame,
-    target: str,
-    kind: Any,
-    *,
-    drop: Sequence[str] = (),
-    categorical: Collection[str] = (),
-    factors: Sequence[str] = (),
-    exposure: str | None = None,
-) -> Dataset:
-    """Text, `categorical` and the grouping `factors` become categories. Constant columns go."""
-    inputs, categories = {}, {}
-    for name, column in table.drop(columns=[target, *drop]).items():
-        if column.nunique(dropna=False) == 1:
-            continue
-        is_number = pd.api.types.is_numeric_dtype(column)
-        if is_number and name not in (*categorical, *factors):
-            inputs[name] = column.to_numpy(dtype=float, na_value=np.nan)
-            continue
-        words = (column.astype("Int64") if is_number else column).astype("string")
-        codes, values = pd.factorize(words, sort=True)
-        inputs[name], categories[name] = np.where(codes < 0, np.nan, codes), values.tolist()
-    y = table[target]
-    return Dataset(
-        X=np.column_stack(list(inputs.values())),
-        y=y.to_numpy(dtype=float) if kind in ("regression", "count") else np.array(y.tolist()),
-        kind=kind,
-        feature_names=list(inputs),
-        target_names=[target],
-        categories=categories,
-        grouping_factors=list(factors),
-        exposure=inputs[exposure] if exposure else None,
-        exposure_name=exposure,
-    )
-
-
 def _adult(folder: Path) -> Dataset:
     options = dict(names=_ADULT_COLUMNS.split(), na_values="?", skipinitialspace=True)
-    table = pd.concat(_csv(folder / f"adult/adult-{p}.csv", **options) for p in ("train", "test"))
-    return _dataset(table.assign(income=table.income.str.rstrip(".")), "income", "classes")
+    table = pd.concat(
+        read_csv(folder / f"adult/adult-{p}.csv", **options) for p in ("train", "test")
+    )
+    return as_dataset(table.assign(income=table.income.str.rstrip(".")), "income", "classes")
 
 
 def _amazon(folder: Path) -> Dataset:
-    table = _csv(folder / "amazon/train.csv").drop(columns="ROLE_CODE")  # it repeats ROLE_TITLE
+    table = read_csv(folder / "amazon/train.csv").drop(columns="ROLE_CODE")  # it repeats ROLE_TITLE
     factors = ["RESOURCE", "MGR_ID", "ROLE_DEPTNAME"]
-    return _dataset(table, "ACTION", "classes", categorical=table.columns, factors=factors)
+    return as_dataset(table, "ACTION", "classes", categorical=table.columns, factors=factors)
 
 
 def _ames(folder: Path) -> Dataset:
     # "None" is a kind of veneer.
-    table = _csv(folder / "ames/ames.csv", keep_default_na=False, na_values=["", "NA"])
+    table = read_csv(folder / "ames/ames.csv", keep_default_na=False, na_values=["", "NA"])
     roles: dict[str, Any] = dict(categorical=["MS.SubClass"], factors=["Neighborhood"])
-    return _dataset(table, "price", "regression", drop=["Order", "PID"], **roles)
+    return as_dataset(table, "price", "regression", drop=["Order", "PID"], **roles)
 
 
 def _ausbi(folder: Path) -> Dataset:
     dates = ["AccDate", "ReportDate", "FinDate"]  # they repeat the months
-    return _dataset(_rda(folder / "ausbi/ausautoBI8999.rda"), "AggClaim", "regression", drop=dates)
+    return as_dataset(
+        read_rda(folder / "ausbi/ausautoBI8999.rda"), "AggClaim", "regression", drop=dates
+    )
 
 
 def _bank(folder: Path) -> Dataset:
     # A call's duration is known only once its outcome is.
-    return _dataset(_csv(folder / "bank/bank.csv"), "deposit", "classes", drop=["duration"])
+    return as_dataset(read_csv(folder / "bank/bank.csv"), "deposit", "classes", drop=["duration"])
 
 
 def _bemtpl97(folder: Path) -> Dataset:
-    table = _rda(folder / "bemtpl97/beMTPL97.rda")
+    table = read_rda(folder / "bemtpl97/beMTPL97.rda")
     leaks = ["id", "claim", "amount", "average"]
-    return _dataset(table, "nclaims", "count", drop=leaks, factors=["postcode"], exposure="expo")
+    return as_dataset(table, "nclaims", "count", drop=leaks, factors=["postcode"], exposure="expo")
 
 
 def _bike(folder: Path) -> Dataset:
-    table = _csv(folder / "bike/bike.csv").drop(columns=["instant", "dteday"])
-    return _dataset(table, "cnt", "regression", categorical=["season", "weathersit"])
+    table = read_csv(folder / "bike/bike.csv").drop(columns=["instant", "dteday"])
+    return as_dataset(table, "cnt", "regression", categorical=["season", "weathersit"])
 
 
 def _california(folder: Path) -> Dataset:
-    table = _arff(folder / "california/cal.housing.arff")
+    table = read_arff(folder / "california/cal.housing.arff")
     table["log_value"] = np.log(table.pop("medianHouseValue"))
-    return _dataset(table, "log_value", "regression")
+    return as_dataset(table, "log_value", "regression")
 
 
 def _chem97(folder: Path) -> Dataset:
-    table = _csv(folder / "chem97/Chem97.csv").drop(columns=["student", "gcsecnt"])
-    return _dataset(table, "score", "ordinal", factors=["lea", "school"])
+    table = read_csv(folder / "chem97/Chem97.csv").drop(columns=["student", "gcsecnt"])
+    return as_dataset(table, "score", "ordinal", factors=["lea", "school"])
 
 
 def _credit_data(folder: Path) -> Dataset:
-    table = _csv(folder / "credit_data/credit_data.csv")
+    table = read_csv(folder / "credit_data/credit_data.csv")
     table["bad"] = (table.pop("Status") == "bad").astype(int)
-    return _dataset(table, "bad", "classes")
+    return as_dataset(table, "bad", "classes")
 
 
 def _datacar(folder: Path) -> Dataset:
-    table, leaks = _rda(folder / "datacar/dataCar.rda"), ["clm", "claimcst0"]
-    return _dataset(table, "numclaims", "count", drop=[*leaks, "X_OBSTAT_"], exposure="exposure")
+    table, leaks = read_rda(folder / "datacar/dataCar.rda"), ["clm", "claimcst0"]
+    return as_dataset(table, "numclaims", "count", drop=[*leaks, "X_OBSTAT_"], exposure="exposure")
 
 
 def _diamonds(folder: Path) -> Dataset:
-    table = _csv(folder / "diamonds/diamonds.csv")
+    table = read_csv(folder / "diamonds/diamonds.csv")
     table["log_price"] = np.log(table.pop("price"))
-    return _dataset(table, "log_price", "regression")
+    return as_dataset(table, "log_price", "regression")
 
 
 def _docvis(folder: Path) -> Dataset:
-    table = _csv(folder / "docvis/rwm5yr.csv")
+    table = read_csv(folder / "docvis/rwm5yr.csv")
     drop = ["hospvis", *table.filter(regex=r"edlevel\d")]  # another outcome, and dummies
-    return _dataset(table, "docvis", "count", drop=drop, factors=["id"])
+    return as_dataset(table, "docvis", "count", drop=drop, factors=["id"])
 
 
 def _electricity(folder: Path) -> Dataset:
-    return _dataset(_csv(folder / "electricity/elec.csv"), "class", "classes")
+    return as_dataset(read_csv(folder / "electricity/elec.csv"), "class", "classes")
 
 
 def _elevators(folder: Path) -> Dataset:
-    return _dataset(_arff(folder / "elevators/elevators.arff"), "Goal", "regression")
+    return as_dataset(read_arff(folder / "elevators/elevators.arff"), "Goal", "regression")
 
 
 def _flights(folder: Path) -> Dataset:
     """The flights that arrived, and only what was known before they left."""
-    table = _rda(folder / "flights/flights.rda").dropna(subset="arr_delay")
+    table = read_rda(folder / "flights/flights.rda").dropna(subset="arr_delay")
     table["sched_dep"] = (table.hour * 60 + table.minute - table.dep_delay) % 1440
     table["weekday"] = pd.to_datetime(table[["year", "month", "day"]].astype(int)).dt.day_of_week
     delay = table.arr_delay.astype(float)
     table["log_delay"] = np.sign(delay) * np.log1p(delay.abs())
     used = "month day weekday sched_dep distance carrier origin dest tailnum log_delay"
     factors = ["carrier", "dest", "tailnum"]
-    return _dataset(table[used.split()], "log_delay", "regression", factors=factors)
+    return as_dataset(table[used.split()], "log_delay", "regression", factors=factors)
 
 
 def _happiness(folder: Path) -> Dataset:
-    table = _csv(folder / "happiness/happiness.csv")
+    table = read_csv(folder / "happiness/happiness.csv")
     table["happy"] = table.happy.map({"not too happy": 0, "pretty happy": 1, "very happy": 2})
     dummies = ["blackfemale", "occattend", "regattend", *table.filter(regex=r"^y\d\d$")]
-    return _dataset(
+    return as_dataset(
         table, "happy", "ordinal", drop=["vhappy", *dummies], factors=["region", "reg16"]
     )
 
 
 def _insteval(folder: Path) -> Dataset:
-    table = _csv(folder / "insteval/InstEval.csv")
-    return _dataset(table, "y", "ordinal", factors=["s", "d", "dept"])
+    table = read_csv(folder / "insteval/InstEval.csv")
+    return as_dataset(table, "y", "ordinal", factors=["s", "d", "dept"])
 
 
 def _kin40k(folder: Path) -> Dataset:
     names = [f"x{number}" for number in range(8)]
-    return _dataset(_csv(folder / "kin40k/data.csv.gz", names=[*names, "y"]), "y", "regression")
+    return as_dataset(
+        read_csv(folder / "kin40k/data.csv.gz", names=[*names, "y"]), "y", "regression"
+    )
 
 
 def _letter(folder: Path) -> Dataset:
-    return _dataset(_arff(folder / "letter/letter.arff"), "class", "classes")
+    return as_dataset(read_arff(folder / "letter/letter.arff"), "class", "classes")
 
 
 def _nlswork(folder: Path) -> Dataset:
-    table, factors = _csv(folder / "nlswork/nlswork.csv"), ["idcode", "occ_code", "ind_code"]
-    return _dataset(table, "ln_wage", "regression", categorical=["race"], factors=factors)
+    table, factors = read_csv(folder / "nlswork/nlswork.csv"), ["idcode", "occ_code", "ind_code"]
+    return as_dataset(table, "ln_wage", "regression", categorical=["race"], factors=factors)
 
 
 def _pol(folder: Path) -> Dataset:
-    return _dataset(_arff(folder / "pol/pol.arff"), "foo", "regression")
+    return as_dataset(read_arff(folder / "pol/pol.arff"), "foo", "regression")
 
 
 def _salaries(folder: Path) -> Dataset:
@@ -209,23 +160,23 @@ def _salaries(folder: Path) -> Dataset:
     table["date_first_hired"] = 1970 + days / 365.25
     redundant = ["department_name", "year_first_hired"]
     factors = ["employee_position_title", "division", "department"]
-    return _dataset(table, "current_annual_salary", "regression", drop=redundant, factors=factors)
+    return as_dataset(table, "current_annual_salary", "regression", drop=redundant, factors=factors)
 
 
 def _scotssec(folder: Path) -> Dataset:
-    table = _csv(folder / "scotssec/ScotsSec.csv")
-    return _dataset(table, "attain", "regression", factors=["primary", "second"])
+    table = read_csv(folder / "scotssec/ScotsSec.csv")
+    return as_dataset(table, "attain", "regression", factors=["primary", "second"])
 
 
 def _shoppers(folder: Path) -> Dataset:
-    table = _csv(folder / "shoppers/online_shoppers_intention.csv", sep=";")
+    table = read_csv(folder / "shoppers/online_shoppers_intention.csv", sep=";")
     coded = ["OperatingSystems", "Browser", "Region", "TrafficType"]
-    return _dataset(table.astype({"Revenue": int}), "Revenue", "classes", categorical=coded)
+    return as_dataset(table.astype({"Revenue": int}), "Revenue", "classes", categorical=coded)
 
 
 def _shuttle(folder: Path) -> Dataset:
     names = [f"x{number}" for number in range(9)]
-    return _dataset(_csv(folder / "shuttle/shuttle.csv", names=["y", *names]), "y", "classes")
+    return as_dataset(read_csv(folder / "shuttle/shuttle.csv", names=["y", *names]), "y", "classes")
 
 
 def _column(dataset: Dataset, name: str) -> np.ndarray:
@@ -262,7 +213,7 @@ _TABLES = (
     *(_insteval, _kin40k, _letter, _nlswork, _pol, _salaries, _scotssec, _shoppers, _shuttle),
 )
 LOADERS: dict[str, Callable[[Path], Dataset]] = {
-    **{load.__name__.lstrip("_"): load for load in _TABLES},
+    **{load.__name__.lstrip("_"): load for load in (*_TABLES, *DATED)},
     "bank-forward": partial(_in_file_order, _bank),
     "bike-forward": partial(_in_file_order, _bike),
     "electricity-forward": partial(_in_file_order, _electricity),
