@@ -148,16 +148,6 @@ def test_a_pipeline_that_ends_in_a_bare_estimator_can_be_saved(tmp_path):
     assert_array_equal(load_model(tmp_path / "a.nc").predict(X), model.predict(X))
 
 
-def test_a_renamed_attribute_keeps_its_name_in_files(tmp_path, monkeypatch):
-    save_model(RBFMap(0.5, 6, 0).fit(X), tmp_path / "old.nc")
-    monkeypatch.setattr(RBFMap, "_stored", ("landmarks_",))
-    monkeypatch.setattr(RBFMap, "_stored_as", {"landmarks_": "nystroem_"}, raising=False)
-    model = load_model(tmp_path / "old.nc")
-    assert model.landmarks_.components_.shape == (6, 4) and not hasattr(model, "nystroem_")
-    save_model(model, tmp_path / "new.nc")
-    assert (tmp_path / "new.nc").read_bytes() == (tmp_path / "old.nc").read_bytes()
-
-
 class Pair(NamedTuple):
     left: np.ndarray
     right: float
@@ -178,6 +168,18 @@ def test_records_are_rebuilt(tmp_path, monkeypatch):
     _codec.record_name.cache_clear()
     save_model(model, tmp_path / "a.nc")
     assert repr(load_model(tmp_path / "a.nc").box_) == repr(model.box_)
+
+
+class Triple(NamedTuple):
+    left: float
+    right: float
+    added: str = "default"
+
+
+def test_a_field_that_an_older_file_lacks_takes_its_default(monkeypatch):
+    monkeypatch.setitem(_codec.RECORDS, "Couple", (f"{__name__}.Triple", "first second third"))
+    tree = {"record": "Couple", "fields": {"second": 2.0, "first": 1.0}}
+    assert _codec.decode(tree, {}) == Triple(1.0, 2.0, "default")
 
 
 def test_values_keep_their_type_and_bits(tmp_path):
@@ -246,8 +248,8 @@ def test_a_damaged_file_is_refused_or_still_right(saved):
 
 def test_newer_formats_and_other_files_are_named(saved):
     with netCDF4.Dataset(saved, "a") as file:
-        file.format_version = 3
-    with pytest.raises(ValueError, match=r"format version 3, which is newer.*Upgrade"):
+        file.format_version = 4
+    with pytest.raises(ValueError, match=r"format version 4, which is newer.*Upgrade"):
         load_model(saved)
     with netCDF4.Dataset(saved, "w") as file:
         file.title = "a cube"
@@ -284,7 +286,7 @@ def test_a_failed_save_leaves_the_old_file(saved, monkeypatch):
 
 def test_the_file_follows_its_documented_schema(saved, request):
     with netCDF4.Dataset(saved) as file:
-        assert (file.ilsvm_format, file.format_version) == ("model", 2)
+        assert (file.ilsvm_format, file.format_version) == ("model", 3)
         tree = json.loads(file["structure"][:].tobytes())["model"]
         assert tree["class"] == "MTILSVMRegressor"
         assert_array_equal(file[tree["state"]["coef_"]["variable"]][:], load_model(saved).coef_)

@@ -62,27 +62,21 @@ def encode(value: Any, arrays: dict[str, np.ndarray], where: str = "model") -> A
         items = {key: encode(getattr(value, key), arrays, f"{where}.{key}") for key in keys}
         return {"record": name, "fields": items}
     parameters = inspect.signature(cls).parameters
-    names = _declared(cls) or {key: key for key in vars(value) if key not in _NOT_SAVED}
+    names = _declared(cls) or [key for key in vars(value) if key not in _NOT_SAVED]
     tree: dict[str, Any] = {"class": name, "parameters": {}, "state": {}}
-    for attribute, key in names.items():
-        if attribute in vars(value):
+    for key in names:
+        if key in vars(value):
             section = "parameters" if key in parameters else "state"
-            tree[section][key] = encode(vars(value)[attribute], arrays, f"{where}.{key}")
+            tree[section][key] = encode(vars(value)[key], arrays, f"{where}.{key}")
     return tree
 
 
-def _declared(cls: type) -> dict[str, str]:
-    """The name in files of each attribute that is stored. Empty if the class declares none.
-
-    A class and its bases list attributes in `_stored`. `_stored_as` maps an attribute that has
-    been renamed to the name that files know it by.
-    """
+def _declared(cls: type) -> list[str]:
+    """The attributes that are stored, if the class or a base lists any in `_stored`."""
     if not hasattr(cls, "_stored"):
-        return {}
-    names = {name: name for name in (*inspect.signature(cls).parameters, *_ALWAYS_SAVED)}
-    for base in map(vars, reversed(cls.__mro__)):
-        names |= {name: name for name in base.get("_stored", ())} | base.get("_stored_as", {})
-    return names
+        return []
+    own = [name for base in reversed(cls.__mro__) for name in vars(base).get("_stored", ())]
+    return list(dict.fromkeys([*inspect.signature(cls).parameters, *_ALWAYS_SAVED, *own]))
 
 
 def _encode_array(value: np.ndarray, arrays: dict[str, np.ndarray], where: str) -> Any:
@@ -138,11 +132,13 @@ def decode(tree: Any, arrays: dict[str, np.ndarray]) -> Any:
     if "record" in tree:
         items = {key: decode(item, arrays) for key, item in tree["fields"].items()}
         cls = named(name := tree["record"])
-        return (
-            cls(*(items[key] for key in RECORDS[name][1].split()))
-            if name in RECORDS
-            else cls(**items)
-        )
+        if name in RECORDS:
+            # A field that an older file lacks takes the constructor's default.
+            own = dict(
+                zip(RECORDS[name][1].split(), inspect.signature(cls).parameters, strict=True)
+            )
+            items = {own[key]: item for key, item in items.items()}
+        return cls(**items)
     return _decode_object(tree, arrays)
 
 
@@ -154,8 +150,7 @@ def _decode_object(tree: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:
     # Going through the constructor gives a parameter added since then its default.
     accepted = inspect.signature(cls).parameters
     instance = cls(**{key: item for key, item in saved.items() if key in accepted})
-    attributes = {key: attribute for attribute, key in _declared(cls).items()}
-    vars(instance).update({attributes.get(key, key): item for key, item in saved.items()})
+    vars(instance).update(saved)
     if tree["class"].startswith("KernelILSVM") and "ensemble_" in saved and "encoder_" not in saved:
         adapt(instance)
     return instance

@@ -18,7 +18,7 @@ from ._codec import decode, encode
 if TYPE_CHECKING:
     from ilsvm.datasets import Dataset
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _STRUCTURE = "structure"
 
 

@@ -1,7 +1,8 @@
 """The only classes that a model file can name. It names no module, so it chooses no import.
 
 A record's fields are listed here as files know them, in the order of its constructor's arguments.
-So a class or a field can be renamed or moved without harm to stored models.
+So a class or a field can be renamed or moved without harm to stored models. A new field needs
+a default, which older files take.
 """
 
 from functools import cache
