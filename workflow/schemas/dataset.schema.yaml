@@ -38,7 +38,9 @@ properties:
            diamonds, docvis, electricity, elevators, flights, happiness, insteval, kin40k, letter,
            nlswork, pol, salaries, scotssec, shoppers, shuttle,
            bank-forward, bike-forward, electricity-forward, flights-forward, shoppers-forward,
-           chem97-grouped, docvis-grouped, nlswork-grouped]
+           chem97-grouped, docvis-grouped, nlswork-grouped,
+           anes, beijing, computers, hotel_cancel, hotel_rates, rain_aus, sba_loans, seoul_bike,
+           vic_elec, walmart]
   loader: {type: string, pattern: '^\w+(\.\w+)+$'}
   files: {type: array, items: *file}
   optional: {type: boolean}
