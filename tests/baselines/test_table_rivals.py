@@ -75,8 +75,12 @@ def test_counts_are_a_rate_times_the_exposure(name):
     assert r2_score(score[TEST], np.log(predicted / exposure[TEST] / 0.02)) > 0.7
     with pytest.raises(ValueError, match="An exposure needs loss='poisson'"):
         rival(name, "Regressor").fit(X, y, exposure=exposure)
-    with pytest.raises(ValueError, match="one positive number for each row"):
-        model.fit(X, y, exposure=0 * exposure)
+    with pytest.raises(ValueError, match="none below 0"):
+        model.fit(X, y, exposure=-exposure)
+    exposure[:20], y[:20] = 0, 0
+    again = model.fit(X[TRAIN], y[TRAIN], exposure=exposure[TRAIN]).predict(X, exposure=exposure)
+    assert again[:20].max() < 1e-6
+    assert again[TEST].sum() == pytest.approx(y[TEST].sum(), rel=0.12)
 
 
 @pytest.mark.parametrize("name", ["TableGPBoost", "Linear"])

@@ -28,7 +28,7 @@ CLASSES = {name: f"{module}.{name}" for module, own in _ESTIMATORS.items() for n
 
 # The name in files: the class, and its fields.
 RECORDS = {
-    "Encoder": ("ilsvm.tabular.Encoder", "names numbers dates cycles categories levels"),
+    "Encoder": ("ilsvm.tabular.Encoder", "names numbers dates cycles categories levels zones"),
     "KernelModel": (
         "ilsvm.kernel.model.Model",
         "inputs ensemble prior problem row targets records counted",

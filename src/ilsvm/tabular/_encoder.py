@@ -1,24 +1,27 @@
 """Which columns are numbers, dates and categories, and how each becomes part of a `Table`."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api import types
 from scipy import sparse
 
 from ilsvm._util.arrays import Array, Matrix
 
+from ._dates import CYCLES, as_dates, cycles_of, days_of, zone_of
+from ._kinds import column_of, kind_of, numbers_of
+from ._levels import Matcher, factorised, levels_of, spelling
 from ._table import Table
 
-_CYCLES = (1.0, 7.0, 365.2425)  # in days
-_DATES = ("datetime64", "datetime", "date", "period")
-_NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal", "empty", "boolean")
-_SPANS = ("timedelta64", "timedelta")
+_GAP = "\N{EMPTY SET}"
+_FEW_ROWS = 10  # fewer may all be new by chance
+
+
+class UnseenLevelsWarning(UserWarning):
+    """Most of a column's values are none of the fit's levels."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Encoder:
     cycles: list[list[float]]  # for each date, the periods that the fit saw come round again
     categories: list[int]
     levels: list[list[Any]]  # None stands for a gap
+    zones: dict[int, str] = field(default_factory=dict)  # of the dates that have one
 
     @classmethod
     def fit(cls, X: Any, categorical: Array, names: list[str]) -> "Encoder":
@@ -39,14 +43,15 @@ class Encoder:
         kinds = np.where(categorical, "category", "number")
         if framed or X.dtype.kind not in "biuf":
             for j in np.flatnonzero(~categorical).tolist():
-                kinds[j] = _kind(_column(X, j), names[j], framed)
+                kinds[j] = kind_of(column_of(X, j), names[j], framed)
         numbers, dates, categories = (
             np.flatnonzero(kinds == k).tolist() for k in ("number", "date", "category")
         )
-        cycles = [_cycles(_days(_column(X, j), names[j])) for j in dates]
-        return cls(
-            names, numbers, dates, cycles, categories, [_levels(_column(X, j)) for j in categories]
-        )
+        zones = {j: zone for j in dates if (zone := zone_of(column_of(X, j), names[j]))}
+        days = (days_of(column_of(X, j), names[j], zones.get(j, "")) for j in dates)
+        cycles = [[CYCLES[cycle] for cycle in cycles_of(own)] for own in days]
+        levels = [levels_of(column_of(X, j)) for j in categories]
+        return cls(names, numbers, dates, cycles, categories, levels, zones)
 
     @property
     def sources(self) -> Array:
@@ -57,20 +62,55 @@ class Encoder:
     def __call__(self, X: Any) -> Table:
         numbers, extra = self._numbers(X), []
         for j, cycles in zip(self.dates, self.cycles, strict=True):
-            days = _days(_column(X, j), self.names[j])
+            days = self.days(X, j)
             extra += [days, *(wave for period in cycles for wave in _waves(days, period))]
         if extra:
             join = sparse.hstack if sparse.issparse(numbers) else np.hstack
             numbers = join([numbers, np.column_stack(extra)])
         codes = np.empty((X.shape[0], len(self.categories)), np.int32)
-        for c, (j, known) in enumerate(zip(self.categories, self._codes, strict=True)):
-            entries, found = _factorised(_column(X, j))
-            codes[:, c] = np.array([known.get(_key(level), -1) for level in found])[entries]
+        for c, j in enumerate(self.categories):
+            entries, found = factorised(column_of(X, j))
+            codes[:, c] = np.array([*map(self._matchers[c], found)])[entries]
+            known = entries[entries >= 0]
+            unseen = known[codes[entries >= 0, c] < 0]
+            if len(known) >= _FEW_ROWS and 2 * len(unseen) > len(known) and self.levels[c]:
+                warnings.warn(
+                    f"In column {self.names[j]!r}, {len(unseen)} of {len(known)} values are none "
+                    f"that the model knows, such as {found[unseen[0]]!r}. They are predicted from "
+                    "what the levels share.",
+                    UnseenLevelsWarning,
+                    stacklevel=2,
+                )
         return Table(sparse.csr_array(numbers) if sparse.issparse(numbers) else numbers, codes)
 
+    def days(self, X: Any, j: int) -> Array:
+        """The dates in column j, as days since 1970 on the clock of the fit."""
+        return days_of(column_of(X, j), self.names[j], self.zones.get(j, ""))
+
+    def frame(self, X: Any) -> pd.DataFrame:
+        """Floats and text categories, named by position, as other libraries can read them.
+
+        A date is its days since 1970. Its hour, weekday and day of the year come after X's columns.
+        """
+        columns: dict[int, Any] = {
+            j: numbers_of(column_of(X, j), self.names[j]) for j in self.numbers
+        }
+        for j, match in zip(self.categories, self._matchers, strict=True):
+            entries, found = factorised(column_of(X, j))
+            texts = [spelling(v if (c := match(v)) < 0 else match.levels[c]) for v in found[:-1]]
+            columns[j] = pd.Categorical(np.array([*texts, _GAP], dtype=object)[entries])
+        for number, j in enumerate(self.dates):
+            columns[j] = self.days(X, j)
+            when = pd.DatetimeIndex(as_dates(columns[j]))
+            parts = when.hour + when.minute / 60, when.day_of_week, when.day_of_year
+            for k, part in enumerate(parts, len(self.names) + 3 * number):
+                columns[k] = part.to_numpy(float)
+        return pd.DataFrame({str(j): columns[j] for j in sorted(columns)})
+
     @cached_property
-    def _codes(self) -> list[dict[str | None, int]]:
-        return [{_key(level): code for code, level in enumerate(own)} for own in self.levels]
+    def _matchers(self) -> list[Matcher]:
+        pairs = zip(self.categories, self.levels, strict=True)
+        return [Matcher(levels, self.names[j]) for j, levels in pairs]
 
     def _numbers(self, X: Any) -> Matrix:
         framed = isinstance(X, pd.DataFrame)
@@ -79,8 +119,10 @@ class Encoder:
                 float, copy=False
             )
         else:
-            columns = [_column(X, j) for j in self.numbers]
-            values = (_values(c, self.names[j]) for c, j in zip(columns, self.numbers, strict=True))
+            columns = [column_of(X, j) for j in self.numbers]
+            values = (
+                numbers_of(c, self.names[j]) for c, j in zip(columns, self.numbers, strict=True)
+            )
             if any(isinstance(column.dtype, pd.SparseDtype) for column in columns):
                 block = sparse.vstack([sparse.csr_array(v[None]) for v in values]).T.tocsr()
             else:
@@ -94,107 +136,6 @@ class Encoder:
         return block
 
 
-def spelling(value: Any) -> str:
-    """7, 7.0 and "7" are one level: one reader of a file gives numbers where another gives text."""
-    whole = isinstance(value, float | np.floating) and value.is_integer()
-    return str(int(value) if whole else value)
-
-
-def _key(level: Any) -> str | None:
-    return None if level is None else spelling(level)
-
-
-def _column(X: Any, j: int) -> pd.Series:
-    if isinstance(X, pd.DataFrame):
-        return X[X.columns[j]] if X.columns.is_unique else X.iloc[:, j]
-    return pd.Series(X[:, [j]].toarray()[:, 0] if sparse.issparse(X) else X[:, j])
-
-
-def _kind(column: pd.Series, name: str, framed: bool) -> str:
-    held = types.infer_dtype(column, skipna=True)
-    if isinstance(column.dtype, pd.SparseDtype) or held in (*_NUMBERS, *_SPANS):
-        return "number"
-    if held in _DATES:
-        return "date"
-    if held == "string":
-        return _kind_of_text(pd.Series(column.dropna().unique(), dtype=object), name, framed)
-    if held in ("categorical", "interval", "time", "bytes"):
-        return "category"
-    found = sorted({type(value).__name__ for value in column.dropna()})
-    raise TypeError(
-        f"Column {name!r} of X holds {' and '.join(found)}, but each argument must be all strings, "
-        "all dates or all real numbers. Mend the column, or name it in categorical_features."
-    )
-
-
-def _kind_of_text(texts: pd.Series, name: str, framed: bool) -> str:
-    """An array spells numbers as text if any column is text. In a frame, whole ones are codes."""
-    texts = texts[texts != "nan"]
-    numbers = pd.to_numeric(texts, errors="coerce")
-    if numbers.notna().all():
-        return "number" if not framed or (numbers % 1 != 0).any() else "category"
-    if texts.str.match(r"\d{4}-\d\d-\d\d").all():
-        return "date"
-    if texts.str.fullmatch(r"[\W\d]*\d[\W\d]*").mean() > 0.8 and len(texts) > 10:
-        warnings.warn(
-            f"Column {name!r} of X is text that is mostly digits, such as "
-            f"{texts[numbers.isna()].iloc[0]!r}, and is taken as categories. Convert it if it "
-            "holds numbers or dates, or else name it in categorical_features.",
-            stacklevel=2,
-        )
-    return "category"
-
-
-def _values(column: pd.Series, name: str) -> Array:
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
-        return np.asarray(column, dtype=float)
-    if types.infer_dtype(column, skipna=True) in _SPANS:
-        column = pd.to_timedelta(column).dt.total_seconds()
-    try:
-        if column.dtype.kind in "Mc":
-            raise TypeError(f"it has the type {column.dtype}")
-        return np.asarray(column.astype(object).where(column.notna(), np.nan), dtype=float)
-    except (TypeError, ValueError) as error:
-        raise ValueError(
-            f"Column {name!r} of X held numbers in the fit, but now {error}."
-        ) from None
-
-
-def _days(column: pd.Series, name: str) -> Array:
-    """Since 1970, by the wall clock: people's days follow local time."""
-    if isinstance(column.dtype, pd.PeriodDtype):
-        column = column.dt.to_timestamp()
-    try:
-        if column.dtype.kind in "biuf" and column.count():
-            raise ValueError("it holds numbers")
-        moments = pd.to_datetime(column, format="ISO8601").dt.tz_localize(None)
-    except (TypeError, ValueError, AttributeError) as error:
-        raise ValueError(f"Column {name!r} of X must hold dates, but {error}") from None
-    return (moments.to_numpy("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D")
-
-
 def _waves(days: Array, period: float) -> Array:
     angle = 2 * np.pi * (days % period) / period
     return np.round([np.cos(angle), np.sin(angle)], 9)
-
-
-def _cycles(days: Array) -> list[float]:
-    """Those that the dates span more than once, in steps fine enough to show them."""
-    days = np.unique(days[~np.isnan(days)])
-    step = np.diff(days).min(initial=np.inf)
-    return [p for p in _CYCLES if step <= p / 2 and days[-1] - days[0] > 1.2 * p]
-
-
-def _factorised(column: pd.Series) -> tuple[Array, list[Any]]:
-    """Each entry's position among the column's values. A gap's is the last, where None stands."""
-    entries, found = pd.factorize(column.array)
-    plain = [v.item() if isinstance(v, np.number | np.bool_ | np.str_) else v for v in found]
-    return entries, [v if isinstance(v, str | int | float) else str(v) for v in plain] + [None]
-
-
-def _levels(column: pd.Series) -> list[Any]:
-    """In order, so that the order of the rows changes nothing."""
-    entries, found = _factorised(column)
-    levels = {spelling(level): level for level in found[:-1]}.values()
-    ordered = sorted(levels, key=lambda v: (0, v, "") if isinstance(v, Real) else (1, 0, v))
-    return ordered + [None] * bool((entries < 0).any())

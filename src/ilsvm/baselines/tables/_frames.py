@@ -11,26 +11,19 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
-_GAP = "\N{EMPTY SET}"
+from ilsvm.tabular import Encoder
 
 
 def read_table(estimator: BaseEstimator, X: Any, *, reset: bool) -> Any:
-    """Floats and text categories, in columns named by position. A sparse matrix stays one."""
+    """The columns typed as our own model types them; see `Encoder.frame`. Sparse stays sparse."""
     validate_data(estimator, X, reset=reset, skip_check_array=True)
     if sparse.issparse(X):
         return sparse.csr_matrix(X, dtype=float)
-    columns = pd.DataFrame(X).reset_index(drop=True).items()
-    return pd.DataFrame({str(j): _column(column) for j, (_, column) in enumerate(columns)})
-
-
-def _column(column: pd.Series) -> pd.Series:
-    if pd.api.types.is_datetime64_any_dtype(column):
-        return (column - pd.Timestamp(0, tz=column.dt.tz)) / pd.Timedelta(days=1)
-    if pd.api.types.is_numeric_dtype(column):
-        return column.astype(float)
-    # Only the levels become text. The whole column would spell 1 as "1.0" if it had a gap.
-    codes, levels = column.factorize()
-    return pd.Series(np.array([*map(str, levels), _GAP], dtype=object)[codes], dtype="category")
+    X = X if isinstance(X, pd.DataFrame) else np.asarray(X)
+    if reset:
+        names = [str(name) for name in getattr(X, "columns", range(X.shape[1]))]
+        estimator.columns_ = Encoder.fit(X, np.zeros(len(names), bool), names)
+    return estimator.columns_.frame(X)
 
 
 def categories(X: Any) -> list[str]:
@@ -44,9 +37,10 @@ def log_exposure(exposure: ArrayLike | None, n_rows: int, loss: str) -> NDArray:
     if loss != "poisson":
         raise ValueError(f"An exposure needs loss='poisson'; got {loss!r}.")
     exposure = np.asarray(exposure, dtype=float)
-    if exposure.shape != (n_rows,) or not (np.isfinite(exposure) & (exposure > 0)).all():
-        raise ValueError("exposure must hold one positive number for each row.")
-    return np.log(exposure)
+    if exposure.shape != (n_rows,) or not (np.isfinite(exposure) & (exposure >= 0)).all():
+        raise ValueError("exposure must hold one number for each row, and none below 0.")
+    # A row with no exposure then has no events, and no say.
+    return np.log(np.maximum(exposure, 1e-12 * (exposure.max() or 1.0)))
 
 
 def pick_loss(loss: str, names: dict[str, str]) -> str:

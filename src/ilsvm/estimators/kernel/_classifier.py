@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import f1_score
@@ -19,7 +18,7 @@ from ilsvm.kernel.likelihoods import Bernoulli, Gaussian, Likelihood, Marks, mom
 from ilsvm.kernel.observations import Observations
 from ilsvm.kernel.problem import Map
 from ilsvm.kernel.solvers.svm import Margin, hinge
-from ilsvm.tabular import Table
+from ilsvm.tabular import Table, grade_ranks
 
 from .._checks import target_array
 from .._classes import accuracy, class_costs, encode_classes
@@ -46,7 +45,7 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
         rows have, and otherwise accuracy.
     loss : {"squared", "hinge", "ordinal"}, default="squared"
         "hinge" ends with a true SVM in the learned kernel, which takes longer. "ordinal" is for
-        grades: classes in sorted order, or in the order of an ordered Categorical.
+        grades: numbers, or an ordered Categorical.
     class_weight : dict or "balanced", optional
         Multiplies each class's probability, as if its rows weighed so much more.
     {kernel parameters}
@@ -187,9 +186,7 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
         self.deviation_ = float(np.sqrt(np.mean(self.rates_ * (1 - self.rates_)))) or 1.0
         if self.loss != "ordinal" or len(values) == 2:
             return Y
-        ranks = np.arange(len(values))
-        if getattr(order, "ordered", False):
-            ranks = np.argsort(np.argsort(pd.CategoricalIndex(values, dtype=order).codes))
+        ranks = grade_ranks(values, order)
         # The first output is the grade itself, and the second how extreme it is.
         self._contrasts = grade_contrasts(self.rates_[np.argsort(ranks)], 2)[ranks]
         return Y @ self._contrasts
