@@ -63,9 +63,12 @@ def test_sampling_weights_weigh_fit_and_scores_whatever_their_scale(run, rng, mo
     assert np.mean(page.effects.observed - page.effects["at"]) == pytest.approx(3.6, abs=0.3)
 
 
-def test_whole_weights_are_not_taken_for_counts_in_silence(run, rng):
-    save(x=rng.normal(size=40), w=[1500, 500] * 20, y=rng.normal(size=40))
-    assert "they count as 40,000 rows" in run(f"fit train.csv --weight w {PAPER}").err
+def test_whole_weights_are_not_taken_for_counts(run, rng):
+    columns, said = {"x": rng.normal(size=40), "y": rng.normal(size=40)}, []
+    for weights in ([1500, 500], [1.5, 0.5]):
+        save(w=weights * 20, **columns)
+        said.append(run(f"fit train.csv --weight w {PAPER}").err)
+    assert said[0] == said[1]
     assert "goes with --weight" in run(f"fit train.csv --weight-type counts {PAPER}", 1).err
 
 

@@ -22,7 +22,7 @@ def frame(when):
     [
         *[(form, 0) for form in ("%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d.%m.%Y", "%m/%d/%Y")],
         *[(form, 0) for form in ("%d %B %Y", "%B %d, %Y", "%a %dth %b %Y", "%d-%b-%Y")],
-        ("%Y-%m-%dT08:00+02:00", 6),
+        ("%Y-%m-%dT08:00+02:00", 8),
         ("%m/%d/%Y 6:00 PM", 18),
     ],
 )
@@ -93,7 +93,7 @@ def test_a_year_of_two_digits_is_doubted(cell):
 
 @pytest.mark.parametrize(
     ("step", "rows", "cycles"),
-    [("D", 10, []), ("D", 730, ["week", "year"]), ("MS", 30, ["year"]), ("h", 100, ["day"])],
+    [("D", 8, []), ("D", 730, ["week", "year"]), ("MS", 30, ["year"]), ("h", 100, ["day"])],
 )
 def test_models_get_dates_or_their_trend_and_cycles(step, rows, cycles):
     when = pd.date_range("1970-01-01", periods=rows, freq=step)
@@ -106,3 +106,16 @@ def test_models_get_dates_or_their_trend_and_cycles(step, rows, cycles):
     if cycles:
         quarter = {"day": 1, "week": 7, "year": 365.2425}[cycles[0]] / 4
         assert_allclose(fitted.transform([[quarter]])[0, :3], [quarter, 1, 0], atol=1e-9)
+
+
+def test_a_file_keeps_its_clock_in_whatever_zone_new_rows_come(tmp_path, saved_columns):
+    local = pd.Series(pd.date_range("2024-03-30 09:00", periods=3, freq="D", tz="Europe/Berlin"))
+    frame(local).to_parquet(tmp_path / "a.parquet")
+    dataset = read_dataset(tmp_path / "a.parquet")
+    assert dataset.zones == {"when": "Europe/Berlin"}
+    step, columns = Preprocessor.for_dataset(dataset).fit(dataset.X), saved_columns(dataset)
+    for spelt in (local.dt.tz_convert("UTC").astype(str), local.dt.tz_localize(None)):
+        for X in (dataset.X, read_inputs(frame(spelt), columns).X, step.transform(frame(spelt))):
+            assert_allclose(X[:, 0] % 1 * 24, 9)
+    del columns["zones"]  # as in older model files
+    assert_allclose(read_inputs(frame(local), columns).X[:, 0] % 1 * 24, [8, 7, 7])

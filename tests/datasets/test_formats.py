@@ -215,7 +215,7 @@ def test_workbook_with_a_cover_sheet_a_title_and_typed_numbers(tmp_path):
         ("a.csv", "a,b\n", "no rows"),
         ("a.csv.gz", gzip.compress(b"a,b\n1,2\n")[:-9], "damaged gzip"),
         ("a.xls", b"\xd0\xcf\x11\xe0" + bytes(50), "Save it as xlsx"),
-        ("a.bin", bytes(range(256)), "not a text file|not UTF-8"),
+        ("a.bin", bytes(range(256)), "Save the file as UTF-8"),
     ],
     ids=lambda value: str(value)[:12],
 )

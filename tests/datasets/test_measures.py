@@ -61,12 +61,12 @@ def test_roles_are_read_from_a_test_file_and_from_one_file_per_task(frame, tmp_p
         ("y", -1, {}, "row 4, column 'y': a count must be a whole number"),
         ("y", 0.5, {}, "row 4, column 'y': a count must be a whole number"),
         ("y", 0.5, {"kind": "ordinal"}, "row 4, column 'y': this class is not a whole number"),
-        ("y", 1, {"kind": "ordinal", "target": "site"}, "must be numbered in their order"),
+        ("y", 1, {"kind": "ordinal", "target": "site"}, "Number the grades in their order"),
         ("y", 1, {"kind": "regression"}, "Set `kind` to count"),
         ("y", 1, {"weight": "y"}, "'y' is a target"),
-        ("w", -1, {}, "row 4, column 'w': a weight cannot be negative"),
+        ("w", -1, {}, "row 4, column 'w': the weight cannot be negative"),
         ("w", np.nan, {}, "row 4, column 'w': the weight is missing"),
-        ("years", 0, {}, "row 4, column 'years': an exposure must be above zero"),
+        ("years", 0, {}, "row 4, column 'years': the count is above zero, so its exposure"),
     ],
 )
 def test_an_impossible_value_is_pointed_at(frame, column, value, changed, message):

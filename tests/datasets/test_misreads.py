@@ -447,3 +447,30 @@ def test_a_near_spelling_of_a_category_is_doubted(csv, typed):
 def test_the_words_do_not_sway_the_encoding(write, word, encoding):
     path = write("a.csv", f"u,y\n{word},1\n{word},0\n", encoding)
     assert read_dataset(path).categories == {"u": [word]}
+
+
+@pytest.mark.parametrize(
+    ("towns", "encoding"),
+    [
+        (["Białystok", "Częstochowa"], "cp1250"),
+        (["Казань", "Москва"], "cp1251"),
+        (["Besançon", "Sète"], "cp1252"),
+    ],
+)
+def test_a_few_words_among_many_digits_tell_the_code_page(write, towns, encoding):
+    lines = "".join(f"{towns[row % 2]},{row / 7}\n" for row in range(300))
+    assert read_dataset(write("a.csv", f"u,y\n{lines}", encoding)).categories == {"u": towns}
+
+
+def test_two_codes_that_are_one_number_are_doubted(write):
+    path = write("a.csv", "code,y\n" + "250.1,1\n250.10,0\n401.9,1\n" * 4)
+    doubted(path, "'250.1' and '250.10' are read as one number")
+    assert len(read_dataset(path, categorical="code").categories["code"]) == 3
+
+
+def test_an_ordered_factor_keeps_its_order(tmp_path):
+    grades = pd.Categorical(["high", "low", None, "mid"], ["low", "mid", "high"], ordered=True)
+    pd.DataFrame({"x": [0.5, 1, 2, 3], "y": grades}).to_parquet(tmp_path / "a.parquet")
+    dataset = read_dataset(tmp_path / "a.parquet", kind="ordinal")
+    np.testing.assert_array_equal(dataset.y, [2, 0, np.nan, 1])
+    assert dataset.label_values == {"y": ["low", "mid", "high"]}

@@ -35,7 +35,7 @@ def test_r_files(tmp_path, compression):
 
 def test_dates_and_long_integers_in_r_files(tmp_path):
     inner = {
-        "Date": [1, NAN],
+        "Date": [2932896, np.inf],  # 9999-12-31, and an open end
         "POSIXct": [21600, NAN],
         "integer64": np.array([7, np.iinfo(np.int64).min]).view(float),
     }
@@ -47,7 +47,7 @@ def test_dates_and_long_integers_in_r_files(tmp_path):
     rdata.unparser.unparse_file(tmp_path / "a.rds", content)
     dataset = read_dataset(tmp_path / "a.rds")
     assert dataset.dates == ["Date", "POSIXct"]
-    assert_array_equal(dataset.X, [[1, 0.25, 7], [NAN] * 3])
+    assert_array_equal(dataset.X, [[2932896, 0.25, 7], [NAN] * 3])
 
 
 @pytest.mark.parametrize("version", [5, 8])

@@ -167,3 +167,22 @@ def test_bad_input_is_named():
             explain_model(model, *arguments, **keywords)
     with pytest.raises(TypeError, match="got Ridge"):
         explain_model(Ridge())
+
+
+@pytest.mark.parametrize("also_an_input", [False, True])
+def test_the_page_names_no_group_and_pools_small_levels(also_an_input):
+    person = np.array([f"MRN-{row // 6}" for row in range(90)])
+    town = np.array([f"Town{row // 2}" if row < 12 else f"City{row % 3}" for row in range(90)])
+    task = np.where(np.arange(90) < 3, "Tiny", SITE)
+    frame = X.assign(town=town, **{"id": person} if also_an_input else {})
+    levels = {name: sorted(set(frame[name])) for name in frame.columns[3:]}
+    y = NUMBER + 5 * np.char.startswith(town, "Town")
+    model = make_pipeline(Preprocessor(list(frame), levels), ilsvm.MTILSVMRegressor(**SMALL))
+    model.fit(frame, y, mtilsvmregressor__task=task)
+    found = explain_model(model, frame, y, task=task, group=person, refits=2)
+    text = Page(found).text
+    assert "City1" in text and "north" in text and "(6 with under 5 rows each) 12 rows" in text
+    assert not re.search(r"MRN|Town\d|Tiny", text)
+    assert found.groups.level.str.startswith("MRN").sum() == 15  # the analyst's own table is whole
+    for rows in ({}, {"X": frame, "task": task}):
+        assert not re.search(r"Town\d|Tiny", Page(explain_model(model, **rows)).text)

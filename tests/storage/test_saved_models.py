@@ -2,6 +2,7 @@
 
 import json
 import random
+import resource
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -97,7 +98,7 @@ def test_models_predict_exactly_as_before_in_a_new_process(tmp_path):
     exec(OUTPUTS, scope)
     for number, (model, inputs, task) in enumerate(fitted_models()):
         path = tmp_path / f"modèle {number}.nc"
-        model.save(path) if hasattr(model, "save") else save_model(model, path)
+        model.save(path) if hasattr(model, "save") else save_model(model, path, keep_rows=True)
         cases.append((str(path), inputs, task))
         expected.append(ascii(scope["outputs"](model, inputs, task)))
     command = [sys.executable, "-c", IN_A_NEW_PROCESS]
@@ -121,7 +122,11 @@ def test_models_predict_exactly_as_before_in_a_new_process(tmp_path):
     ids=lambda step: type(step).__name__,
 )
 def test_every_listed_step_can_be_saved(tmp_path, step):
-    save_model(Pipeline([("none", "passthrough"), ("step", step)]).fit(X), tmp_path / "a.nc")
+    save_model(
+        Pipeline([("none", "passthrough"), ("step", step)]).fit(X),
+        tmp_path / "a.nc",
+        keep_rows=True,
+    )
     assert_array_equal(load_model(tmp_path / "a.nc").transform(X), step.transform(X))
 
 
@@ -138,13 +143,15 @@ def test_no_fitted_attribute_is_left_undeclared(tmp_path):
         return [fitted - set(getattr(model, "_not_stored", ())), *map(attributes, parts)]
 
     for model, _, _ in fitted_models():
-        save_model(model, tmp_path / "a.nc")
+        save_model(model, tmp_path / "a.nc", keep_rows=True)
         assert attributes(load_model(tmp_path / "a.nc")) == attributes(model)
 
 
-def test_a_pipeline_that_ends_in_a_bare_estimator_can_be_saved(tmp_path):
+def test_a_step_made_of_training_rows_is_saved_only_when_asked(tmp_path):
     model = make_pipeline(RBFMap(0.5, 6, 0), MTILSVMClassifier(**SMALL)).fit(X, LABELS)
-    save_model(model, tmp_path / "a.nc")
+    with pytest.raises(ValueError, match=r"RBFMap .* keep_rows=True"):
+        save_model(model, tmp_path / "a.nc")
+    save_model(model, tmp_path / "a.nc", keep_rows=True)
     assert_array_equal(load_model(tmp_path / "a.nc").predict(X), model.predict(X))
 
 
@@ -228,7 +235,8 @@ def test_reading_options_and_extras_are_kept(saved):
 
 def test_a_damaged_file_is_refused_or_still_right(saved):
     raw, rng, expected = saved.read_bytes(), random.Random(0), load_model(saved).predict(X)
-    for length in (100, len(raw) // 2, len(raw) - 1):
+    end = len(raw.rstrip(b"\0"))  # the file is padded to a whole number of blocks
+    for length in (100, end // 2, end - 1):
         saved.write_bytes(raw[:length])
         with pytest.raises(ValueError, match=r"model\.nc.*damaged or truncated"):
             load_model(saved)
@@ -236,7 +244,7 @@ def test_a_damaged_file_is_refused_or_still_right(saved):
     with pytest.raises(ValueError, match="checksum"):
         load_model(saved)
     for number in range(30):
-        at, mutant = rng.randrange(len(raw)), saved.with_name(f"mutant{number}.nc")
+        at, mutant = rng.randrange(end), saved.with_name(f"mutant{number}.nc")
         mutant.write_bytes(raw[:at] + rng.randbytes(4) + raw[at + 4 :])
         try:
             model = load_model(mutant)
@@ -247,8 +255,8 @@ def test_a_damaged_file_is_refused_or_still_right(saved):
 
 
 def test_newer_formats_and_other_files_are_named(saved):
-    with netCDF4.Dataset(saved, "a") as file:
-        file.format_version = 4
+    with netCDF4.Dataset(saved, "w") as file:
+        file.ilsvm_format, file.format_version = "model", 4
     with pytest.raises(ValueError, match=r"format version 4, which is newer.*Upgrade"):
         load_model(saved)
     with netCDF4.Dataset(saved, "w") as file:
@@ -267,19 +275,19 @@ def test_a_file_cannot_choose_what_is_imported_or_called(tmp_path, monkeypatch, 
     assert "this" not in sys.modules
 
 
-def test_a_failed_save_leaves_the_old_file(saved, monkeypatch):
+def test_a_failed_save_leaves_the_old_file(saved):
     before, model = saved.read_bytes(), load_model(saved)
     with pytest.raises(NotFittedError):
         MTILSVMRegressor().save(saved)
     with pytest.raises(TypeError, match="which is a FunctionTransformer"):
         save_model(make_pipeline(FunctionTransformer(np.log), model), saved)
-
-    def full_disk(arrays):
-        raise OSError("No space left on device")
-
-    monkeypatch.setattr(_file, "_checksum", full_disk)  # called with the file half written
-    with pytest.raises(OSError, match="No space"):
-        model.save(saved)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (5000, limits[1]))  # as if the disk were full
+    try:
+        with pytest.raises(OSError, match=r"too large.*/model\.nc"):
+            model.save(saved)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert list(saved.parent.iterdir()) == [saved]
     assert saved.read_bytes() == before
 
@@ -292,3 +300,43 @@ def test_the_file_follows_its_documented_schema(saved, request):
         assert_array_equal(file[tree["state"]["coef_"]["variable"]][:], load_model(saved).coef_)
     page = (request.config.rootpath / "docs" / "saved-models.md").read_text("utf-8")
     assert [name for name in _codec.CLASSES if f"`{name}`" not in page] == []
+
+
+def test_a_file_keeps_its_mode_and_one_with_rows_is_its_owners_alone(saved):
+    model = load_model(saved)
+    for before, keep_rows, after in ((0o640, False, 0o640), (0o644, True, 0o600)):
+        saved.chmod(before)
+        model.save(saved, keep_rows=keep_rows)
+        assert saved.stat().st_mode & 0o777 == after
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        pd.period_range("2020Q1", periods=2, freq="Q"),
+        pd.interval_range(0, 2),
+        pd.to_timedelta([1, 2], "h").astype(object),
+        np.array([b"a", b"b"]),
+    ],
+    ids=["periods", "intervals", "durations", "bytes"],
+)
+def test_whatever_names_a_task_can_be_saved(saved, names):
+    task = names.repeat(20)
+    model = MTILSVMRegressor(**SMALL).fit(X, X[:, 0] + np.arange(40) // 20, task=task)
+    model.save(saved)
+    assert_array_equal(load_model(saved).predict(X, task=task), model.predict(X, task=task))
+
+
+@pytest.mark.parametrize("names", [pd.Index([3]), pd.Series([3]), range(3, 4), {3}])
+def test_any_list_of_columns_can_be_saved(names):
+    assert _codec.decode(json.loads(json.dumps(_codec.encode(names, {}))), {}) == [3]
+
+
+def test_a_linear_models_file_names_no_level_of_one_row(saved):
+    frame = pd.DataFrame({"town": ["Ash", "Elm"] * 19 + ["Ash", "Lonely"], "y": X[:, 0]})
+    data = Dataset.from_frame(frame, target="y")
+    model = make_pipeline(Preprocessor.for_dataset(data), MTILSVMRegressor(**SMALL))
+    save_model(model.fit(data.X, data.y), saved, dataset=data)
+    assert b"Elm" in saved.read_bytes() and b"Lonely" not in saved.read_bytes()
+    expected = model.predict(frame.replace("Lonely", "New"))
+    assert_array_equal(load_model(saved).predict(frame), expected)

@@ -14,21 +14,33 @@ PathLike = str | os.PathLike[str]
 
 
 @contextmanager
-def atomic(target: PathLike) -> Iterator[Path]:
-    """Yield a path beside `target`; the file or folder made there replaces it on success."""
+def atomic(target: PathLike, private: bool = False) -> Iterator[Path]:
+    """Yield a path beside `target`; the file or folder made there replaces it on success.
+
+    A file keeps the mode of the one that it replaces. Only its owner can read a `private` one.
+    """
     target = Path(target)
     target.parent.mkdir(parents=True, exist_ok=True)
     # Libraries choose a format by the suffix. The whole name could pass the file system's limit.
     partial = target.with_name(f".partial-{uuid.uuid4().hex[:8]}-{target.name[-50:]}")
+    mode = 0o600 if private else target.stat().st_mode & 0o777 if target.is_file() else None
     try:
+        if mode is not None:
+            partial.touch(0o600)
         yield partial
         if partial.is_file():
             # A network file system may report a full disk only now.
             with open(partial, "r+b") as file:
                 os.fsync(file.fileno())
+            if mode is not None:
+                partial.chmod(mode)
         elif partial.is_dir():
             remove(target)
         os.replace(partial, target)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(partial)):
+            error.filename = str(target)
+        raise
     finally:
         remove(partial)
 

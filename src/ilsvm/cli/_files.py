@@ -48,17 +48,10 @@ def read_training_file(arguments: argparse.Namespace) -> Dataset:
     for note in dataset.notes:
         if note not in dataset.doubts:  # the reader has warned of those
             say(note)
-    if dataset.weight is None:
-        if arguments.weight_type:
-            raise ValueError("--weight-type goes with --weight.")
-    elif arguments.weight_type is None:
-        arguments.weight_type = "sampling" if (dataset.weight % 1).any() else "counts"
-        if arguments.weight_type == "counts":
-            say(
-                "warning: The weights are whole numbers, so they count as "
-                f"{dataset.weight.sum():,.0f} rows. Say --weight-type counts if so, or "
-                "--weight-type sampling if they are a survey's."
-            )
+    if dataset.weight is not None:
+        arguments.weight_type = arguments.weight_type or "sampling"
+    elif arguments.weight_type:
+        raise ValueError("--weight-type goes with --weight.")
     return with_sampling_weights(dataset) if arguments.weight_type == "sampling" else dataset
 
 
@@ -112,9 +105,9 @@ def _table_reader(parts: Parts) -> Preprocessor | None:
     names, levels = encoder.names, zip(encoder.categories, encoder.levels, strict=True)
     categories = {names[j]: [spelling(v) for v in own if v is not None] for j, own in levels}
     dates = [names[j] for j in encoder.dates]
-    return Preprocessor(names, categories, as_table=True, dates=dates).fit(
-        np.zeros((1, len(names)))
-    )
+    zones = {names[j]: encoder.zones.get(j, "") for j in encoder.dates}
+    step = Preprocessor(names, categories, as_table=True, dates=dates, zones=zones)
+    return step.fit(np.zeros((1, len(names))))
 
 
 def _columns_of(parts: Parts) -> dict[str, Any]:

@@ -33,7 +33,8 @@ def _describe(dataset: Dataset) -> Iterator[str]:
     for title, values in (("Tasks ", dataset.task), ("Groups", dataset.group)):
         if values is not None:
             names, sizes = np.unique(values, return_counts=True)
-            yield f"{title}    {len(names)}, of {sizes.min()} to {sizes.max()} rows: {some(names)}"
+            shown = f": {some(names)}" * (values is dataset.task)
+            yield f"{title}    {len(names)}, of {sizes.min()} to {sizes.max()} rows{shown}"
     yield "Decisions"
     yield from (f"  {with_flags(note)}" for note in dataset.notes)
 

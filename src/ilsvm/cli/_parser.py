@@ -180,7 +180,7 @@ def _add_columns(parser: argparse.ArgumentParser) -> None:
         "--weight-type",
         choices=["counts", "sampling"],
         help="counts act as repeated rows; the scale of sampling weights does not matter "
-        "(default: counts if all are whole numbers)",
+        "(default: sampling)",
     )
     add("--exposure", help="the time or size behind each count", **_ONE)
     add(

@@ -11,6 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ilsvm import tabular
+
 from ._errors import DataError, quote, some
 from ._numbers import (
     GAP_OR_ZERO,
@@ -37,6 +39,8 @@ class Column:
         in_frame = position in table.frame
         values = table.frame[position] if in_frame else pd.Series(table.stored(position))
         self.is_nominal = isinstance(values.dtype, pd.CategoricalDtype)
+        self.grades = values.cat.categories if self.is_nominal and values.cat.ordered else None
+        self.zone = tabular.zone_of(values, self.name) if values.dtype.kind == "M" else ""
         self.is_text = values.dtype.kind not in "iuf"
         is_ready = not self.is_text or isinstance(values.dtype, pd.StringDtype)
         self.values = values if is_ready else values.astype(object).astype("string")
@@ -204,8 +208,7 @@ def distinct(values: np.ndarray) -> list[str]:
 
 
 def nearly_unique(values: np.ndarray) -> bool:
-    known = int((values != "").sum())
-    return known >= 20 and len(distinct(values)) > 0.9 * known
+    return tabular.nearly_unique(len(distinct(values)), int((values != "").sum()))
 
 
 def typed(values: np.ndarray, place: object) -> np.ndarray:

@@ -47,13 +47,15 @@ class Dataset:
     grouping_factors : list of str
         The categorical features that name groups, such as schools or people.
     dates : list of str
-        The features that are dates. `X` holds them as days since 1970.
+        The features that are dates. `X` holds them as days since 1970, on the local clock.
+    zones : dict
+        The time zone of each of `dates`, or "" if it has none.
     categories : dict
         The sorted values of each categorical feature, by name.
     codes : dict
         The value labels of an SPSS or Stata file that were applied, by column and code.
     label_values : dict
-        The file's own words for 0 and 1, by target, where they are others.
+        The file's own words for 0 and 1, or for the grades from 0 up, by target.
     splits : list of Split
         The splits that come with the data, if any.
     notes : list of str
@@ -92,6 +94,7 @@ class Dataset:
     grouping_factors: list[str] = field(default_factory=list)
     dates: list[str] = field(default_factory=list)
     codes: dict[str, dict[str, str]] = field(default_factory=dict)
+    zones: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.kind in SUBKINDS:
@@ -194,10 +197,11 @@ class Dataset:
 
     @cached_property
     def labeled(self) -> np.ndarray:
-        """Whether each row has at least one known target, and no weight of zero."""
+        """Whether each row has at least one known target, and no weight or exposure of zero."""
         y = self.y.reshape(len(self.y), -1)
         known = (y != "" if y.dtype.kind == "U" else ~np.isnan(y)).any(axis=1)
-        return known if self.weight is None else known & (self.weight > 0)
+        sizes = (size > 0 for size in (self.weight, self.exposure) if size is not None)
+        return np.logical_and.reduce([known, *sizes])
 
     @cached_property
     def classes(self) -> np.ndarray | None:

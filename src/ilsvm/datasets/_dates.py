@@ -1,20 +1,21 @@
-"""Columns of dates and times, as days since 1970 in UTC."""
+"""Columns of dates and times, as people write them."""
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 from dateutil import parser
 
+from ilsvm.tabular import clock_days, commonest_zone
+
 from ._column import Column
 from ._errors import DataError, quote
 from ._numbers import MISSING_AMONG_NUMBERS
 from ._table import DATE_ORDERS
 
-_EPOCH, _DAY = datetime(1970, 1, 1, tzinfo=UTC), timedelta(days=1)
 _MONTH = (
     r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
     r"|oct(ober)?|nov(ember)?|dec(ember)?)"
@@ -48,14 +49,19 @@ def holds_dates(column: Column) -> bool:
     return is_brief or 2 * len([*filter(_DATE.fullmatch, sample)]) > len(sample)
 
 
-def days(column: Column) -> np.ndarray:
-    """NaN where missing. The first column that shows the order of day and month sets the file's."""
+def days(column: Column, zone: str | None) -> tuple[np.ndarray, str]:
+    """Days since 1970 on the clock of `zone`, and that zone, which if None is the column's own.
+
+    NaN is missing. The first column that shows the order of day and month sets the file's.
+    """
     table = column.table
     rows, cells = pd.factorize(column.labels(MISSING_AMONG_NUMBERS | {"nat"}, as_numbers=False))
     is_ordered = any(re.match(r"\d\d?[-/.] ?\d", cell) for cell in cells)
     orders = [table.date_order] if table.date_order else DATE_ORDERS[: 3 if is_ordered else 1]
-    readings = {order: np.array([_days(cell, order) for cell in cells]) for order in orders}
-    failures = {order: np.isnan(read) & (cells != "") for order, read in readings.items()}
+    readings = {
+        order: np.array([_moment(cell, order) for cell in cells], object) for order in orders
+    }
+    failures = {order: pd.isna(read) & (cells != "") for order, read in readings.items()}
     order = min(orders, key=lambda order: failures[order].sum())
     values = readings[order]
 
@@ -69,7 +75,7 @@ def days(column: Column) -> np.ndarray:
             "2023-03-25 or set `date_order`, or list the column in `ignore` or `categorical`."
         )
     is_open = order == "dmy" and "mdy" in readings and not failures["mdy"].any()
-    if is_open and (differs := np.abs(values - readings["mdy"]) > 0).any():
+    if is_open and (differs := values != readings["mdy"]).any():
         raise DataError(
             f"{first(differs)} could start with the day or with the month, and no other date "
             "tells which. Set `date_order` to dmy or mdy."
@@ -79,27 +85,30 @@ def days(column: Column) -> np.ndarray:
         table.notes.append(f"Dates are read in the order {order} (see `date_order`).")
     is_short = np.array([not re.search(rf"(?i)\d{{4}}|^({_TIME})?$", cell) for cell in cells])
     if is_short.any():
-        read = _EPOCH + _DAY * values[is_short][0]
+        read = values[is_short][0]
         table.doubts.append(
             f"{first(is_short)} is read as {read:%Y-%m-%d}: a year of two digits is taken to lie "
             "in 1969 to 2068. If that is wrong, write the years in full, or set `date_order`."
         )
-    return values[rows]
+    known, found = cells != "", np.full(len(cells), np.nan)
+    zone = (column.zone or commonest_zone(values[known])) if zone is None else zone
+    found[known] = clock_days(values[known], zone)
+    return found[rows], zone
 
 
-def _days(cell: str, order: str) -> float:
-    """NaN if the cell is no date. dateutil would swap a day and month that do not fit."""
+def _moment(cell: str, order: str) -> datetime | None:
+    """None if the cell is no date. dateutil would swap a day and month that do not fit."""
     with suppress(ValueError):
-        return _since_1970(datetime.fromisoformat(cell))
+        return datetime.fromisoformat(cell)
     with suppress(ValueError, OverflowError):
         if match := _THREE_NUMBERS.fullmatch(cell):
             part = dict(zip("ymd" if len(match[1]) == 4 else order, match.groups(), strict=False))
             if len(part["y"]) in (2, 4) and _CLOCK.fullmatch(match[4] or "0:00"):
                 day = datetime(_YEARS.convertyear(int(part["y"])), int(part["m"]), int(part["d"]))
-                return _since_1970(day) + (_parse(match[4], False) if match[4] else 0)
+                return datetime.combine(day, _parse(match[4] or "0:00", False).timetz())
         elif _DATE.fullmatch(cell) or _BRIEF.fullmatch(cell):
             return _parse(cell, order == "ymd")
-    return np.nan
+    return None
 
 
 class _FixedCentury(parser.parserinfo):
@@ -113,9 +122,5 @@ _YEARS = _FixedCentury()
 
 
 @lru_cache(maxsize=100_000)
-def _parse(text: str, year_first: bool) -> float:
-    return _since_1970(parser.parse(text, _YEARS, default=_EPOCH, yearfirst=year_first))
-
-
-def _since_1970(moment: datetime) -> float:
-    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) / _DAY
+def _parse(text: str, year_first: bool) -> datetime:
+    return parser.parse(text, _YEARS, default=datetime(1970, 1, 1), yearfirst=year_first)

@@ -1,10 +1,12 @@
 """Turn a table's columns into the inputs that a dataset or a fitted model expects."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+
+from ilsvm.tabular import Matcher
 
 from ._column import Column, distinct, missing_numbers
 from ._dates import days
@@ -49,20 +51,23 @@ def encode_inputs(
     positions: list[int],
     names: Sequence[str],
     categories: Categories,
-    dates: Collection[str] = (),
+    zones: dict[str, Any],
     examined: Mapping[int, Column] | None = None,
 ) -> Any:
-    """The matrix of the given columns: numbers, days, or positions in the lists of `categories`."""
+    """The matrix of the given columns: numbers, days, or positions in the lists of `categories`.
+
+    `zones` holds the time zone of each date. A None there is replaced by the column's own.
+    """
     in_frame, converted, problems = set(table.frame.columns), {}, Problems()
     for k, (j, name) in enumerate(zip(positions, names, strict=True)):
-        if j not in in_frame and name not in categories and name not in dates:
+        if j not in in_frame and name not in categories and name not in zones:
             continue
         column = (examined or {}).get(j) or Column(table, j)
         with problems.noting():
             if name in categories:
                 converted[k] = _category_codes(column, name, categories[name])
-            elif name in dates:
-                converted[k] = days(column)
+            elif name in zones:
+                converted[k], zones[name] = days(column, zones[name])
             else:
                 converted[k] = column.numbers(
                     " Words or codes belong in `categorical` or `ignore`."
@@ -99,21 +104,16 @@ def _category_codes(column: Column, name: str, known: Sequence[str]) -> np.ndarr
 
 
 def encode_labels(values: np.ndarray, known: Sequence[str]) -> tuple[np.ndarray, list[str]]:
-    """Positions in `known`, NaN where missing and len(known) where new; and the new values.
-
-    A value may differ in letter case or have lost its leading zeros, if only one known fits it.
-    """
-    codes: dict[str, float] = {value: code for code, value in enumerate(known)} | {"": np.nan}
-    alike: dict[str, list[int]] = {}
-    for code, value in enumerate(known):
-        unpadded = (value.lstrip("0") or "0") if value.isdigit() else value.strip("'")
-        for form in {value.casefold(), unpadded.casefold()}:
-            alike.setdefault(form, []).append(code)
-    for value in set(distinct(values)) - set(codes):
-        matches = alike.get(value.casefold(), [])
-        codes[value] = matches[0] if len(matches) == 1 else len(known)
+    """Positions in `known`, NaN where missing and len(known) where new; and the new values."""
+    match = Matcher(known)
+    codes = {value: match(value) % (len(known) + 1) for value in distinct(values)} | {"": np.nan}
     new = [value for value in distinct(values) if codes[value] == len(known)]
     return np.array([codes[value] for value in values.tolist()], dtype=float), new
+
+
+def zones_of(dates: Iterable[str] | None, zones: Mapping[str, str] | None) -> dict[str, str]:
+    """Model files before format 3 name no zone, and held their dates in UTC."""
+    return {name: (zones or {}).get(name, "UTC") for name in dates or ()}
 
 
 def frame_inputs(frame: Any, preprocessor: Any) -> Any:
@@ -122,7 +122,8 @@ def frame_inputs(frame: Any, preprocessor: Any) -> Any:
     table.missing = [*map(str, preprocessor.missing or [])]
     table.date_order = preprocessor.date_order
     apply_labels(table, preprocessor.codes or {})
-    categories, dates = preprocessor.categories or {}, preprocessor.dates or ()
-    X = encode_inputs(table, match_columns(table, names), names, categories, dates)
+    zones = zones_of(preprocessor.dates, preprocessor.zones)
+    positions = match_columns(table, names)
+    X = encode_inputs(table, positions, names, preprocessor.categories or {}, zones)
     warn_of(table.doubts)
     return X

@@ -21,15 +21,12 @@ def read_measure(role: str, parts: Parts, options: Options) -> dict[str, Any]:
     read = []
     for column in parts:
         column.table.date_order = parts[0].table.date_order
-        read.append(days(column) if are_dates else column.numbers())
+        read.append(days(column, "UTC")[0] if are_dates else column.numbers())
     values = np.concatenate(read)
     refuse_rows(parts, np.isnan(values), f"the {role} is missing. Every row needs one.")
     if role == "time":
         return {role: values, "time_name": parts[0].name}
-    if role == "weight":
-        refuse_rows(parts, values < 0, "a weight cannot be negative.")
-    else:
-        refuse_rows(parts, values <= 0, "an exposure must be above zero.")
+    refuse_rows(parts, values < 0, f"the {role} cannot be negative.")
     return {role: values, f"{role}_name": parts[0].name}
 
 

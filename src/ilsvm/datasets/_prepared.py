@@ -24,7 +24,7 @@ _DESCRIBED = (
 _OPTIONAL = (
     *("doubts", "options", "group_name", "subkind", "weight_name", "exposure_name"),
     "time_name",
-    *("grouping_factors", "dates", "codes"),
+    *("grouping_factors", "dates", "codes", "zones"),
 )
 _BY_ROW = ("y", "task", "group", "weight", "exposure", "time")
 

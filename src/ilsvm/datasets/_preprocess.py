@@ -1,18 +1,21 @@
 """Preprocessing that is learned inside each training fold and saved with the model."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ilsvm.tabular import CYCLES, as_dates, cycles_of
+
 from ._dataset import Dataset
 
 _MOST_DENSE_CELLS = 10_000_000
-_PERIODS = {"day": 1.0, "week": 7.0, "year": 365.2425}
 
 
 class Preprocessor(TransformerMixin, BaseEstimator):
@@ -41,7 +44,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         The columns that hold days since 1970.
     mark_missing : bool, default=False
         Add an indicator for each numeric column that has gaps in training.
-    codes, date_order : optional
+    codes, date_order, zones : optional
         As in `Dataset`, for a DataFrame that holds codes in place of labels, or dates as text.
 
     Attributes
@@ -52,10 +55,12 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         The training mean of each numeric column, and what it is divided by.
     levels_ : list of arrays
         The codes that each categorical column had in training, with -1 for missing.
+    counts_ : list of arrays
+        How many training rows had each of those.
     marked_ : list of int
         The positions of the columns whose gaps are marked.
     cycles_ : list of (int, str)
-        A date's position with each of "day", "week" and "year" that training covers twice.
+        A date's position with each of "day", "week" and "year" that comes round again in training.
     sources_ : array
         For each output column, the position of the input column that it comes from.
     centered_, sparse_output_ : bool
@@ -79,9 +84,11 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         "sparse_output_",
         "marked_",
         "cycles_",
+        "counts_",
     )
     # In model files that do not say.
     sparse_output_ = False
+    counts_: Sequence[np.ndarray] = ()
     marked_: Sequence[int] = ()
     cycles_: Sequence[tuple[int, str]] = ()
 
@@ -96,6 +103,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         mark_missing: bool = False,
         codes: dict[str, dict[str, str]] | None = None,
         date_order: str | None = None,
+        zones: dict[str, str] | None = None,
     ) -> None:
         self.columns = columns
         self.categories = categories
@@ -106,6 +114,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         self.mark_missing = mark_missing
         self.codes = codes
         self.date_order = date_order
+        self.zones = zones
 
     @classmethod
     def for_dataset(
@@ -127,6 +136,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             mark_missing=mark_missing,
             codes=dataset.codes or None,
             date_order=dataset.options.get("date_order"),
+            zones=dataset.zones or None,
         )
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -139,7 +149,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         categorical = [j for j, n in enumerate(self.columns or []) if n in (self.categories or {})]
         self.categorical_ = np.array(categorical, dtype=np.int64)
         self.numeric_ = np.delete(np.arange(n_features), self.categorical_)
-        self.levels_ = [np.unique(_category_codes(X, j)) for j in categorical]
+        found = [np.unique(_category_codes(X, j), return_counts=True) for j in categorical]
+        self.levels_, self.counts_ = [own[0] for own in found], [own[1] for own in found]
         width = len(self.numeric_) + sum(map(len, self.levels_))
         self.sparse_output_ = width > 10 * n_features and X.shape[0] * width > _MOST_DENSE_CELLS
 
@@ -147,7 +158,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         self.mean_, gaps = _means_and_gaps(numeric)
         self.marked_ = self.numeric_[gaps > 0].tolist() if self.mark_missing else []
         dates = [j for j, name in enumerate(self.columns or []) if name in (self.dates or ())]
-        self.cycles_ = [(j, cycle) for j in dates for cycle in _cycles(_column(X, j))]
+        self.cycles_ = [(j, cycle) for j in dates for cycle in cycles_of(_column(X, j))]
         self.centered_ = bool(self.scale) and not sparse.issparse(X)
         self.scale_ = np.ones(len(self.numeric_))
         if self.scale and len(self.numeric_):
@@ -200,6 +211,24 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         out += [f"{names[j]} ({c} {f})" for j, c in self.cycles_ for f in ("sine", "cosine")]
         return np.array(out, dtype=object)
 
+    def rare_levels(self, least: int) -> dict[str, set[str]]:
+        """Each categorical column's values that fewer than `least` training rows have."""
+        rare, names = {}, self.columns or []
+        for j, codes, counts in zip(self.categorical_, self.levels_, self.counts_, strict=False):
+            common, values = set(codes[counts >= least].tolist()), (self.categories or {})[names[j]]
+            rare[names[j]] = {value for code, value in enumerate(values) if code not in common}
+        return rare
+
+    def without_rare_names(self) -> Self:
+        """A copy that names no value of a single row, and so takes such a value for a new one."""
+        hidden, rare = copy(self), self.rare_levels(2)
+        if self.categories:
+            hidden.categories = {
+                name: [f"(rare {i})" if v in rare.get(name, ()) else v for i, v in enumerate(own)]
+                for name, own in self.categories.items()
+            }
+        return hidden
+
     @property
     def sources_(self) -> np.ndarray:
         check_is_fitted(self)
@@ -226,13 +255,11 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     def _added(self, X: Any) -> list[np.ndarray]:
         blocks = [np.isnan(_column(X, j))[:, None].astype(float) for j in self.marked_]
         for j, cycle in self.cycles_:
-            angle = 2 * np.pi * (_column(X, j) / _PERIODS[cycle] % 1)
+            angle = 2 * np.pi * (_column(X, j) / CYCLES[cycle] % 1)
             blocks.append(np.nan_to_num(np.column_stack([np.sin(angle), np.cos(angle)])))
         return blocks
 
     def _table(self, X: np.ndarray) -> Any:
-        import pandas as pd
-
         table = pd.DataFrame(X, columns=self.get_feature_names_out().tolist())
         for column in self.categorical_:
             name, codes = table.columns[column], _category_codes(X, column)
@@ -241,7 +268,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
                 values = [*values, ""]
             table[name] = pd.Categorical.from_codes(codes, values)
         for name in self.dates or []:
-            table[name] = pd.to_datetime((table[name] * 86400).round(), unit="s")
+            table[name] = as_dates(table[name])
         return table
 
     def _fill(self, numeric: Any) -> Any:
@@ -262,16 +289,6 @@ def _means_and_gaps(X: Any) -> tuple[np.ndarray, np.ndarray]:
     else:
         totals, known = np.nansum(X, axis=0), (~np.isnan(X)).sum(axis=0)
     return totals / np.maximum(known, 1), X.shape[0] - known
-
-
-def _cycles(days: np.ndarray) -> list[str]:
-    """The cycles that the dates cover twice, and usually meet at least twice each time round."""
-    days = np.unique(days[~np.isnan(days)])
-    if len(days) < 2:
-        return []
-    step, span = np.median(np.diff(days)), np.ptp(days)
-    # 1.99, since two calendar years can be a little shorter than two mean ones.
-    return [name for name, period in _PERIODS.items() if 2 * step <= period <= (span + step) / 1.99]
 
 
 def _column(X: Any, column: int) -> np.ndarray:

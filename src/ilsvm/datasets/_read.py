@@ -11,7 +11,7 @@ from ilsvm._util.files import PathLike
 from ._column import Column, typed
 from ._dataset import Dataset
 from ._errors import DataError, quote, some, warn_of
-from ._match import encode_inputs, encode_labels, match_columns
+from ._match import encode_inputs, encode_labels, match_columns, zones_of
 from ._measures import MEASURES, read_measure
 from ._numbers import spell
 from ._table import ColumnName, ColumnNames, Options, Table, as_list, frame_table
@@ -195,7 +195,7 @@ def _answers(table: Table, columns: Mapping[str, Any]) -> dict[str, Any]:
         if words := columns["label_values"].get(name):
             codes, new = encode_labels(column.labels(), words)
             if new:
-                raise DataError(f"{column.place()}: {some(new)} is neither of {some(words)}.")
+                raise DataError(f"{column.place()}: {some(new)} is none of {some(words)}.")
             return codes
         is_class = columns["kind"] == "classes"
         return typed(column.labels(), column.place()) if is_class else column.numbers()
@@ -233,7 +233,8 @@ def _inputs(
         table.notes.append(f"The model does not use {some(table.names[j] for j in unused)}.")
     if empty := [table.names[j] for j in features if j in table.blank]:
         table.doubts.append(f"The feature(s) {some(empty)} are empty in every row.")
-    X = encode_inputs(table, features, names, columns["categories"], columns.get("dates") or ())
+    zones = zones_of(columns.get("dates"), columns.get("zones"))
+    X = encode_inputs(table, features, names, columns["categories"], zones)
 
     values = None
     new_tasks: dict[str, str] = {}
@@ -248,7 +249,8 @@ def _inputs(
 
 def _tasks(column: Column, known: list[Any]) -> tuple[np.ndarray, dict[str, str]]:
     """Each row's task as the model spells it, and the place of each task that it lacks."""
-    written, is_text = column.keys("task"), isinstance(known[0], str)
+    written = np.where(column.names == "", "(missing)", column.names)
+    is_text = isinstance(known[0], str)
     codes, new = encode_labels(written, [spell(t) for t in known])
     first_row = dict(zip(*np.unique(written, return_index=True), strict=True))
     values = np.array([*known, "" if is_text else max(known) + 1])[codes.astype(int)]

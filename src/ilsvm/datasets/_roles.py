@@ -11,7 +11,7 @@ from ._match import encode_inputs, match_columns
 from ._measures import MEASURES, read_measure
 from ._screen import Content, content, doubt_digits
 from ._table import Options, Table, fold, stack
-from ._targets import Parts, read_targets
+from ._targets import Parts, read_targets, refuse_rows
 from ._value_labels import Labels, apply_labels, choose_labels
 
 Found = dict[str, set[int]]  # the columns that each option names
@@ -65,6 +65,11 @@ def assign_roles(tables: list[Table], options: Options, **named: Any) -> dict[st
                     _keys(parts[j], role, options),
                     first.names[j],
                 )
+    if "exposure" in fields and "y" in fields:
+        events = (fields["y"].reshape(len(fields["y"]), -1) > 0).any(axis=1)
+        problem = "the count is above zero, so its exposure must be too."
+        with problems.noting():
+            refuse_rows(parts[keys["exposure"]], events & (fields["exposure"] == 0), problem)
     fields["grouping_factors"] = [first.names[j] for j in factors if j in features]
     others = [own[-1].position for j, own in parts.items() if j not in features]
     with problems.noting():
@@ -179,7 +184,7 @@ def _inputs(
         first.notes.append(f"Yes and no are read as 1 and 0 in {some(yes_no)}.")
 
     names = [first.names[j] for j in features]
-    dates = [first.names[j] for j in types if types[j] == "dates"]
+    zones = dict.fromkeys(first.names[j] for j in types if types[j] == "dates")
     matched = [(table, match_columns(table, names, others)) for table in tables[1:]]
     categories = {}
     for j in worded:
@@ -193,11 +198,12 @@ def _inputs(
         with problems.noting():
             options.check(columns[j].place(), "List the column in `ignore`. ", **size)
         categories[first.names[j]] = sorted(values)
-    X = encode_inputs(first, features, names, categories, dates, columns)
+    X = encode_inputs(first, features, names, categories, zones, columns)
     for table, positions in matched:
         table.date_order = first.date_order
-        X = stack([X, encode_inputs(table, positions, names, categories, dates)], axis=0)
-    return {"X": X, "feature_names": names, "categories": categories, "dates": dates}
+        X = stack([X, encode_inputs(table, positions, names, categories, zones)], axis=0)
+    described = {"categories": categories, "dates": list(zones), "zones": zones}
+    return {"X": X, "feature_names": names} | described
 
 
 def summarise(dataset: Any) -> list[str]:
@@ -216,6 +222,7 @@ def summarise(dataset: Any) -> list[str]:
         notes.append(f"{missing.sum()} feature value(s) are missing, in {where}.")
     if unknown := int((~dataset.labeled).sum()):
         lack = "no known target" + " or no weight" * (dataset.weight is not None)
+        lack += " or no exposure" * (dataset.exposure is not None)
         notes.append(f"{unknown} row(s) have {lack}: they are kept, but never scored.")
     if dataset.y.ndim == 2 and (unknown := int(np.isnan(dataset.y[dataset.labeled]).sum())):
         notes.append(f"{unknown} target value(s) in other rows are unknown.")

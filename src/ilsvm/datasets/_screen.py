@@ -5,6 +5,8 @@ from typing import Literal
 
 import numpy as np
 
+from ilsvm.tabular import same_number
+
 from ._column import Column, distinct, nearly_unique
 from ._dates import MONTH_AND_NUMBER, holds_dates
 from ._errors import DataError, quote
@@ -97,6 +99,17 @@ def _screen_numbers(column: Column, may_leave: bool) -> Content:
     elif table.decimal == "," and lists_codes(column.values[:1000].dropna().astype(str).tolist()):
         doubt = f"{quote(name)} is read as decimals, but could be lists of codes."
         remedy = "If so, list it in `categorical`, and if not in `numeric`."
+    elif column.is_text and (alike := _spelt_twice(column, values)):
+        doubt = f"In {quote(name)}, {quote(alike[0])} and {quote(alike[1])} are read as one number."
+        remedy = "If they are two codes, list it in `categorical`, and if not in `numeric`."
     if doubt:
         table.doubts.append(f"{doubt} {remedy}")
     return "numbers"
+
+
+def _spelt_twice(column: Column, values: np.ndarray) -> list[str]:
+    """Such as 250.1 and 250.10, or 7 and 007, among the first rows."""
+    if 2 * len(np.unique(values := values[:2000])) >= len(values):  # codes come again and again
+        return []
+    cells = dict(zip(column.values[:2000].str.strip().tolist(), values, strict=True))
+    return same_number(list(cells), np.array([*cells.values()]))

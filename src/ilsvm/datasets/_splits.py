@@ -254,11 +254,10 @@ def given_split(
 
 def _row_list(source: Path | Sequence[int], n_rows: int) -> np.ndarray:
     if isinstance(source, Path):
-        from charset_normalizer import from_path
+        from ilsvm._util.text import encoding_of
 
-        lines = str(
-            from_path(source, cp_isolation=["utf_8", "utf_16", "utf_32"]).best()
-        ).splitlines()
+        raw = source.read_bytes()
+        lines = raw.decode(encoding_of(raw), "replace").splitlines()
         items = [
             (f"{source}, line {number}", word)
             for number, line in enumerate(lines, 1)

@@ -9,8 +9,9 @@ import numpy as np
 
 from ._column import TRUTH_WORDS, Column, distinct, is_yes_no, merge_case, nearly_unique, typed
 from ._errors import DataError, Problems, quote, some
-from ._numbers import lists_codes
-from ._table import Options
+from ._match import encode_labels
+from ._numbers import lists_codes, spell
+from ._table import Options, tidy
 
 Parts = list[Column]  # a column of the training table, and of the test table if there is one
 
@@ -38,7 +39,7 @@ def read_targets(targets: list[Parts], has_task: bool, options: Options) -> dict
     elif kind == "classes" and len(targets) > 1:
         raise DataError(f"{table.source}: `kind` classes takes one target, not {len(targets)}.")
     elif options.subkind == "ordinal":
-        y = _grades(targets[0], options)[:, None]
+        y = _grades(targets[0], words, options)[:, None]
     elif kind == "classes":
         y = _classes(targets[0], words, options)[:, None]
     elif len(targets) == 1 and (lists := _lists(values := _written(targets[0]), asked=True)):
@@ -76,10 +77,15 @@ def _counts(parts: Parts) -> np.ndarray:
     return y
 
 
-def _grades(parts: Parts, options: Options) -> np.ndarray:
+def _grades(parts: Parts, words: dict[str, list[str]], options: Options) -> np.ndarray:
     """Words would be ordered by their spelling, which is seldom what they mean."""
-    remedy = " Ordered classes must be numbered in their order."
-    y = np.concatenate([column.numbers(remedy) for column in parts])
+    remedy = " Number the grades in their order, or save them as an ordered factor."
+    if (grades := parts[0].grades) is not None and grades.dtype.kind not in "iu":
+        order = words[parts[0].name] = [tidy(spell(grade)) for grade in grades]
+        y = encode_labels(_written(parts), order)[0]
+        refuse_rows(parts, y == len(order), f"this is none of the grades {some(order)}.")
+    else:
+        y = np.concatenate([column.numbers(remedy) for column in parts])
     refuse_rows(parts, y % 1 > 0, f"this class is not a whole number.{remedy}")
     options.check(parts[0].place(), classes=len(np.unique(y)))
     return y if np.isnan(y).any() else y.astype(np.int64)

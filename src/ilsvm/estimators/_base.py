@@ -44,11 +44,11 @@ class TruncationWarning(UserWarning):
 class Saveable:
     """A model file keeps the parameters, and the attributes that each class lists in `_stored`."""
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the fitted model to a NetCDF file that `ilsvm.load_model` reads."""
+    def save(self, path: str | os.PathLike[str], *, keep_rows: bool = False) -> None:
+        """Write the fitted model to a file that `ilsvm.load_model` reads; see `save_model`."""
         from ilsvm.storage import save_model  # late, because storage sits above the estimators
 
-        save_model(self, path)
+        save_model(self, path, keep_rows=keep_rows)
 
 
 class LatentSVM(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):

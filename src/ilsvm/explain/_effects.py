@@ -12,12 +12,12 @@ from ilsvm._util.arrays import Array
 from ._cases import TASK, Cases, Predictor
 from ._groups import Change
 from ._importance import mean_defined
-from ._names import level, text
+from ._names import LEAST_ROWS, level, text
 from ._weights import mean_of_others
 
 _POINTS = 12
 _POOLED_ROWS = 10  # a point's noise is drawn towards the common one as by this many rows
-_TASK_CELLS, _LEAST_ROWS = 5000, 20  # rows × tasks to predict at once: many tasks get fewer rows
+_TASK_CELLS, _TASK_ROWS = 5000, 20  # rows × tasks to predict at once: many tasks get fewer rows
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def grid_of(values: Array, levels: list[str] | None) -> tuple[Array, list[Any]]:
     """Values that occur: the commonest categories, or quantiles from 5% to 95%."""
     if levels is not None:
         grid, counts = np.unique(values, return_counts=True)
-        known = ~(grid >= len(levels))
+        known = ~(grid >= len(levels)) & (counts >= LEAST_ROWS)
         grid = np.sort(grid[known][np.argsort(-counts[known], kind="stable")[:_POINTS]])
         return grid, [level(levels, code) for code in grid]
     values = values[~np.isnan(values)]
@@ -138,7 +138,7 @@ def task_departures(
     fit: Predictor, rows: Cases, tasks: Array, curves: list[Curve], outputs: list[str]
 ) -> pd.DataFrame:
     """The same rows predicted as each task: their mean output, and each column's effect on it."""
-    rows = rows.take(np.arange(min(len(rows), max(_TASK_CELLS // len(tasks), _LEAST_ROWS))))
+    rows = rows.take(np.arange(min(len(rows), max(_TASK_CELLS // len(tasks), _TASK_ROWS))))
 
     found = [fit.means_at(rows, TASK, tasks)]
     for c in curves:

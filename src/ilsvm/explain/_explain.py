@@ -1,5 +1,6 @@
 """From a fitted model, and perhaps some rows, to its explanation."""
 
+from collections import Counter
 from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
@@ -13,7 +14,7 @@ from ilsvm.datasets import Preprocessor
 from ._cases import TASK
 from ._explanation import Explanation
 from ._given import check_rows, per_row, truth_matrix
-from ._names import has_task_per_row, name_inputs, text
+from ._names import LEAST_ROWS, name_inputs, text
 from ._subject import Given, Subject
 from ._trials import Trials
 from ._weights import column_weights, latent_groups, linear_departures, other_members, overlaps
@@ -100,7 +101,7 @@ def explain_model(
         limits = (refits, max_inputs, max_rows)
         given = subject.read(X, targets=y is None or group is None, **by_row)
         others = _from_rows(found, subject, given, limits, rng) or others
-    elif has_task_per_row(parts.core) and len(found.coefficients.columns) > 1:
+    elif parts.traits.tasks is not None and len(found.coefficients.columns) > 1:
         weightiest = found.importance.index[:6].tolist()
         found.tasks = linear_departures(parts.core, names, found.facts["outputs"][0], weightiest)
     groups = found.latent_features
@@ -122,32 +123,33 @@ def _own_names(y: Any) -> list[str]:
 
 def _from_the_model(subject: Subject) -> Explanation:
     parts, names, kind, outputs = subject.parts, subject.names, subject.kind, subject.outputs
-    core = parts.core
+    core, traits, first = parts.core, parts.traits, parts.first
     weights = column_weights(core, names).sort_values(ascending=False, kind="stable")
     found = Explanation(weights.to_frame("weight"), latent_groups(core, names))
-    family = getattr(core, "loss", None) if kind == "regression" else "binary"
     found.facts = {
         "estimator": type(core).__name__,
         "kind": kind,
         "outputs": outputs,
         "targets": subject.targets,
-        "family": family if family in ("binary", "poisson", "gamma") else "normal",
+        "family": traits.family,
         "validation": subject.extras.get("validation"),
         "scale": "prediction" if kind == "regression" else "decision value",
-        "inputs": len(names.columns) - (getattr(core, "task_column", None) is not None),
+        "inputs": len(names.columns) - (traits.task_column is not None),
         "task_name": subject.task_name,
         "group_name": subject.columns.get("group") or "(group)",
-        "task_count": len(core.tasks_) if has_task_per_row(core) else 0,
+        "task_count": 0 if traits.tasks is None else len(traits.tasks),
         "traced": names.traced,
         "rescaled": any(not isinstance(s, Preprocessor) or s.scale for s in parts.steps),
-        "selects": not hasattr(core, "encoder_coef_"),
-        "other_paths": getattr(core, "include_inputs", True),
+        "selects": traits.form != "codes",
+        "other_paths": traits.direct_inputs,
         "rows": 0,
         "refits": 0,
+        "task_rows": {},
+        "private": [],
+        "rare": first.rare_levels(LEAST_ROWS) if isinstance(first, Preprocessor) else {},
     }
-    if hasattr(core, "coef_"):
-        found.facts["centred"] = bool(core.centre_.any())
-        headings = [*map(text, core.tasks_.tolist())] if has_task_per_row(core) else outputs
+    if traits.form == "linear":
+        headings = outputs if traits.tasks is None else [*map(text, traits.tasks.tolist())]
         labels = [names.source, [level or "" for level in names.level]]
         found.coefficients = pd.DataFrame(core.coef_.T, pd.MultiIndex.from_arrays(labels), headings)
     return found
@@ -164,9 +166,9 @@ def _from_rows(
     (refits, max_inputs, max_rows), names = limits, subject.names
     core, facts = subject.parts.core, found.facts
     rows, layout = check_rows(subject.parts, names, given.X, given.task)
-    given = _checked(given, len(rows), getattr(core, "time_ordered", False))
-    if given.weight is not None:  # a row of no weight is no row
-        counted = np.flatnonzero(given.weight)
+    given = _checked(given, len(rows), subject.parts.traits.time_ordered)
+    if sizes := [v for v in (given.weight, given.exposure) if v is not None]:
+        counted = np.flatnonzero(np.all(sizes, axis=0))  # a row with none of either says nothing
         rows = rows.take(counted)
         given = Given(None, *(None if v is None else v[counted] for v in given[1:]))
     model, truth = subject.predictor(layout), None
@@ -193,11 +195,14 @@ def _from_rows(
         )
     if rows.task is not None:
         columns[facts["task_name"]] = TASK
+        facts["task_rows"] = Counter(map(text, rows.task.tolist()))
         if new := np.sum(~pd.Index(rows.task).isin(core.tasks_)):
             found.notes.append(
                 f"{new} row(s) are of tasks that the model never saw. It predicts them from what "
                 "the tasks share, and the refits may learn from them."
             )
+    if given.group is not None:
+        facts["private"] = [facts["group_name"], *trials.naming_groups(columns)]
     trials.add_importance(found, columns, max_rows)
     trials.add_effects(found, columns, subject.levels(layout), subject.dates(layout))
     facts |= {
@@ -218,12 +223,10 @@ def _checked(given: Given, n_rows: int, time_ordered: bool) -> Given:
     by_row = {
         k: per_row(k, v, n_rows) for k, v in given._asdict().items() if k != "X" and v is not None
     }
-    for name, least in (("weight", "at least"), ("exposure", "above")):
-        if name in by_row:
-            values = by_row[name] = by_row[name].astype(float)
-            allowed = values >= 0 if name == "weight" else values > 0
-            if not (allowed.all() and np.isfinite(values).all() and values.any()):
-                raise ValueError(f"Each {name} must be a number {least} 0, and not all may be 0.")
+    for name in {"weight", "exposure"} & by_row.keys():
+        values = by_row[name] = by_row[name].astype(float)
+        if not ((values >= 0).all() and np.isfinite(values).all() and values.any()):
+            raise ValueError(f"Each {name} must be a number at least 0, and not all may be 0.")
     if time_ordered or "time" in by_row:
         by_row["time"] = np.unique(by_row.get("time", np.arange(n_rows)), return_inverse=True)[1]
     return given._replace(**by_row)

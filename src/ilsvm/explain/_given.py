@@ -12,7 +12,7 @@ from ilsvm._util.arrays import Array
 from ilsvm.datasets import some
 
 from ._cases import Cases
-from ._names import Names, has_task_per_row, task_position, text
+from ._names import Names, task_position, text
 from .parts import Parts
 
 
@@ -48,8 +48,7 @@ def check_rows(parts: Parts, names: Names, X: Any, task: Any) -> tuple[Cases, La
     named = hasattr(parts.first, "feature_names_in_") and not names.categories
     values: dict[str, Any] = {}
     dates: dict[str, Any] = {}
-    encoder = getattr(parts.first, "encoder_", None)  # a kernel model may take numbers for codes
-    codes = [names.seen[j] for j in encoder.categories] if encoder else []
+    codes = [] if parts.steps else [names.seen[j] for j in parts.traits.categories]
     dense = not sparse.issparse(X)
     if hasattr(X, "iloc") or (dense and (codes or np.asarray(X).dtype.kind == "O")):
         X, values, dates = _coded(X, names.columns, named, codes)
@@ -57,12 +56,12 @@ def check_rows(parts: Parts, names: Names, X: Any, task: Any) -> tuple[Cases, La
     if X.shape[1] != len(names.columns):
         raise ValueError(f"X has {X.shape[1]} columns, but the model takes {len(names.columns)}.")
     rows, task_at = Cases(X, None if task is None else per_row("task", task, X.shape[0])), None
-    if (column := getattr(parts.core, "task_column", None)) is not None:
+    if (column := parts.traits.task_column) is not None:
         if task is not None:
             raise ValueError("The model takes its task from a column of X. Leave out task=.")
         if column in names.columns or not parts.steps:
-            task_at = task_position(parts.core, names.columns)
-    elif has_task_per_row(parts.core) and task is None:
+            task_at = task_position(column, names.columns)
+    elif parts.traits.tasks is not None and task is None:
         raise ValueError("This model was fitted with tasks, so it needs task= to be explained.")
     if task_at is not None:
         task, words = rows.column(task_at), values.get(names.columns[task_at])

@@ -11,6 +11,7 @@ from ilsvm.datasets import Preprocessor, numbered, spell
 from .parts import Parts
 
 MISSING = "(missing)"
+LEAST_ROWS = 5  # a page names no level with fewer
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def name_inputs(parts: Parts, given: Sequence[str] | None = None) -> Names:
             seen = _names_out(step, seen)
     else:
         seen = numbered("step output ", width)
-    if (position := task_position(parts.core, seen)) is not None:
+    if (position := task_position(parts.traits.task_column, seen)) is not None:
         seen = seen[:position] + seen[position + 1 :]
     indicators = {}
     if isinstance(first, Preprocessor):
@@ -70,16 +71,11 @@ def _names_out(step: Any, names: list[str]) -> list[str]:
     return [str(name) for name in step.get_feature_names_out(np.array(fitted_with, dtype=object))]
 
 
-def task_position(core: Any, names: list[str]) -> int | None:
+def task_position(column: int | str | None, names: list[str]) -> int | None:
     """Where among the estimator's inputs the task stands, if it does."""
-    column = getattr(core, "task_column", None)
     if column is None:
         return None
     return names.index(column) if isinstance(column, str) else column % len(names)
-
-
-def has_task_per_row(core: Any) -> bool:
-    return bool(getattr(core, "own_rows_", False))
 
 
 def text(value: Any) -> str:

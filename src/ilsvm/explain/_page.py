@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy import stats
 
-from ._names import short
+from ._names import LEAST_ROWS, short
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00")
@@ -48,7 +48,7 @@ def render(found: Any) -> str:
         importance=_importance(found.importance),
         panels=_panels(found.effects, facts) if len(found.effects) else [],
         slopes=_slopes(found) if len(found.coefficients) and not facts["rows"] else None,
-        latent=_latent(found.latent_features),
+        latent=_latent(found.latent_features, facts),
         groups=_groups(found),
         by_output=_by_output(found) if found.importance_by_output.shape[1] > 1 else None,
     )
@@ -163,9 +163,10 @@ def _draw(lines: list[pd.DataFrame], limits: list[float], percent: bool) -> str:
 
 
 def _slopes(found: Any) -> dict[str, Any]:
-    """The weightiest inputs' slopes: for each target, or their mean and range over many."""
-    table = found.coefficients.loc[found.importance.index[:15]].head(40)
-    if table.shape[1] > _MOST_OUTPUTS:
+    """The weightiest inputs' slopes: for each target, or their mean and range over tasks."""
+    table = found.coefficients.loc[found.importance.index[:15]]
+    table = table[[_may_name(name, level, found.facts) for name, level in table.index]].head(40)
+    if table.shape[1] > _MOST_OUTPUTS or found.facts["task_count"]:
         table = table.agg(["mean", "min", "max"], axis=1)
         table.columns = ["Mean", "Lowest", "Highest"]
     return {
@@ -174,7 +175,13 @@ def _slopes(found: Any) -> dict[str, Any]:
     }
 
 
-def _latent(groups: pd.DataFrame) -> list[dict[str, Any]]:
+def _may_name(column: str, level: Any, facts: dict[str, Any]) -> bool:
+    return column not in facts["private"] and level not in facts["rare"].get(column, ())
+
+
+def _latent(groups: pd.DataFrame, facts: dict[str, Any]) -> list[dict[str, Any]]:
+    named = [_may_name(*pair, facts) for pair in zip(groups["input"], groups["level"], strict=True)]
+    groups = groups.assign(level=groups["level"].where(np.array(named, bool)))
     return [
         {
             "number": feature,
@@ -191,15 +198,18 @@ def _groups(found: Any) -> list[dict[str, Any]]:
     """For each output its variance shares, and each factor's levels, the furthest out first."""
     table, tasks, task_name = found.groups, found.tasks, found.facts["task_name"]
     if table.empty:
-        if tasks.empty:
+        if tasks.empty or not found.facts["rows"]:
             return []
         table = tasks[tasks["change"] == ""].rename(columns={"task": "level"})
         mean = table.groupby("output")["value"].transform("mean")
-        table = table.assign(factor=task_name, effect=table["value"] - mean, rows=np.nan)
+        count = [found.facts["task_rows"].get(level, 0) for level in table["level"]]
+        table = table.assign(factor=task_name, effect=table["value"] - mean, rows=count)
     odd, sections = _odd_slopes(tasks) if len(tasks) else {}, []
     for output, own in table.groupby("output", sort=False):
         factors = []
         for name, levels in own.groupby("factor", sort=False):
+            if name in found.facts["private"] or (levels := _pooled(levels)).empty:
+                continue
             slopes = odd.get(output, {}) if name == task_name else {}
             order = np.lexsort([-levels["effect"].abs(), ~levels["level"].isin(slopes)])
             shown = levels.iloc[order[:_MOST_LEVELS]]
@@ -218,6 +228,17 @@ def _groups(found: Any) -> list[dict[str, Any]]:
             shares = list(zip(parts["source"], bars, parts["variance"] ** 0.5, strict=True))
         sections.append({"output": output, "shares": shares, "factors": factors})
     return sections
+
+
+def _pooled(levels: pd.DataFrame) -> pd.DataFrame:
+    """Small levels as one, without their names: the effect of a few rows is about a few people."""
+    kept, small = (levels[(levels["rows"] < LEAST_ROWS) == wanted] for wanted in (False, True))
+    if (total := small["rows"].sum()) < LEAST_ROWS:
+        return kept
+    share = small["rows"] / total
+    pool = {"level": f"({len(small)} with under {LEAST_ROWS} rows each)", "rows": total}
+    pool |= {"effect": share @ small["effect"], "margin": np.linalg.norm(share * small["margin"])}
+    return pd.DataFrame([*kept.to_dict("records"), pool])
 
 
 def _odd_slopes(tasks: pd.DataFrame) -> dict[str, dict[str, dict[str, Any]]]:

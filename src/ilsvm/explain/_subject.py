@@ -8,14 +8,13 @@ from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from sklearn.base import is_regressor
 
 from ilsvm.datasets import Preprocessor, numbered, read_inputs
 from ilsvm.storage import read_model_file
 
 from ._cases import Predictor
 from ._given import Layout
-from ._names import Names, day, has_task_per_row, level, name_inputs, text
+from ._names import Names, day, level, name_inputs, text
 from ._weights import column_weights
 from .parts import Parts, described, our_parts
 
@@ -62,7 +61,7 @@ class Subject:
             feature_names = columns["features"] if columns else getattr(X, "columns", None)
         columns = columns or {}
         targets = list(targets or columns.get("targets") or [])
-        if targets and len(targets) != (count := _count_targets(parts.core)):
+        if targets and len(targets) != (count := parts.traits.n_targets):
             raise ValueError(f"The model has {count} target(s), but {len(targets)} are named.")
         return cls(parts, name_inputs(parts, feature_names), columns, extras, targets)
 
@@ -72,39 +71,35 @@ class Subject:
         if not (self.columns and hasattr(X, "iloc")):
             return Given(X, **given)
         columns = self.columns | ({"task": None} if "task" in given else {})
-        tasks = getattr(self.parts.core, "tasks_", None)
-        read = read_inputs(X, columns, tasks=tasks, targets=targets)
+        read = read_inputs(X, columns, tasks=self.parts.traits.tasks, targets=targets)
         return Given(**{name: getattr(read, name) for name in Given._fields} | given)
 
     @property
     def classes(self) -> np.ndarray | None:
-        """The values that a target can take. A label matrix's `classes_` number its columns."""
-        core = self.parts.core
-        if is_regressor(core):
-            return None
-        return np.asarray(core.label_values_ if hasattr(core, "label_values_") else core.classes_)
+        return self.parts.traits.classes
 
     @property
     def kind(self) -> str:
         if self.classes is None:
             return "regression"
-        several = _count_targets(self.parts.core) == 1 and len(self.classes) > 2
+        several = self.parts.traits.n_targets == 1 and len(self.classes) > 2
         return "classes" if several else "labels"
 
     @property
     def outputs(self) -> list[str]:
-        count = _count_targets(self.parts.core)
+        count = self.parts.traits.n_targets
         names = self.targets or (["y"] if count == 1 else numbered("y", count))
         if self.classes is None:
             return names
-        if self.kind == "classes":
-            return [f"{names[0]} = {text(value)}" for value in self.classes.tolist()]
         words, yes = self.columns.get("label_values", {}), text(self.classes.tolist()[-1])
+        if self.kind == "classes":
+            grades = words.get(names[0])
+            return [f"{names[0]} = {grades[int(v)] if grades else text(v)}" for v in self.classes]
         return [f"{name} = {words.get(name, [yes])[-1]}" for name in names]
 
     @property
     def task_name(self) -> str:
-        name = self.columns.get("task") or getattr(self.parts.core, "task_column", None)
+        name = self.columns.get("task") or self.parts.traits.task_column
         if isinstance(name, str):
             return name
         return "(task)" if "task" in self.names.columns else "task"
@@ -136,9 +131,3 @@ class Subject:
         """For each input that is not a number, what turns its code into the user's text."""
         levels = {name: partial(level, values) for name, values in self.levels(layout).items()}
         return {**levels, **dict.fromkeys(self.dates(layout), day)}
-
-
-def _count_targets(core: Any) -> int:
-    if hasattr(core, "n_outputs_"):
-        return core.n_outputs_
-    return len(core.tasks_) if hasattr(core, "tasks_") and not has_task_per_row(core) else 1

@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -89,6 +90,12 @@ class Trials:
         X = SimpleImputer(keep_empty_features=True).fit_transform(rows.X)
         return np.max([np.abs(r_regression(X, output)) for output in self.model(rows).T], axis=0)
 
+    def naming_groups(self, columns: dict[str, int]) -> list[str]:
+        """The columns that have one value for each group, and so say which group a row is."""
+        codes = pd.factorize(self.group)[0]
+        same = ((pd.factorize(self.rows.column(j))[0] == codes).all() for j in columns.values())
+        return list(compress(columns, same))
+
     def add_importance(self, found: Explanation, columns: dict[str, int], most: int) -> None:
         usable = np.arange(len(self.rows))
         if self.truth is not None:
@@ -145,7 +152,8 @@ class Trials:
         for name in ranked:
             grid, labels = grid_of(self.rows.column(columns[name]), levels.get(name))
             labels = [pd.Timestamp(day(at)) for at in grid] if name in dates else labels
-            if len(grid) > 1 and name not in factors:
+            names_groups = name in levels and name in found.facts["private"]
+            if len(grid) > 1 and name not in factors and not names_groups:
                 curves.append(curve(self.model, rows, name, columns[name], grid, labels))
             if len(curves) == _CURVES:
                 break
@@ -188,13 +196,11 @@ class Trials:
             neutral = neutral.with_column(
                 j, values[np.full(len(codes), np.bincount(codes).argmax())]
             )
-        if self.given.group is not None:
-            codes = pd.factorize(self.group)[0]
-            if not any((pd.factorize(other)[0] == codes).all() for other in factors.values()):
-                factors[facts["group_name"]] = np.array([*map(text, self.group.tolist())], object)
+        if self.given.group is not None and not factors.keys() & facts["private"]:
+            factors[facts["group_name"]] = np.array([*map(text, self.group.tolist())], object)
         if not factors:
             return
-        family, core = facts["family"], self.model.parts.core
+        family, sampling = facts["family"], not self.model.parts.traits.counted
         score = np.zeros(self.truth.shape)
         if self.refits and self.given.time is None:  # or many rows would have no held-out score
             # No fold holds out a task's only row, so any refit serves for that.
@@ -203,8 +209,6 @@ class Trials:
             score = logit(score.clip(1e-4, 1 - 1e-4))
         elif family in ("poisson", "gamma"):
             score = np.log(score.clip(1e-12))
-        weighs = getattr(core, "weight_type", "auto")
-        sampling = weighs == "sampling" or (weighs == "auto" and bool((self.weight % 1).any()))
         changes, tables = [one.change(self.rows.column(one.column)) for one in curves], []
         for m, output in enumerate(facts["outputs"][:_MOST_OUTPUTS]):
             y = self.truth[:, m]

@@ -8,32 +8,13 @@ import pandas as pd
 from ilsvm._util.arrays import Array
 
 from ._names import Names, text
-
-_STEEPEST = 0.25  # the slope of a sigmoid at its middle
+from ._traits import shares, traits_of
 
 
 def column_weights(core: Any, names: Names) -> pd.Series:
     """Each column's share of the model's weight. A column of categories adds up its indicators."""
-    if hasattr(core, "feature_relevance_"):
-        weights = core.feature_relevance_
-    else:
-        members = core.estimators_ or [core]
-        squares = np.mean([_slopes(member) for member in members], axis=0) ** 2
-        weights = _shares(squares).mean(axis=0)  # outputs may differ in their units
-    return pd.Series(_shares(weights), names.source).groupby(level=0, sort=False).sum()
-
-
-def _slopes(core: Any) -> Array:
-    """Outputs × scaled inputs. iLSVM is not linear, so its codes are taken at their steepest."""
-    if hasattr(core, "coef_"):
-        return core.coef_ * core.scale_
-    reading = _STEEPEST * core.encoder_coef_ if core.encoder_coef_.size else core.components_
-    return core.input_coef_ + core.latent_coef_ @ reading
-
-
-def _shares(values: Array) -> Array:
-    total = values.sum(axis=-1, keepdims=True)
-    return values / np.where(total > 0, total, 1.0)
+    weights = shares(traits_of(core).input_weights)
+    return pd.Series(weights, names.source).groupby(level=0, sort=False).sum()
 
 
 def latent_groups(core: Any, names: Names) -> pd.DataFrame:
@@ -43,9 +24,7 @@ def latent_groups(core: Any, names: Names) -> pd.DataFrame:
     """
     components = core.components_
     size = np.abs(components)
-    strength = size.sum(axis=1)
-    if hasattr(core, "latent_coef_"):
-        strength = np.linalg.norm(core.latent_coef_, axis=0) * np.linalg.norm(size, axis=1)
+    strength = traits_of(core).feature_strengths
     active = _active(core)
     records = [
         (k + 1, names.source[j], names.level[j], components[k, j])
@@ -84,7 +63,7 @@ def _members(groups: pd.DataFrame) -> dict[Any, set]:
 
 def other_members(core: Any) -> list[Any]:
     """The fits of an ensemble, but the one whose features the model shows as its own."""
-    members = list(getattr(core, "estimators_", []))
+    members = traits_of(core).members
     shown = [np.array_equal(m.components_, core.components_) for m in members]
     return [m for i, m in enumerate(members) if i != np.argmax(shown)]
 

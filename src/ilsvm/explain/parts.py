@@ -1,12 +1,16 @@
 """A fitted model, taken out of its pipelines, searches and wrappers."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from ilsvm.datasets import Preprocessor
+from ilsvm.estimators import KernelLatentSVM, LatentSVM
+
+from ._traits import Traits, traits_of
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,10 @@ class Parts:
         """The part that takes the user's columns."""
         return self.steps[0] if self.steps else self.core
 
+    @cached_property
+    def traits(self) -> Traits:
+        return traits_of(self.core)
+
     def head_inputs(self, X: Any) -> Any:
         """A pipeline would not hand `task=` on to every method, so its steps are run here."""
         return _transform(self.steps[: self.outer], X)
@@ -35,7 +43,7 @@ class Parts:
 
     def serve_new_tasks(self) -> None:
         """From now on, predict a task that the fit did not see from what the tasks share."""
-        if hasattr(self.core, "handle_unknown_task"):
+        if self.traits.tasks is not None:
             self.core.handle_unknown_task = "shared"
 
 
@@ -59,10 +67,8 @@ def take_apart(model: Any) -> Parts:
 def our_parts(model: Any) -> Parts:
     """The parts of one of this package's fitted models. Any other is refused."""
     parts = take_apart(model)
-    if not any(kind.__module__.startswith("ilsvm.estimators") for kind in type(parts.core).__mro__):
+    if not isinstance(parts.core, LatentSVM | KernelLatentSVM):
         raise TypeError(f"Expected a fitted iLSVM or MT-iLSVM, got {type(parts.core).__name__}.")
-    if not hasattr(parts.core, "predict"):
-        raise TypeError(f"{type(parts.core).__name__} is a step, not a model that predicts.")
     check_is_fitted(parts.core)
     return parts
 
@@ -74,7 +80,7 @@ def described(step: Preprocessor) -> dict[str, Any]:
         "categories": step.categories or {},
         "dates": step.dates,
     }
-    inputs |= {"codes": step.codes, "options": {"date_order": step.date_order}}
+    inputs |= {"zones": step.zones, "codes": step.codes, "options": {"date_order": step.date_order}}
     return inputs | {"targets": [], "label_values": {}, "task": None}
 
 

@@ -18,7 +18,8 @@ from sklearn.base import is_regressor
 from ilsvm._util.arrays import Array
 from ilsvm.estimators import encode_classes, target_array
 
-from ._names import has_task_per_row, name_inputs, short
+from ._names import name_inputs, short
+from ._traits import traits_of
 from ._weights import column_weights
 from .parts import our_parts
 
@@ -32,7 +33,7 @@ def plot_objective(model: Any) -> Figure:
     """The objective after each iteration, with a line for each member of an ensemble."""
     model = our_parts(model).core
     figure, axes = _figure()
-    for member in getattr(model, "estimators_", None) or [model]:
+    for member in traits_of(model).members or [model]:
         history = member.objective_history_
         axes.plot(np.arange(1, len(history) + 1), history, ".-", color=_INK, alpha=0.8, ms=4)
     partial = not (model.joint or _is_kernel(model))
@@ -49,8 +50,7 @@ def plot_feature_usage(model: Any) -> Figure:
     axes.bar(np.arange(1, len(usage) + 1), usage, color=_INK)
     axes.set(xlabel="Latent feature", ylabel=f"Share of {users} using it")
     axes.set_xlim(0.4, max(len(usage), 3) + 0.6)  # a lone bar would fill the picture
-    limit = f", of at most {model.truncation}" if hasattr(model, "truncation") else ""
-    axes.set_title(f"{model.n_active_features_} active{limit}")
+    axes.set_title(f"{model.n_active_features_} active, of at most {model.truncation}")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     return figure
 
@@ -91,7 +91,7 @@ def plot_components(
         _heatmap(right, model.latent_coef_.T, "Weight", signed=True)
         right.set(title="Weights on the latent features", xlabel="Class" if signed else "Task")
         outputs = model.classes_ if signed else model.tasks_
-        if not (signed or has_task_per_row(model)):
+        if not (signed or (traits_of(model).tasks is not None)):
             outputs = _targets(target_names, outputs)
         _name_ticks(right.xaxis, outputs, rotation=90)
     return figure
@@ -153,12 +153,12 @@ def _targets(given: Labels, default: Any) -> Any:
 
 
 def _is_kernel(model: Any) -> bool:
-    return not hasattr(model, "latent_coef_")
+    return traits_of(model).form == "kernel"
 
 
 def _selects_inputs(model: Any) -> bool:
     """Whether Z has a row for each input, and not for each example."""
-    return _is_kernel(model) or hasattr(model, "tasks_")
+    return traits_of(model).form != "codes"
 
 
 def _figure(height: float = 3.6) -> tuple[Figure, Axes]:

@@ -2,6 +2,9 @@
 
 Matrices are C-ordered, and a symmetric one is read from its upper triangle. LAPACK sees the
 transpose, so its lower factor is our R, with A = RᵀR.
+
+Integers are passed in 64 bits. A build of scipy that takes 32 reads their low half, which comes
+first on every supported processor.
 """
 
 import ctypes
@@ -25,15 +28,15 @@ def _routine(library: str, name: str, count: int) -> Callable:
 
 def _call(library: str, name: str, *arguments: Any) -> int:
     """A matrix stands for its address and its leading dimension. Returns LAPACK's `info`."""
-    info, passed = ctypes.c_int(), list[Any]()
+    info, passed = ctypes.c_int64(), list[Any]()
     for value in arguments:
         if isinstance(value, np.ndarray):
             leading = max(value.strides[0] // 4, value.shape[1], 1)
-            passed += [value.ctypes.data, ctypes.byref(ctypes.c_int(leading))]
+            passed += [value.ctypes.data, ctypes.byref(ctypes.c_int64(leading))]
         elif isinstance(value, bytes):
             passed.append(value)
         else:
-            kind = ctypes.c_float if isinstance(value, float) else ctypes.c_int
+            kind = ctypes.c_float if isinstance(value, float) else ctypes.c_int64
             passed.append(ctypes.byref(kind(value)))
     passed += [ctypes.byref(info)] * (library == "lapack")
     _routine(library, name, len(passed))(*passed)

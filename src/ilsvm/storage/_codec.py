@@ -3,14 +3,22 @@
 import inspect
 import math
 import re
+from collections.abc import Callable, KeysView, Mapping
 from dataclasses import fields, is_dataclass
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 from typing import Any
+from uuid import UUID
 
 import numpy as np
+import pandas as pd
+from pandas.api.extensions import ExtensionArray
 from scipy import sparse
+from sklearn.pipeline import Pipeline
 
 from ilsvm.core.terms.base import Term, UnsavedTerm
 
+from ._pipeline import ModelPipeline
 from ._schema import CLASSES, RECORDS, named, record_name
 from .format1.model import adapt
 
@@ -18,6 +26,18 @@ from .format1.model import adapt
 _NOT_SAVED = {"_metadata_request"}
 # scikit-learn sets these on any estimator, so no class has to declare them.
 _ALWAYS_SAVED = ("n_features_in_", "feature_names_in_", "_sklearn_output_config")
+# What else may name a task or a class: its type, its plain parts, and what joins them again.
+_LABELS: dict[str, tuple[type, Callable[[Any], list], Callable]] = {
+    "period": (pd.Period, lambda v: [v.start_time.isoformat(), v.freqstr], pd.Period),
+    "interval": (pd.Interval, lambda v: [v.left, v.right, v.closed], pd.Interval),
+    "datetime": (datetime, lambda v: [v.isoformat()], pd.Timestamp),
+    "date": (date, lambda v: [v.isoformat()], date.fromisoformat),
+    "time": (time, lambda v: [v.isoformat()], time.fromisoformat),
+    "timedelta": (timedelta, lambda v: [pd.Timedelta(v).value], pd.Timedelta),
+    "decimal": (Decimal, lambda v: [str(v)], Decimal),
+    "uuid": (UUID, lambda v: [str(v)], UUID),
+    "bytes": (bytes, lambda v: [v.hex()], bytes.fromhex),
+}
 
 
 def encode(value: Any, arrays: dict[str, np.ndarray], where: str = "model") -> Any:
@@ -30,9 +50,16 @@ def encode(value: Any, arrays: dict[str, np.ndarray], where: str = "model") -> A
         return value
     if isinstance(value, list):
         return [encode(item, arrays, f"{where}.{index}") for index, item in enumerate(value)]
+    if isinstance(
+        value, range | set | frozenset | KeysView | pd.Index | pd.Series | ExtensionArray
+    ):
+        return encode(list(value), arrays, where)
+    for label, (kind, parts, _) in _LABELS.items():
+        if isinstance(value, kind):
+            return {"label": label, "parts": encode(parts(value), arrays, where)}
     if type(value) is tuple:
         return {"tuple": encode(list(value), arrays, where)}
-    if type(value) is dict:
+    if isinstance(value, Mapping):
         return {"dict": [[encode(v, arrays, f"{where}.{p[0]}") for v in p] for p in value.items()]}
     if isinstance(value, np.ndarray):
         return _encode_array(value, arrays, where)
@@ -44,7 +71,7 @@ def encode(value: Any, arrays: dict[str, np.ndarray], where: str = "model") -> A
         return {"csr": parts, "shape": [int(size) for size in csr.shape]}
     if isinstance(value, np.random.RandomState):
         return {"random_state": encode(value.get_state(legacy=False), arrays, where)}
-    cls: Any = type(value)
+    cls: Any = Pipeline if type(value) is ModelPipeline else type(value)
     if name := record_name(cls):
         pairs = zip(RECORDS[name][1].split(), inspect.signature(cls).parameters, strict=True)
         items = {key: encode(getattr(value, own), arrays, f"{where}.{key}") for key, own in pairs}
@@ -113,6 +140,8 @@ def decode(tree: Any, arrays: dict[str, np.ndarray]) -> Any:
         return values.reshape(tree["shape"])
     if "scalar" in tree:
         return np.array(decode(tree["scalar"], arrays), dtype=tree["dtype"])[()]
+    if "label" in tree:
+        return _LABELS[tree["label"]][2](*decode(tree["parts"], arrays))
     if "float" in tree:
         return float(tree["float"])
     if "tuple" in tree:
@@ -143,7 +172,7 @@ def decode(tree: Any, arrays: dict[str, np.ndarray]) -> Any:
 
 
 def _decode_object(tree: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:
-    cls = named(tree["class"])
+    cls: Any = ModelPipeline if tree["class"] == "Pipeline" else named(tree["class"])
     saved = {
         key: decode(item, arrays) for key, item in (tree["parameters"] | tree["state"]).items()
     }

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from ilsvm._util.files import PathLike, atomic
 from ilsvm._util.hdf5 import check_heaps, disable_locking
 from ilsvm.datasets import DataError
 
 from ._codec import decode, encode
+from ._rows import named_levels, without_rows
 
 if TYPE_CHECKING:
     from ilsvm.datasets import Dataset
@@ -28,6 +30,7 @@ def save_model(
     *,
     dataset: "Dataset | None" = None,
     extras: dict[str, Any] | None = None,
+    keep_rows: bool = False,
 ) -> None:
     """Write a fitted estimator or pipeline to `path`, atomically.
 
@@ -43,6 +46,9 @@ def save_model(
         kept for `ilsvm predict`.
     extras : dict, optional
         Numbers, text, arrays, lists and dicts to keep beside the model.
+    keep_rows : bool, default=False
+        Keep the exact model, with any training rows that it holds, in a file that only its owner
+        can read. By default a kernel model is saved in a compact form that holds none.
 
     Examples
     --------
@@ -57,30 +63,32 @@ def save_model(
     >>> bool((loaded.predict(X) == model.predict(X)).all())
     True
     """
-    from sklearn.utils.validation import check_is_fitted
-
-    arrays: dict[str, np.ndarray] = {}
-    tree = encode(model, arrays)
     check_is_fitted(model)
     columns = None if dataset is None else _columns(dataset)
+    if not keep_rows:
+        model = without_rows(model)
+        if columns and dataset:
+            columns["categories"] = named_levels(model, dataset)
+    arrays: dict[str, np.ndarray] = {}
+    tree = encode(model, arrays)
     structure = {"model": tree, "columns": columns, "extras": encode(extras, arrays, "extras")}
     text = json.dumps(structure, allow_nan=False)
     arrays = {_STRUCTURE: np.frombuffer(text.encode(), dtype=np.uint8)} | arrays
-    with atomic(path) as scratch:
-        scratch.touch()  # netCDF reports any failure to create a file as a lack of permission
-        with _open(scratch, "w") as file:
-            file.ilsvm_format = "model"
-            file.format_version = np.int32(FORMAT_VERSION)
-            file.sha256 = _checksum(arrays)
-            file.versions = json.dumps({n: version(n) for n in ("ilsvm", "numpy", "scikit-learn")})
-            for name, values in arrays.items():
-                axes = [file.createDimension(f"{name}_{i}", n) for i, n in enumerate(values.shape)]
-                variable = file.createVariable(name, values.dtype, axes, fill_value=False)
-                variable[...] = values
+    # Made in memory, since HDF5 hides why a write failed, and cannot close the file afterwards.
+    file = _open(path, "w", memory=0)
+    file.ilsvm_format = "model"
+    file.format_version = np.int32(FORMAT_VERSION)
+    file.sha256 = _checksum(arrays)
+    file.versions = json.dumps({n: version(n) for n in ("ilsvm", "numpy", "scikit-learn")})
+    for name, values in arrays.items():
+        axes = [file.createDimension(f"{name}_{i}", n) for i, n in enumerate(values.shape)]
+        file.createVariable(name, values.dtype, axes, fill_value=False)[...] = values
+    with atomic(path, private=keep_rows) as scratch:
+        scratch.write_bytes(file.close())
 
 
 def load_model(path: PathLike) -> Any:
-    """Read a model written by `save` or `save_model`. It predicts exactly as it did before.
+    """Read a model written by `save` or `save_model`.
 
     Raises `ValueError` if the file is damaged, is not a model, or has a newer format.
     """
@@ -114,11 +122,12 @@ def read_model_file(path: PathLike) -> tuple[Any, dict[str, Any] | None, dict[st
         ) from error
 
 
-def _open(path: PathLike, mode: Any) -> Any:
+def _open(path: PathLike, mode: Any, **options: Any) -> Any:
     disable_locking()
     import netCDF4
 
-    return netCDF4.Dataset(Path(path).resolve(), mode)  # an absolute path is never taken for a URL
+    # An absolute path is never taken for a URL.
+    return netCDF4.Dataset(Path(path).resolve(), mode, **options)
 
 
 def _check_header(attributes: dict[str, Any], path: PathLike) -> None:
@@ -145,6 +154,7 @@ def _columns(dataset: "Dataset") -> dict[str, Any]:
         "features": dataset.feature_names,
         "categories": dataset.categories,
         "dates": dataset.dates,
+        "zones": dataset.zones,
         "codes": dataset.codes,
         "targets": dataset.target_names,
         "label_values": dataset.label_values,

@@ -13,11 +13,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
-
 from ilsvm._util.files import PathLike
+from ilsvm._util.text import CODE_PAGES, encoding_of
 
-from .._errors import DataError
+from .._errors import DataError, quote
 from .._table import Options, Table
 
 _MODULES = {
@@ -142,7 +141,7 @@ def _binary_format(local: Path, path: Path, options: Options) -> str | None:
 
 def _decode(raw: bytes, path: Path, options: Options) -> tuple[str, list[str]]:
     """The text, with "\\n" line endings, and a note if its encoding is a guess."""
-    encoding = options.encoding or _encoding(raw)
+    encoding = options.encoding or encoding_of(raw)
     remedy = "Save the file as UTF-8, or set `encoding` or `format`."
     try:
         text = raw.decode(encoding)
@@ -160,20 +159,13 @@ def _decode(raw: bytes, path: Path, options: Options) -> tuple[str, list[str]]:
     if (lines := text.count("\n")) > (most := options.most["rows"] + 10_000):
         lines -= text.count("\n\n") + text.count("\n@")
         options.check(path, rows=lines if lines > most else 0)
-    notes = ["The text is not UTF-8, so it was read as Windows-1252 (see `encoding`)."]
+    notes = []
+    if encoding in CODE_PAGES and not options.encoding and not text.isascii():
+        word = quote(next(re.finditer(r"\w{0,20}[^\0-\x7f]\w*", text))[0])
+        notes = [f"The text is not UTF-8. It is read as {encoding}, as in {word} (see `encoding`)."]
     # Joined files can hold a byte-order mark anywhere, and DOS ends a file with Ctrl-Z.
     text = text.replace("\ufeff", "").replace("\u200b", "").rstrip("\x1a")
-    return text, notes if encoding == "cp1252" and not options.encoding else []
-
-
-def _encoding(raw: bytes) -> str:
-    # UTF-16 without a byte-order mark can pass for UTF-8, and the library cannot tell its order.
-    halves = {"utf_16_be": raw[0:2000:2], "utf_16_le": raw[1:2000:2]}
-    unmarked = [name for name, half in halves.items() if 4 * half.count(0) > len(half)]
-    possible = ["utf_16", "utf_32", *(unmarked or ["utf_8", "cp1252"])]
-    # With empty chunks nothing is judged as prose, so valid UTF-8 wins even in a column of °C.
-    fit = from_bytes(raw, steps=1, chunk_size=0, cp_isolation=possible, preemptive_behaviour=False)
-    return match.encoding if (match := fit.best()) else "utf-8"
+    return text, notes
 
 
 def _text_format(text: str, path: Path) -> str:

@@ -5,6 +5,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from zoneinfo import available_timezones
 
 import numpy as np
 import pandas as pd
@@ -80,8 +81,8 @@ def r_frames(path: Path, encoding: str | None = None) -> dict[str, Any]:
     # Without these, rdata gives the plain numbers that R keeps inside.
     classes = {
         **rdata.conversion.DEFAULT_CLASS_MAP,
-        "Date": lambda days, _: _r_times(days, "D"),
-        "POSIXct": lambda seconds, _: _r_times(seconds, "s"),
+        "Date": lambda days, _: _r_times(days * 86400.0, ""),
+        "POSIXct": lambda seconds, about: _r_times(seconds, about.get("tzone", [""])[0]),
         "integer64": integer64,
     }
     with warnings.catch_warnings():
@@ -92,8 +93,13 @@ def r_frames(path: Path, encoding: str | None = None) -> dict[str, Any]:
     return {str(n): frame for n, frame in objects.items() if isinstance(frame, pd.DataFrame)}
 
 
-def _r_times(counts: Any, unit: str) -> Any:
-    return pd.to_datetime(np.ma.filled(counts.astype(float), np.nan), unit=unit).array
+def _r_times(seconds: Any, zone: str) -> Any:
+    """R marks an open end with an infinite date, which is a gap here."""
+    seconds = np.ma.filled(np.ma.masked_invalid(seconds.astype(float)), np.nan)
+    times = pd.DatetimeIndex(np.round(seconds * 1000).astype("datetime64[ms]"))
+    return (
+        times.tz_localize("UTC").tz_convert(str(zone)) if zone in available_timezones() else times
+    ).array
 
 
 def _tables(frame: Any, path: Path, options: Options, labels: Any = None) -> list[Table]:

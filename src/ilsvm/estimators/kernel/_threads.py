@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
+import numba
 from joblib import effective_n_jobs
 
 from ilsvm.kernel.problem import Map
@@ -14,6 +15,8 @@ from .._base import one_blas_thread
 
 @contextmanager
 def threads(n_jobs: int | None) -> Iterator[Map]:
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        raise RuntimeError("The kernel model runs compiled code only. Unset NUMBA_DISABLE_JIT.")
     count = effective_n_jobs(n_jobs)
     pool = ThreadPoolExecutor(count)
 

@@ -40,7 +40,7 @@ def export(spec: Json, stamp: str) -> list[str]:
                     if run["model"]:
                         file = f"split{run['split'] + 1}-seed{run['seed'] + 1}.nc"
                         (models / name / method).mkdir(parents=True, exist_ok=True)
-                        shutil.copyfile(run["model"], models / name / method / file)
+                        shutil.copy(run["model"], models / name / method / file)
     write_text(stamp, "")
     made_here = (path for name in _FOLDERS for path in (folder / name).rglob("*"))
     return [path.as_posix() for path in made_here if path.is_file()]

@@ -96,5 +96,5 @@ def _run(data: Data, recipe: Json, parts: list[Split], model: Path | None, aroun
     record, pipeline = fitting.fit_once(recipe, data, parts, bool(model), around_fit)
     if model:
         model.parent.mkdir(parents=True, exist_ok=True)
-        storage.save_model(pipeline, model, dataset=data.dataset)
+        storage.save_model(pipeline, model, dataset=data.dataset, keep_rows=True)
     return record
