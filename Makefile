@@ -6,7 +6,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: run test test-slow bench test-cluster test-oldest lint docs install extras
+.PHONY: run test test-slow pins bench test-cluster test-oldest lint docs install extras
 
 run: $(INSTALLED)
 	$(BIN)/python -m snakemake $(STUDY) --cores $(CORES)
@@ -16,6 +16,10 @@ test: $(INSTALLED)
 
 test-slow: $(INSTALLED)
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile -m slow
+
+# After a method is added, or its `version` raised. A pin of the current version is never replaced.
+pins: $(INSTALLED)
+	ILSVM_REPIN=1 $(BIN)/python -m pytest -q tests/baselines/test_method_contract.py -k 'pinned and $(or $(METHOD),pinned)'
 
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks
@@ -27,7 +31,7 @@ test-oldest:
 	$(PYTHON) -m venv $(VENV)-oldest
 	$(VENV)-oldest/bin/python -m pip install --quiet --disable-pip-version-check -r requirements-oldest.txt -e '.[workflow]' pytest pytest-xdist hypothesis
 	$(VENV)-oldest/bin/python -m pip install --quiet --disable-pip-version-check --no-deps $$(grep -o 'snakemake.*slurm==.*' requirements-oldest.txt)
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(VENV)-oldest/bin/python -m pytest -n 2 tests/estimators tests/kernel tests/baselines tests/study/test_rules.py tests/study/test_invalidation.py
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(VENV)-oldest/bin/python -m pytest -n 2 -k 'not pinned_to and not are_pinned' tests/estimators tests/kernel tests/baselines tests/study/test_rules.py tests/study/test_invalidation.py
 
 docs: extras
 	$(BIN)/python -m mkdocs build

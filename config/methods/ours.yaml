@@ -1,10 +1,12 @@
 # The models of this project. The keys are described in docs/config.md.
+# Raise a method's `version` when its predictions change, and run `make pins`.
 # They scale their inputs themselves, and their C is in a unit that adapts to the data.
 # Joint classifiers are tuned from cold starts: along a warm path they keep the features of a
 # smaller C, and the best C then differs from that of the final, cold fit.
 methods:
   # It tunes itself, so it has no grid.
   kernel-ilsvm:
+    version: 1
     label: Kernel iLSVM
     family: ours
     origin: ours
@@ -20,6 +22,7 @@ methods:
   kernel-ibp-svm: {extends: kernel-ilsvm, label: Kernel IBP+SVM, settings: {joint: false}}
 
   ilsvm:
+    version: 1
     label: iLSVM
     family: ours
     estimator: ilsvm.ILSVMClassifier
@@ -39,6 +42,7 @@ methods:
     path: C
 
   mt-ilsvm:
+    version: 1
     label: MT-iLSVM
     family: ours
     grid: {C: [0.35, 0.6, 1, 1.7, 3], alpha: *alphas}

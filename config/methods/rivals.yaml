@@ -3,6 +3,7 @@
 methods:
   # What a user would pick today.
   constant:
+    version: 1
     label: Constant
     family: peer
     tasks: pooled
@@ -13,6 +14,7 @@ methods:
       regression: {estimator: sklearn.dummy.DummyRegressor}
 
   linear-svm:
+    version: 1
     label: Linear SVM
     family: peer
     estimator: sklearn.svm.LinearSVC
@@ -35,6 +37,7 @@ methods:
         settings: {loss: squared_epsilon_insensitive}
 
   rbf-svm:
+    version: 1
     label: RBF SVM
     family: peer
     estimator: ilsvm.baselines.KernelSVMClassifier
@@ -65,6 +68,7 @@ methods:
       sentiment: *plain
 
   extra-trees:
+    version: 1
     label: Extra trees
     family: peer
     estimator: ilsvm.baselines.ExtraForestClassifier
@@ -84,6 +88,7 @@ methods:
 
   # The boosters find their number of rounds by early stopping.
   lightgbm:
+    version: 1
     label: LightGBM
     family: peer
     requires: [lightgbm]
@@ -106,6 +111,7 @@ methods:
     datasets: *plain-binary-tasks
 
   catboost:
+    version: 1
     label: CatBoost
     family: peer
     requires: [catboost]
@@ -124,6 +130,7 @@ methods:
     datasets: *plain-binary-tasks
 
   gpboost:
+    version: 1
     label: GPBoost
     family: peer
     requires: [gpboost]
@@ -143,6 +150,7 @@ methods:
         while_tuning: *hasty
 
   chains:
+    version: 1
     label: Chains
     family: peer
     tasks: own
@@ -165,6 +173,7 @@ methods:
           breadth: [1, 2, 4]
 
   gradient-boosting:
+    version: 1
     label: Gradient boosting
     family: peer
     estimator: sklearn.ensemble.HistGradientBoostingClassifier
@@ -188,6 +197,7 @@ methods:
         grid: {max_leaf_nodes: [8, 20, 50]}
 
   pooled-ridge:
+    version: 1
     label: Pooled ridge
     family: peer
     estimator: sklearn.linear_model.Ridge
@@ -200,6 +210,7 @@ methods:
     kinds: {regression: {}}
 
   mixed-effects:
+    version: 1
     label: Mixed effects
     family: peer
     estimator: ilsvm.baselines.MixedEffectsRegressor
@@ -222,6 +233,7 @@ methods:
 
   # These take categories and gaps as they are, and hold out their own validation rows.
   catboost-default:
+    version: 1
     <<: &on-tables {family: peer, inputs: table, tasks: one-hot}
     label: CatBoost, default
     requires: [catboost]
@@ -233,6 +245,7 @@ methods:
       count: {settings: {loss: poisson}}
 
   linear:
+    version: 1
     <<: *on-tables
     label: Linear model
     estimator: ilsvm.baselines.LinearClassifier
@@ -244,6 +257,7 @@ methods:
       count: {settings: {loss: poisson}}
 
   lightgbm-cqr:
+    version: 1
     <<: *on-tables
     label: LightGBM, conformal
     requires: [lightgbm]
@@ -253,6 +267,7 @@ methods:
       count: &no-counts {skip: it has no loss for counts}
 
   realmlp:
+    version: 1
     <<: *on-tables
     label: RealMLP
     requires: [pytabkit]
@@ -265,6 +280,7 @@ methods:
 
   # The paper's Table 1.
   efh-svm:
+    version: 1
     label: EFH+SVM
     family: paper
     estimator: ilsvm.baselines.HarmoniumSVMClassifier
@@ -289,6 +305,7 @@ methods:
 
   # The paper's Table 2. The samplers draw their own hyperparameters, so they have no grid.
   yaxue:
+    version: 1
     label: YaXue
     estimator: ilsvm.baselines.MatrixStickBreakingClassifier
     settings: {n_sweeps: 500}
@@ -303,6 +320,7 @@ methods:
         yeast: &unscaled {steps: {scale: none}}
         scene: *unscaled
   piyushrai-1:
+    version: 1
     <<: *sampler
     label: Piyushrai-1
     estimator: ilsvm.baselines.PredictorSubspaceClassifier
@@ -326,6 +344,7 @@ methods:
 
   # The paper's Table 3.
   stl:
+    version: 1
     <<: *regression-tasks
     label: STL
     family: paper
@@ -335,12 +354,14 @@ methods:
       scale: *scales
       alpha: [0.1, 0.3, 1, 2, 4, 10, 30, 100, 1000]
   bmtl:
+    version: 1
     <<: *regression-tasks
     label: BMTL
     family: paper
     estimator: ilsvm.baselines.BayesianMultiTaskRegressor
     settings: {n_hidden: 2}
   mtgp:
+    version: 1
     <<: *regression-tasks
     label: MTGP
     family: paper
@@ -348,6 +369,7 @@ methods:
     grid: {rank: [1, 2, 3]}
     deterministic: false
   mtrl:
+    version: 1
     <<: *regression-tasks
     label: MTRL
     family: paper

@@ -4,13 +4,13 @@ studies:
     title: The paper as printed
     description: >-
       Tables 1 to 4 and Figure 2 of Zhu, Chen and Xing (2011), by the journal's Algorithms 2 and 3,
-      with the paper's rivals and with controls. Tuning is frugal. School has one seed for each of
-      its ten splits, and its sweeps other than Table 4 use the first three.
+      with the paper's rivals and with controls. Tuning is frugal. Each claim rests on five seeds or
+      more. On School each split has a seed of its own: ten for the tables, and five for Figure 2.
     datasets: &datasets [trecvid2003, flickr, wikipedia, mfeat, scene15, yeast, scene, school]
     methods:
       [ilsvm-2011, ilsvm-no-pull-2011, ibp-svm-2011, ibp-svm-one-sweep-2011, efh-svm, mmh]
     seeds: 5
-    pictures: []
+    pictures: [ilsvm-2011]
     per_dataset:
       yeast: &printed-labels
         methods:
@@ -56,15 +56,17 @@ studies:
         setting: alpha
         values: [1, 4, 9, 16, 25, 36]
         scale: sqrt
-        splits: 3
+        splits: 5
+        per_dataset: {yeast: {seeds: 5}}
       C: &C
         methods: *printed
         datasets: [yeast, school]
         setting: C
         values: [0.01, 1, 4, 9, 16, 25, 36]
         scale: sqrt
-        splits: 3
+        splits: 5
         per_dataset:
+          yeast: {seeds: 5}
           school: {values: [0.05, 0.15, 0.3, 0.6, 1, 1.6, 2.3], scale: linear}
       train-size: &train-size
         label: Share of each school's training rows
@@ -76,7 +78,7 @@ studies:
         label: Noise and prior variances
         methods: *printed
         datasets: [school]
-        splits: 3
+        splits: 5
         points:
           fixed: {}
           estimated: {noise_variance: estimate, prior_variance: estimate}
@@ -102,6 +104,20 @@ studies:
         scale: log
         seeds: 3
       hidden-units: {<<: *features, label: Hidden units, methods: [mmh, efh-svm], setting: n_components}
+      # The journal's Figure 3.
+      mmh-size:
+        <<: *features
+        label: Hidden units
+        methods: [mmh]
+        setting: n_components
+        values: [10, 20, 30, 40, 50, 60, 70, 80]
+        scale: linear
+      # The journal says that estimating the variances moves iLSVM as little as MT-iLSVM.
+      ilsvm-variances:
+        <<: *variances
+        methods: [ilsvm-2011]
+        datasets: [trecvid2003, flickr, wikipedia]
+        seeds: 5
 
   paper: &paper
     title: The paper's experiments
@@ -177,6 +193,7 @@ studies:
           - gradient-boosting
     variants:
       <<: *economies
+      kernel-ilsvm: &for-f1 {kinds: {labels: {settings: {decision: f1}}}}
       # Without the inputs beside them, the codes must carry the classes. These two are not tuned.
       ilsvm-codes:
         extends: ilsvm
@@ -205,7 +222,7 @@ studies:
     per_dataset:
       <<: *per_dataset
       school: {<<: *school, seeds: 5, jobs_per_method: 10}
-    variants: {}
+    variants: {kernel-ilsvm: *for-f1}
     sweeps:
       <<: *sweeps
       alpha: {<<: *alpha, methods: *both, splits: 10}

@@ -12,6 +12,7 @@ studies:
       digits: {methods: [kernel-ilsvm, ilsvm, ibp-svm, linear-svm, constant]}
       synthetic-tasks: {methods: [kernel-ilsvm, mt-ilsvm, mt-ibp-svm, stl, pooled-ridge, constant]}
     variants:
+      kernel-ilsvm: {kinds: {labels: {settings: {decision: f1}}}}
       ilsvm: &small {grid: {C: [0.1, 1, 10], alpha: null}}
       mt-ilsvm: *small
       linear-svm: {grid: {scale: [standard, none], C: [0.001, 0.01, 0.1, 1]}}

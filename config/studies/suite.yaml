@@ -54,7 +54,16 @@ studies:
           [kernel-ilsvm, kernel-ibp-svm, ilsvm, rbf-svm, extra-trees, lightgbm, catboost,
             catboost-default, gpboost, mixed-effects, linear-svm]
     variants: &frugal
-      kernel-ilsvm: {save: false}
+      # On label matrices it aims at F1, as its rivals' thresholds do.
+      kernel-ilsvm: &kernel
+        save: false
+        datasets:
+          yeast: &for-f1 {settings: {decision: f1}}
+          scene: *for-f1
+          image: *for-f1
+          cal500: *for-f1
+          slashdot: *for-f1
+          plant: *for-f1
       ilsvm:
         label: iLSVM, untuned
         settings: {scaling: auto}
@@ -362,7 +371,7 @@ studies:
     folds: 5
     jobs_per_method: 10
     variants:
-      kernel-ilsvm: {save: false}
+      kernel-ilsvm: *kernel
       ilsvm: {tasks: one-hot, save: false}
       mt-ilsvm: {thresholds: f1, save: false, datasets: *plain-binary-tasks}
       catboost:

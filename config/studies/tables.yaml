@@ -26,6 +26,7 @@ studies:
       kernel-ilsvm: {save: false}
       # On tables these two search their own grids, on one held-out fifth of the training rows.
       lightgbm:
+        version: 1
         <<: &on-tables {family: peer, inputs: table, tasks: one-hot}
         label: LightGBM
         requires: [lightgbm]
@@ -35,6 +36,7 @@ studies:
           regression: {estimator: ilsvm.baselines.TableLightGBMRegressor}
           count: &poisson {settings: {loss: poisson}}
       gpboost:
+        version: 1
         <<: *on-tables
         label: GPBoost
         requires: [gpboost]

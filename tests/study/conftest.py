@@ -12,7 +12,7 @@ import pytest
 import xarray as xr
 
 from ilsvm._job import main
-from ilsvm.study import _code, _model_code, read_cube
+from ilsvm.study import _code, read_cube
 from ilsvm.study.plan import _config, _part, _plan, repair
 
 # A job's worker is forked, and would import these again each time.
@@ -52,7 +52,7 @@ class Direct:
 
     def plan(self, name="tiny"):
         # Planning remembers files for the life of a process, and tests edit them.
-        modules = (_code, _model_code, _part, _plan)
+        modules = (_code, _part, _plan)
         for function in [function for module in modules for function in vars(module).values()]:
             if not any(function is kept for kept in UNCHANGING):
                 getattr(function, "cache_clear", lambda: None)()

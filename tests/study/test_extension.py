@@ -38,7 +38,6 @@ def test_only_the_new_method_is_fitted_and_the_numbers_are_those_of_a_whole_run(
     # Neither a rival's library nor its label is needed for its scores.
     Path("helper.py").rename("away.py")
     project.config["methods"]["noisy"]["label"] = "Renamed"
-    project.write("mine.py", Path("mine.py").read_text() + "# a comment\n")
     cube = direct.run("export", name="joined")
     assert fitted(direct.study) == {"own"} and project.fits() == []
     assert cube.recorded.to_series().to_dict() == {"own": "", "noisy": "tiny", "plain": "tiny"}
@@ -65,6 +64,7 @@ def test_a_changed_split_or_rival_is_never_served(project, direct, recorded):
         ("studies.joined", {"variants": {"plain": {"settings": {"alpha": 2}}}}, {"plain"}),
         ("datasets.sites", {"ignore": ["c"]}, both),
         ("methods.noisy", {"grid": {"alpha": [0.1, 1]}}, {"noisy"}),
+        ("methods.plain", {"version": 2}, {"plain"}),
         ("methods.noisy", {"tasks": "pooled"}, {"noisy"}),
         ("methods.noisy", {"resources": {"mem_mb": 9000}}, set()),
     ]:
@@ -76,7 +76,7 @@ def test_a_changed_split_or_rival_is_never_served(project, direct, recorded):
         assert {method for methods in study.refitted.values() for method in methods} == stale
 
     project.write("mine.py", Path("mine.py").read_text().replace("0, 0.1", "0, 0.2"))
-    assert direct.plan("joined").refitted == {"the code differs": {"noisy": ["sites"]}}
+    assert direct.plan("joined").refitted == {"the version differs": {"noisy": ["sites"]}}
     project.write("my data.csv", Path("my data.csv").read_text().replace("north", "south", 1))
     assert fitted(direct.plan("joined")) == both | {"own"}
 

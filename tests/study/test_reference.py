@@ -28,7 +28,7 @@ def test_recording_some_methods_keeps_the_others(project, direct):
     run_and_record(project, direct, "plain")
     run_and_record(project, direct, "noisy")
     cube, sweeps = read_cube("reference/sites.nc")
-    xr.testing.assert_equal(cube.drop_vars("code"), whole)
+    xr.testing.assert_equal(cube, whole)
     xr.testing.assert_identical(sweeps["size"], whole_sweep)
 
     project.config["methods"]["plain"]["settings"] = {"alpha": 50}

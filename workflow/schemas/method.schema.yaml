@@ -5,6 +5,7 @@ additionalProperties: false
 properties:
   <<: &overridable
     estimator: &import_path {type: string, pattern: '^\w+(\.\w+)+$'}
+    version: {type: integer, minimum: 1}
     label: {type: string}
     family: {enum: [ours, paper, peer, user]}
     joint: {type: boolean}

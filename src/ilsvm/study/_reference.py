@@ -28,7 +28,7 @@ class RecordedRows:
         cube = self._cube(source["file"], source["sha256"])
         definition = method["definitions"][json.loads(cube.attrs["dataset"])["kind"]]
         rows = cube.sel({"method": [method["name"]], "metric": cube.metric.isin(metrics)})
-        rows = rows.drop_vars(["n_train", "n_test", "code"])
+        rows = rows.drop_vars(["n_train", "n_test"])
         ran = json.loads(rows.definition.item())
         texts = {key: definition[key] for key in ("label", "family")}
         texts |= {
@@ -65,8 +65,7 @@ def record(spec: Json) -> None:
                 f"Nothing is recorded, since a run failed on {dataset}. Run the study itself to "
                 "see why, or leave the cell out with only_methods or only_datasets."
             )
-        order, code = spec["methods"][dataset], spec["models"][dataset]
-        cube["code"] = "method", [code[method] for method in cube.method.values]
+        order = spec["methods"][dataset]
         _update(cube, "dataset", entry=spec["entries"][dataset])
         _update(cube, "study", datasets=spec["datasets"], methods=order)
         if target.exists():

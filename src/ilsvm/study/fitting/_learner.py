@@ -52,6 +52,7 @@ class Learner:
         self.tasks = method["tasks"] if data.task is not None or data.y.ndim == 2 else "pooled"
         self.estimator, self.settings = method["estimator"], settings
         self.takes_table = method["inputs"] == "table"
+        self.weight_type = method.get("weight_type")
         # A model that will be saved must know the user's own classes and tasks, not their codes.
         self.named = method.get("named", False)
         self.classes = data.dataset.classes if self.named else None
@@ -66,9 +67,13 @@ class Learner:
         is_path = isinstance(self.estimator, str)
         factory = resolve_name(self.estimator) if is_path else type(self.estimator)
         factors = self.data.dataset.grouping_factors if self.takes_table else None
+        # A model that can take a `time_column` finds the order of time in a date column itself.
+        dates = self.data.dataset.dates if self.takes_table else None
+        reads_dates = dates and "time_column" in inspect.signature(factory).parameters
         facts = {
-            "time_ordered": self.data.time_ordered or None,
+            "time_ordered": (self.data.time_ordered and not reads_dates) or None,
             "grouping_factors": factors or None,
+            "weight_type": self.weight_type,
         }
         settings = _accepted(factory, facts) | self.settings
         if is_path:

@@ -94,6 +94,7 @@ class _Builder:
             "method_status": next(s for s in ("failed", "ok", "skipped") if s in statuses),
             "label": definition["label"],
             "family": definition["family"],
+            "version": method["versions"][self.kind],
             "commit": made.get("commit", ""),
             "definition": json.dumps(definition),
             "environment": json.dumps(made["environment"]) if made else "",

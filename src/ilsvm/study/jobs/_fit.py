@@ -20,7 +20,7 @@ from ._provenance import provenance
 from ._runs import derive_seed, read_outputs, skipped
 from ._worker import Worker
 
-_RECIPE = ("estimator", "inputs", "tasks", "unlabeled", "named", "requires", "code")
+_RECIPE = ("estimator", "inputs", "tasks", "unlabeled", "named", "weight_type", "requires", "code")
 _UNTUNED: Json = {"status": "ok", "chosen": {}, "learned": {}, "warnings": []}
 
 

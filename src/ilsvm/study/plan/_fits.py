@@ -58,7 +58,7 @@ class Fits:
         select_by = self.part.select_by[kind]
         added = {name: m for name, m in self.part.metrics.items() if name == select_by}
         functions = [metric["function"] for metric in added.values()]
-        return _shared(method, functions, ["ilsvm.study.metrics"]) | {
+        return self._shared(method, functions, ["ilsvm.study.metrics"]) | {
             "settings": method["settings"] | method["while_tuning"],
             "grid": list(method["grid"].items()),
             "stages": search_stages(method),
@@ -79,7 +79,7 @@ class Fits:
         for kind, method in part.definitions(name).items():
             methods[kind] = {"skip": method["skip"]}
             if not method["skip"]:
-                methods[kind] = _shared(method, list(import_paths(points)), [])
+                methods[kind] = self._shared(method, list(import_paths(points)), [])
                 methods[kind]["save"] = method["save"] and on_test and not sweep
             methods[kind]["seeds"] = 1 if method["deterministic"] else options["seeds"]
         fits = len(points) * max(m["seeds"] for m in methods.values())
@@ -91,6 +91,22 @@ class Fits:
         ]
         spec = {"methods": methods, "points": points, "score_on": options["score_on"]}
         return [*self._jobs("sweep" if sweep else "fit", name, spec, shares, fits)]
+
+    def _shared(self, method: Json, imports: list[str], sources: list[str]) -> Json:
+        """The part of a definition that both tuning and fitting depend on."""
+        imports = sorted({*imports, *import_paths(method), *method["requires"]})
+        imports += ["ilsvm.choose_thresholds"] if method["thresholds"] else []
+        code = find_code(imports, sources + _fitting_sources())
+        return {key: method[key] for key in _SHARED} | {
+            "steps": list(
+                method["steps"].items()
+            ),  # a list, since digests ignore the order of keys
+            "named": method["save"],
+            "weight_type": self.part.entry.get("weight_type"),
+            "imports": imports,
+            "code": code["digest"],
+            "versions": code["versions"],
+        }
 
     def _jobs(
         self, stage: str, name: str, spec: Json, shares: Iterable[_Share], fits: int
@@ -119,20 +135,6 @@ class Fits:
 def _fitting_sources() -> list[str]:
     """A fit is named by the rows that it receives, not by how they were read and drawn."""
     return ["ilsvm.study.fitting", *defining_modules("ilsvm.datasets.Preprocessor")]
-
-
-def _shared(method: Json, imports: list[str], sources: list[str]) -> Json:
-    """The part of a definition that both tuning and fitting depend on."""
-    imports = sorted({*imports, *import_paths(method), *method["requires"]})
-    imports += ["ilsvm.choose_thresholds"] if method["thresholds"] else []
-    code = find_code(imports, sources + _fitting_sources())
-    return {key: method[key] for key in _SHARED} | {
-        "steps": list(method["steps"].items()),  # a list, since digests ignore the order of keys
-        "named": method["save"],
-        "imports": imports,
-        "code": code["digest"],
-        "versions": code["versions"],
-    }
 
 
 def _count_candidates(method: Json) -> int:

@@ -14,6 +14,7 @@ Catalogue = dict[str, list[Json]]
 
 _DEFAULTS: Json = {
     "estimator": None,
+    "version": None,
     "family": "user",
     "search": "full",
     "path": None,

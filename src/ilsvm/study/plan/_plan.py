@@ -18,7 +18,7 @@ from ._fits import Fits
 from ._jobs import OUTPUTS, Job
 from ._methods import import_paths
 from ._part import Part, selected
-from ._recorded import code_digest, entry_digest
+from ._recorded import entry_digest
 from ._results import cube_job, picture_jobs
 
 _TAKEN = {*OUTPUTS, "all", "cache", "download", "fetch", "reference"}
@@ -131,9 +131,6 @@ class Study:
             "datasets": self.plan.config.studies[self.name]["datasets"],
             "methods": {part.name: part.settings["methods"] for part in parts},
             "entries": {part.name: entry_digest(part) for part in parts},
-            "models": {
-                part.name: {m: code_digest(part, m) for m in part.methods} for part in parts
-            },
         }
 
     def _provenance(self, study: Json) -> Json:

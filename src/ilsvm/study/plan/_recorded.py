@@ -7,15 +7,15 @@ from typing import NamedTuple
 from ilsvm._util.digests import digest, sha256
 from ilsvm._util.files import Json
 
+from .._code import users_files
 from .._home import BUILT_IN_REFERENCE, REFERENCE
-from .._model_code import model_digest
 from ._methods import _DEFAULTS, import_paths, missing_libraries
 from ._part import _SHOWN_ONLY, Part, _checksum
 
 # The keys of a method that change none of its scores.
 _NO_EFFECT = {
     *("label", "family", "origin", "counterpart", "joint", "protocol", "extends"),
-    *("resources", "time_limit", "save"),
+    *("resources", "time_limit", "save", "version"),
 }
 
 
@@ -57,12 +57,10 @@ def entry_digest(part: Part) -> str:
     return digest(entry, pinned, checksums, part.settings["folds"], part.n_splits)
 
 
-def code_digest(part: Part, method: str) -> str:
-    definitions = list(part.definitions(method).values())
-    paths = {*import_paths(definitions)}
-    if any(definition["thresholds"] for definition in definitions):
-        paths.add("ilsvm.choose_thresholds")
-    return model_digest(paths)
+def method_version(method: Json) -> str:
+    """The declared `version`. No pin guards a user's own code, so a digest of it follows."""
+    files = users_files(import_paths(method)).values()
+    return f"{method['version'] or 1}" + f"+{digest([*map(sha256, files)])}" * bool(files)
 
 
 def _cubes(part: Part) -> list[Path]:
@@ -82,14 +80,14 @@ def _read_header(path: Path) -> Json:
 
     with Dataset(path) as file:
         names = file["method"][:].tolist()
-        codes = file["code"][:] if "code" in file.variables else [""] * len(names)
+        versions = file["version"][:] if "version" in file.variables else [""] * len(names)
         definitions = map(json.loads, file["definition"][:])
         return {
             "dataset": json.loads(file.getncattr("dataset")),
             "study": json.loads(file.getncattr("study")),
             "seeds": len(file.dimensions["seed"]),
             "metrics": file["metric"][:].tolist(),
-            "methods": dict(zip(names, zip(definitions, codes, strict=True), strict=True)),
+            "methods": dict(zip(names, zip(definitions, versions, strict=True), strict=True)),
         }
 
 
@@ -107,14 +105,14 @@ def _other_protocol(part: Part, cube: Json) -> str | None:
 
 
 def _other_method(part: Part, cube: Json, name: str) -> str | None:
-    recorded, code = cube["methods"].get(name, ({}, ""))
+    recorded, version = cube["methods"].get(name, ({}, ""))
     planned = part.definitions(name)[cube["dataset"]["kind"]]
     if planned["skip"] and planned["skip"] == missing_libraries(planned):
         planned = planned | {"skip": None}
     if _essentials(planned) != _essentials(_DEFAULTS | recorded):
         return "the definition differs"
-    if code != code_digest(part, name):
-        return "the code differs"
+    if version != method_version(planned):
+        return "the version differs"
     if planned["tuned_as"] and _other_method(part, cube, planned["tuned_as"]):
         return "the method that tunes it differs"
     return None

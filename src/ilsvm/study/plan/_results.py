@@ -8,6 +8,7 @@ from .._code import find_code
 from ._fits import Fits
 from ._jobs import Job
 from ._part import Part, selected
+from ._recorded import method_version
 
 _PICTURED = ("ilsvm", "mt-ilsvm")
 _SCORING = ["ilsvm.study", "ilsvm.study.jobs", "ilsvm.study.fitting", "ilsvm.study.metrics"]
@@ -21,6 +22,7 @@ def cube_job(part: Part, planned: Fits) -> Job:
                 kind: {key: value for key, value in method.items() if key != "resources"}
                 for kind, method in part.definitions(name).items()
             },
+            "versions": {kind: method_version(m) for kind, m in part.definitions(name).items()},
             "recorded": planned.recorded.sources.get(name),
             "fits": planned.fits(name),
             "tunings": list(filter(None, planned.tunings(name))) if planned.fits(name) else [],
