@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from ilsvm.estimators._outliers import without_outliers
+from ilsvm import KernelILSVMRegressor, MTILSVMRegressor
+from ilsvm.estimators._outliers import without_codes, without_outliers
 
 
 def dropped(X, y, task=None):
@@ -94,3 +95,27 @@ def test_a_task_of_another_scale_is_kept_and_hides_no_mistake():
     y[task == 0] *= 1e4
     y[1] = 9999
     assert dropped(X, y, task)[0] == [1]
+
+
+@pytest.mark.parametrize("code", [-999, 9999, 999.99, 99999999])
+def test_by_default_a_code_goes_and_a_large_value_stays(code):
+    _, _, y = table()
+    y[:4] = code, code, 5000, 9990
+    with pytest.warns(UserWarning, match="2 target.* a code for 'missing'"):
+        kept = without_codes(y[:, None], np.ones(len(y)), None)
+    assert np.flatnonzero(np.isnan(kept)).tolist() == [0, 1]
+
+
+def test_nines_among_the_rest_are_no_code():
+    y = np.r_[np.arange(200.0), 1e6][:, None]
+    assert not np.isnan(without_codes(y, np.ones(len(y)), None)).any()
+
+
+@pytest.mark.parametrize("regressor", [KernelILSVMRegressor, MTILSVMRegressor])
+def test_large_claims_count_towards_the_mean_unless_they_are_dropped(regressor):
+    rng, X, _ = table()
+    y = np.r_[80_000, 100_000, 130_000, rng.gamma(4, 250, 297)]
+    assert regressor(random_state=0).fit(X, y).predict(X).mean() == pytest.approx(y.mean(), 0.15)
+    with pytest.warns(UserWarning, match="3 target"):
+        dropping = regressor(drop_outliers=True, random_state=0).fit(X, y)
+    assert dropping.predict(X).mean() == pytest.approx(y[3:].mean(), 0.15)

@@ -19,7 +19,7 @@ from ilsvm.dual.box import BoxLoss
 from ._checks import check_weights, is_unknown, target_like
 from ._docstrings import with_shared_docs
 from ._multitask import MultiTaskLatentSVM, Training, WeightPrior
-from ._outliers import without_outliers
+from ._outliers import without_codes, without_outliers
 from ._targets import Units, choose_units, column_units, task_units
 
 
@@ -38,8 +38,8 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
     epsilon : float, default=0.0
         Errors up to this size, in the units of y, cost nothing.
     drop_outliers : bool or "auto", default="auto"
-        Leave out, with a warning, targets that lie far from all others and that no input
-        explains, such as a 9999 for "missing". "auto" is True, or False for "2011".
+        "auto" leaves out, with a warning, only far codes for "missing", such as -999. True leaves
+        out every far target that no input explains. For "2011", "auto" is False: all are kept.
     {task parameters}
     {inference parameters}
 
@@ -188,7 +188,10 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
 
     def _usable(self, X: Matrix, y: Array, weights: Array, task: Array | None) -> Array:
         drops = self._setting("drop_outliers", self._preset.drop_outliers)
-        kept = without_outliers(X, y, weights, task) if drops else y
+        if drops == "auto":
+            kept = without_codes(y, weights, task)
+        else:
+            kept = without_outliers(X, y, weights, task) if drops else y
         rows, columns = np.nonzero(np.isnan(kept) & ~np.isnan(y))
         self.outliers_ = np.c_[rows, columns if task is None else task[rows]]
         return kept

@@ -1,9 +1,11 @@
 """Wild regression targets, such as -999 for "missing": one rule for every regressor.
 
 A target is far if a gap parts it from the rest, and the gap is too wide for the rest's own tail.
-A far target is wild unless an input explains it. Zero is never far: many targets pile up there.
+Zero is never far: many targets pile up there. By default only a far code of all nines is left out,
+since a far amount may be real. On request, so is every far target that no input explains.
 """
 
+import re
 import warnings
 from collections.abc import Iterator
 
@@ -24,18 +26,31 @@ _CHANCE = 0.05  # at most this often, some input explains far values that it has
 _MOST_NAMED = 5
 
 
+def without_codes(Y: Array, weights: Array, task: Array | None) -> Array:
+    """Y, which is rows × outputs, with NaN for each far code such as -999. A warning names them."""
+    dropped = np.zeros(Y.shape, dtype=bool)
+    for output, known, lead in _far_targets(Y, weights, task):
+        far = np.unique(Y[known[lead > 0], output])
+        codes = [value for value in far if re.fullmatch(r"-?9+(\.9+|\.0)", str(value))]
+        dropped[known, output] = (lead > 0) & np.isin(Y[known, output], codes)
+    if dropped.any():
+        warnings.warn(
+            f"{dropped.sum()} target(s) look like a code for 'missing', so they are left out: "
+            f"{_named(Y, dropped)}. Mark a missing target with NaN, or set drop_outliers=False if "
+            "these are real.",
+            stacklevel=4,
+        )
+    return np.where(dropped, np.nan, Y)
+
+
 def without_outliers(X: Matrix, Y: Array, weights: Array, task: Array | None) -> Array:
-    """Y, which is rows × outputs, with NaN for each wild value. A warning names them.
+    """Y with NaN for each far value that no input explains. A warning names them.
 
     X may hold NaN and the codes of categories. `task` holds each row's task as a code.
     """
     dropped, doubted = np.zeros((2, *Y.shape), dtype=bool)
-    for output, column in enumerate(Y.T):
-        known = np.flatnonzero(~np.isnan(column) & (weights > 0))
-        y, own = column[known], None if task is None else task[known]
-        lead = _leads(y, own)
-        if not (far := lead > 0).any():
-            continue
+    for output, known, lead in _far_targets(Y, weights, task):
+        y, own, far = Y[known, output], None if task is None else task[known], lead > 0
         wild = far & ~_explained(X[known], own, lead)
         if wild.sum() <= max(_MOST_SHARE * len(y), 1):
             dropped[known[wild], output], wild = True, np.zeros_like(wild)
@@ -56,6 +71,16 @@ def without_outliers(X: Matrix, Y: Array, weights: Array, task: Array | None) ->
             stacklevel=4,
         )
     return np.where(dropped, np.nan, Y)
+
+
+def _far_targets(
+    Y: Array, weights: Array, task: Array | None
+) -> Iterator[tuple[int, Array, Array]]:
+    """Each output that has a far value, with the rows in which it is known and their leads."""
+    for output, column in enumerate(Y.T):
+        known = np.flatnonzero(~np.isnan(column) & (weights > 0))
+        if (lead := _leads(column[known], None if task is None else task[known])).any():
+            yield output, known, lead
 
 
 def _named(Y: Array, marked: Array) -> str:

@@ -59,7 +59,7 @@ class Preset:
     adapts_units: bool  # the data set the units of C, the features and the targets
     raise_weights: bool  # sample weights that average under 1 are raised to 1
     merge_repeats: bool  # MT-iLSVM fits repeated rows as one weighted row
-    drop_outliers: bool  # wild regression targets are left out
+    drop_outliers: bool | str  # "auto" leaves out only codes for a missing target
     most_empty_columns: int  # with more all-zero columns than this, they are left out
     noise_per_example: bool  # an estimate of λ gives each example its own
 
@@ -74,7 +74,7 @@ ADAPTIVE = Preset(
     adapts_units=True,
     raise_weights=True,
     merge_repeats=True,
-    drop_outliers=True,
+    drop_outliers="auto",
     most_empty_columns=0,
     noise_per_example=False,
     ilsvm=CodePreset(

@@ -18,7 +18,7 @@ from ilsvm.tabular import Table
 from .._checks import target_array
 from .._docstrings import with_shared_docs
 from .._mt_regressor import _as_numbers, r2_on_known
-from .._outliers import without_outliers
+from .._outliers import without_codes, without_outliers
 from ._base import KernelLatentSVM
 from ._checks import check_exposure, check_probabilities
 from ._predictive import Predictive
@@ -44,8 +44,9 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
     loss : {"squared", "poisson", "gamma", "epsilon_insensitive"}, default="squared"
         "poisson" is for counts, which may be overdispersed, and "gamma" for positive amounts.
         "epsilon_insensitive" ends with a true SVM in the learned kernel, which takes longer.
-    drop_outliers : bool, default=True
-        Leave out, with a warning, targets far from all others, such as a 9999 for "missing".
+    drop_outliers : bool or "auto", default="auto"
+        "auto" leaves out, with a warning, only far codes for "missing", such as -999. True leaves
+        out every far target that no input explains.
     {kernel parameters}
 
     Attributes
@@ -78,7 +79,7 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
         self,
         *,
         loss: str = "squared",
-        drop_outliers: bool = True,
+        drop_outliers: bool | str = "auto",
         joint: bool = True,
         alpha: float = 1.0,
         truncation: int = 8,
@@ -209,7 +210,10 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
                 )
         if self.loss == "poisson" and not (Y[weights > 0] > 0).any():
             raise ValueError('loss="poisson" needs at least one count above 0.')
-        if self.drop_outliers:
+        task = table.codes[:, -1] if self.own_rows_ else None
+        if self.drop_outliers == "auto":
+            Y = without_codes(Y, weights, task)
+        elif self.drop_outliers:
             # A count is judged as it was given, and its exposure may explain it.
             others = np.c_[table.codes, exposure] if np.ptp(exposure) else table.codes
             X = table.numbers
@@ -219,7 +223,7 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
                     if sparse.issparse(X)
                     else np.c_[X, others]
                 )
-            Y = without_outliers(X, Y, weights, table.codes[:, -1] if self.own_rows_ else None)
+            Y = without_outliers(X, Y, weights, task)
         return Y / np.where(exposure > 0, exposure, np.nan)[:, None]
 
     def _likelihood(self, data: Observations) -> tuple[Likelihood, Margin | None]:
