@@ -62,11 +62,11 @@ studies:
         settings: {part: shaped}
       no-growth: {<<: *without, label: No added columns, settings: {part: growth}}
       no-warps: {<<: *without, label: No learned warps, settings: {part: warps}}
-      no-round: {<<: *without, label: No round columns, settings: {part: round}}
-      no-boxy: {<<: *without, label: No boxy columns, settings: {part: boxy}}
+      no-round: {<<: *without, label: No round columns, settings: {part: matern}}
+      no-boxy: {<<: *without, label: No boxy columns, settings: {part: l1}}
       no-linear: {<<: *without, label: No linear term, settings: {part: linear}}
-      no-landmarks: {<<: *without, label: No overall solve, settings: {part: landmarks}}
-      no-cells: {<<: *without, label: No cells, settings: {part: cells}}
+      no-landmarks: {<<: *without, label: No overall solve, settings: {part: inducing}}
+      no-cells: {<<: *without, label: No cells, settings: {part: experts}}
       no-intercepts: {<<: *without, label: No intercepts, settings: {part: intercepts}}
       no-task-slopes: {<<: *without, label: No task slopes, settings: {part: task_slopes}}
       mt-no-moves:

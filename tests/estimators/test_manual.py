@@ -34,6 +34,8 @@ def test_every_parameter_and_attribute_is_documented(name):
     stored |= set(getattr(cls, "_not_stored", ()))
     derived = ("feature_importances_", "variance_components_")
     stored |= {key for key in derived if isinstance(getattr(cls, key, None), property)}
+    if "_validation" in stored:  # the one is shown as a table, and the other is not saved
+        stored = stored - {"_validation"} | {"validation_", "held_out_"}
     assert set(entries(cls, "Attributes")) == stored | {"n_features_in_", "feature_names_in_"}
     assert ".md" not in cls.__doc__
 

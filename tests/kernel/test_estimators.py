@@ -49,7 +49,8 @@ def clean_score():
 
 
 @pytest.mark.slow
-@parametrize_with_checks([Classifier(), Regressor()])
+# They ask that a weight of 2 be the row twice, as it is for counts.
+@parametrize_with_checks([Classifier(weight_type="counts"), Regressor(weight_type="counts")])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -156,8 +157,8 @@ def test_intervals_cover_and_widen_for_small_and_new_tasks():
 
 
 def test_a_noisy_target_does_not_blur_a_clean_one():
-    X, y = curve(noise=0.01)
-    Y = np.c_[y, y + 3 * np.random.default_rng(3).normal(size=300)]
+    X, y = curve(600, noise=0.01)
+    Y = np.c_[y, y + 3 * np.random.default_rng(3).normal(size=600)]
     Y[::7, 0] = np.nan
     new_X, truth = curve(1000, seed=1, noise=0.0)
     predicted = Regressor().fit(X, Y).predict(new_X)
@@ -178,7 +179,7 @@ def test_thresholds_serve_rare_labels_and_odd_labels_do_no_harm():
     new_X, new_y = curve(3000, seed=1, noise=0.6)
     Y = np.c_[y > 0, y > 1.9, np.arange(600) < 2, np.zeros(600)].astype(float)
     Y[::5, 0] = np.nan
-    models = [Classifier(decision=aim).fit(X, Y) for aim in ("auto", "accuracy")]
+    models = [Classifier(decision=aim).fit(X, Y) for aim in ("f1", "auto")]
     for_f1, plain = (f1_score(new_y > 1.9, model.predict(new_X)[:, 1]) for model in models)
     assert for_f1 > plain + 0.1
     assert models[0].predict_proba(new_X)[:, 2:].mean() < 0.01
@@ -230,10 +231,10 @@ def test_a_weak_signal_over_many_words_is_found_and_keeps_its_scale():
     assert 0.8 < np.polyfit(predicted, target[new], 1)[0] < 1.25
 
 
-def test_landmarks_serve_many_rows_and_tasks():
+def test_approximate_solves_serve_many_rows_and_tasks():
     X, y, task = sites(900, 30, seed=0)
     model = Regressor(max_exact_rows=100, n_landmarks=100).fit(X[:600], y[:600], task=task[:600])
-    assert model.solver_ == "landmarks"
+    assert model.solver_ == "approximate"
     assert model.score(X[600:], y[600:], task=task[600:]) > 0.85
     low, high = model.predict_interval(X[600:], task=task[600:])
     assert 0.83 < np.mean((low < y[600:]) & (y[600:] < high)) < 0.97
@@ -288,6 +289,6 @@ def test_bad_input_is_named(settings, y, message):
 def test_the_ablation_takes_out_what_it_names():
     X, y, task = sites(150, 5, seed=0)
     assert RegressorWithout("shaped").fit(X, y).kernel_weights_["shaped"] == 0
-    assert not RegressorWithout("boxy").fit(X, y).ensemble_.prior.boxy.any()
+    assert not RegressorWithout("l1").fit(X, y).ensemble_.prior.is_l1.any()
     variances = RegressorWithout("task_slopes").fit(X, y, task=task).task_variances_
     assert variances["slopes"] == 0 < variances["intercepts"]

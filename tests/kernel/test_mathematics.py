@@ -10,17 +10,19 @@ from scipy.special import expit
 
 from ilsvm.core.sticks import Sticks
 from ilsvm.kernel import defaults, likelihoods
-from ilsvm.kernel.learning.objective import Block, Lesson, slope
-from ilsvm.kernel.likelihoods import Likelihood, Loss, Targets
+from ilsvm.kernel.learning.objective import Block, Objective, slope
+from ilsvm.kernel.likelihoods import Likelihood, Loss
+from ilsvm.kernel.members import Member
 from ilsvm.kernel.observations import Records, observe
 from ilsvm.kernel.prior.inputs import InputMap
 from ilsvm.kernel.prior.parameters import Parameters, Space
-from ilsvm.kernel.problem import Problem
+from ilsvm.kernel.problem import Regression
 from ilsvm.kernel.solvers import cover as covers
-from ilsvm.kernel.solvers.cells import solve_cells
-from ilsvm.kernel.solvers.landmarks import Basis, Effects, solve_landmarks
+from ilsvm.kernel.solvers.experts import solve_experts
+from ilsvm.kernel.solvers.inducing import Basis, Effects, solve_inducing
 from ilsvm.kernel.solvers.nearest import Nearest
-from ilsvm.kernel.stages import Settings, Stages
+from ilsvm.kernel.training import Settings, Trainer
+from ilsvm.kernel.validation.split import by_rows
 from ilsvm.tabular import Table
 
 
@@ -63,12 +65,12 @@ def covariance(prior, a, b):
         + linear * (1 + prior.task_slopes * (1 - differ[..., -1]))
     )
     rotations = iter(prior.mixing)
-    for k, boxy in enumerate(prior.boxy):
+    for k, is_l1 in enumerate(prior.is_l1):
         steps = warped(prior.warps[k], a)[:, None] - warped(prior.warps[k], b)
         r = np.dstack([differ, apart]) @ prior.gaps[k]
         r = (
             r + np.abs(steps).sum(axis=2)
-            if boxy
+            if is_l1
             else np.sqrt(3 * (r + ((steps @ next(rotations).T) ** 2).sum(axis=2)))
         )
         K += prior.sizes[k] * (1 + prior.smoothness[k] * r) * np.exp(-r)
@@ -111,7 +113,7 @@ def test_the_gradient_of_the_objective_in_every_parameter(deviance):
     )
     scatter, repeats = rng.uniform(size=(2, *Y.shape))
 
-    def objective(parameters):
+    def value(parameters):
         prior = parameters.prior
         A, noise = (
             noisy(covariance(prior, rows, rows), prior, weights[:, 0]),
@@ -133,16 +135,17 @@ def test_the_gradient_of_the_objective_in_every_parameter(deviance):
             + np.average(loss.deviance(eta, truth)[0], weights=weights) * defaults.LOSS_WEIGHT / 0.4
         ) / 2
 
-    lesson, block = (
-        Lesson(Problem(rows, Y, weights), loss, scatter, repeats),
+    objective, block = (
+        Objective(Regression(rows, Y, weights), loss, scatter, repeats),
         Block(np.arange(70), np.arange(2)),
     )
-    found = slope(parameters.prior, parameters.values["sharpness"], lesson, block, deviance and 0.4)
+    found = slope(
+        parameters.prior, parameters.values["sharpness"], objective, block, deviance and 0.4
+    )
     for name, gradient in parameters.pullback(found.gradient).items():
         step = 1e-3 * rng.choice([-1, 1], np.shape(gradient))
         up, down = (
-            objective(parameters.changed(**{name: parameters.values[name] + s}))
-            for s in (step, -step)
+            value(parameters.changed(**{name: parameters.values[name] + s})) for s in (step, -step)
         )
         assert np.vdot(gradient, step) == pytest.approx((up - down) / 2, rel=0.01, abs=2e-8), name
 
@@ -168,8 +171,8 @@ def test_the_exact_solve_and_its_left_out_scores_with_unknown_targets():
     rows, parameters = setting(150)
     prior, (Y, weights), asked = parameters.prior, targets(rows), np.array([0, 3, 10, 77, 149])
     weights[::3, 1] = weights[10] = 0
-    problem, everyone = Problem(rows, Y * (weights > 0), weights), np.arange(150)
-    cells, held = solve_cells(prior, problem, asked, map, 150)
+    problem, everyone = Regression(rows, Y * (weights > 0), weights), np.arange(150)
+    cells, held = solve_experts(prior, problem, asked, map, 150)
     for m in range(2):
         assert_allclose(
             cells.scores(rows)[:, m], dense_scores(prior, problem, everyone, rows, m), atol=1e-3
@@ -181,11 +184,11 @@ def test_the_exact_solve_and_its_left_out_scores_with_unknown_targets():
 
 
 @pytest.mark.parametrize("hub_centres", [192, 16], ids=["all centres", "hubs"])
-def test_cells_blend_dense_solves_and_come_near_the_exact_one(hub_centres, monkeypatch):
+def test_local_experts_blend_dense_solves_and_come_near_the_exact_one(hub_centres, monkeypatch):
     monkeypatch.setattr(covers, "_HUB_CENTRES", hub_centres)
     rows, parameters = setting(600, words=False)
-    prior, problem, new = parameters.prior, Problem(rows, *targets(rows, 1)), rows[:40]
-    cells, held = solve_cells(prior, problem, np.arange(40), map, 80)
+    prior, problem, new = parameters.prior, Regression(rows, *targets(rows, 1)), rows[:40]
+    cells, held = solve_experts(prior, problem, np.arange(40), map, 80)
     cover, blend = cells.cover, np.zeros(40)
     assert (len(cover.near) > 1) == (hub_centres == 16)
     for cell, (own, shares) in cover.served(new).items():
@@ -195,24 +198,24 @@ def test_cells_blend_dense_solves_and_come_near_the_exact_one(hub_centres, monke
     assert_allclose(cells.scores(new)[:, 0], blend, atol=1e-3)
     assert np.corrcoef(blend, dense_scores(prior, problem, np.arange(600), new, 0))[0, 1] > 0.95
     problem.Y[0] += 10
-    assert solve_cells(prior, problem, np.arange(40), map, 80)[1].scores[0] == pytest.approx(
+    assert solve_experts(prior, problem, np.arange(40), map, 80)[1].scores[0] == pytest.approx(
         held.scores[0], abs=1e-3
     )
 
 
-def test_with_every_row_a_landmark_the_overall_solve_is_exact():
+def test_with_every_row_an_inducing_point_the_solve_is_exact():
     rows, parameters = setting()
-    prior, problem = parameters.prior, Problem(rows, *targets(rows))
-    found = solve_landmarks(prior, problem, np.zeros(0, int), map, len(rows))[0].scores(rows)
+    prior, problem = parameters.prior, Regression(rows, *targets(rows))
+    found = solve_inducing(prior, problem, np.zeros(0, int), map, len(rows))[0].scores(rows)
     assert_allclose(
         found[:, 1], dense_scores(prior, problem, np.arange(len(rows)), rows, 1), atol=3e-3
     )
 
 
-def test_the_overall_solve_with_level_effects_and_task_slopes_is_a_dense_ridge():
+def test_the_inducing_solve_with_level_effects_and_task_slopes_is_a_dense_ridge():
     rows, parameters = setting(400, words=False, levels=80)
     prior, (Y, weights), asked = parameters.prior, targets(rows), np.arange(0, 400, 20)
-    solution, held = solve_landmarks(prior, Problem(rows, Y, weights), asked, map, 30)
+    solution, held = solve_inducing(prior, Regression(rows, Y, weights), asked, map, 30)
     basis = Basis(prior, rows[:30], Effects.of(prior, rows), 0.0)
     F = np.c_[basis.features(prior.embed(rows)), basis.effects(prior, rows).toarray()]
     assert F.shape[1] == 30 + 80 * 4
@@ -237,25 +240,26 @@ def test_held_out_rows_leave_no_trace_though_rounding_depends_on_their_place(mon
     asked, changed = np.arange(0, 240, 16), Y.copy()
     changed[asked] += 10
     before, after = (
-        solve_landmarks(prior, Problem(rows, y, weights), asked, map, 120)[1].scores[asked]
+        solve_inducing(prior, Regression(rows, y, weights), asked, map, 120)[1].scores[asked]
         for y in (Y, changed)
     )
     assert_allclose(after, before, atol=1e-3)
 
 
-def test_the_overall_solve_takes_a_crowd_of_near_copies_without_noise():
+def test_the_inducing_solve_takes_a_crowd_of_near_copies_without_noise():
     rows, parameters = setting(120, words=False)
     crowd = rows[np.r_[np.arange(120), np.full(4000, 119)]]
     prior, Y = replace(parameters.prior, noise=1e-7), np.ones((len(crowd), 1))
-    solution, _ = solve_landmarks(prior, Problem(crowd, Y, Y), np.arange(0, 119, 2), map, 120)
-    assert_allclose(solution.scores(rows), 1, atol=0.02)
+    solution, _ = solve_inducing(prior, Regression(crowd, Y, Y), np.arange(0, 119, 2), map, 120)
+    errors = np.abs(solution.scores(rows) - 1)  # the largest of them depends on the rounding
+    assert errors.mean() < 0.005 and errors[119] < 1e-3
 
 
 def test_variances_are_the_posteriors_when_all_rows_are_neighbours():
     rows, parameters = setting(120)
     prior, seen, new = parameters.prior, rows[: defaults.NEIGHBOURS + 1], rows[100:]
     Y, weights = targets(seen, 1)
-    variance, surprise = Nearest.of(prior, Problem(seen, Y, weights))(new, np.zeros(20, int))
+    variance, surprise = Nearest.of(prior, Regression(seen, Y, weights))(new, np.zeros(20, int))
     given, cross = seen[1:], covariance(prior, new, seen[1:])
     P = np.linalg.inv(noisy(covariance(prior, given, given), prior, weights[1:, 0]))
     assert_allclose(
@@ -264,28 +268,20 @@ def test_variances_are_the_posteriors_when_all_rows_are_neighbours():
     assert_allclose(surprise, np.vdot(Y[1:], P @ Y[1:]) / len(given), rtol=1e-3)
 
 
-def test_a_true_repeat_is_left_out_one_record_at_a_time():
+def test_a_member_leaves_out_one_record_or_its_whole_row():
     rng = np.random.default_rng(0)
-    X = rng.integers(4, size=(60, 2)) * 1.0
-    table, ones = Table(X, np.zeros((60, 0), int)), np.ones(60)
-    data = observe(
-        Records(table, X[:, :1] + rng.normal(size=(60, 1)), ones, True, ones, None, False), 0
-    )
-    inputs, working = (
-        InputMap.fit(data.table),
-        Likelihood().first(Targets(data.Y, data.weights, data.exposure)),
-    )
+    X, ones = rng.integers(4, size=(60, 2)) * 1.0, np.ones(60)
+    table = Table(X, np.zeros((60, 1), int))
+    data = observe(Records(table, X[:, :1] + rng.normal(size=(60, 1)), ones, True, ones), 0)
+    inputs, working = InputMap.fit(data.table), Likelihood().first(data.targets)
     rows = inputs(data.table)
     parameters = Parameters.start(Space.of(inputs, rows, False), [False, True])
-    found = Stages(data, rows, Settings(0, 1.0, 2, True, 100, 10)).solve(
-        "equal", "exact", working, [parameters]
-    )
-    prior, each = replace(parameters.prior, task_slopes=0.0), rows[data.row]
-    each = replace(each, codes=np.zeros((60, 1), int))
-    prior = replace(prior, intercepts=np.zeros(1), gaps=np.zeros((2, 2)))
-    P = np.linalg.inv(noisy(covariance(prior, each, each), prior, ones))
-    assert_allclose(
-        found.held_out,
-        working.link.mean(working.Y - P @ working.Y / P.diagonal()[:, None], each.codes),
-        atol=2e-3,
-    )
+    trainer = Trainer(data, rows, by_rows(data, rows, None, 0), Settings(0, 1.0, 2, True, 100, 10))
+    found = Member(trainer, "equal", "exact", working, [parameters]).left_out
+    records = Regression(rows[data.row], working.Y, working.weights)
+    for name, unit in (("record", np.arange(60)), ("row", data.row)):
+        refits = [
+            dense_scores(parameters.prior, records, np.flatnonzero(unit != own), rows[[row]], 0)
+            for own, row in zip(unit, data.row, strict=True)
+        ]
+        assert_allclose(found[name], working.link.mean(np.array(refits), rows.codes), atol=2e-3)

@@ -125,7 +125,7 @@ def test_positions_count_the_task_column_and_listing_attributes_fits_nothing():
     inspect.getmembers(model)
     assert "_mixed" not in vars(model.ensemble_)
     assert [len(model.group_effects(column)) for column in range(3)] == [2, 3, 5]
-    assert {"equal", "selected", "steps"} <= set(model.kernel_weights_)
+    assert {"equal", "selected", "shaped"} == set(model.kernel_weights_)
 
 
 def test_categorical_features_by_name_position_or_mask():

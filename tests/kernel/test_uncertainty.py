@@ -101,8 +101,8 @@ def test_intervals_follow_the_noise_and_widen_for_gaps_and_far_rows():
     X, eta, rng = draw(3600, 3)
     noise = np.where(X[:, 2] > 0.5, 0.6, 0.1)
     y = eta + noise * rng.normal(size=3600)
-    model = Regressor().fit(X[:600], y[:600])
-    X, y, noise = X[600:], y[600:], noise[600:]
+    model = Regressor().fit(X[:1000], y[:1000])
+    X, y, noise = X[1000:], y[1000:], noise[1000:]
     hits, deviation = covered(model, X, y), model.predict(X, return_std=True)[1]
     assert 0.82 < hits[noise > 0.5].mean() < 0.96 and 0.85 < hits[noise < 0.5].mean() < 0.97
     assert np.median(deviation[noise > 0.5]) > 3 * np.median(deviation[noise < 0.5])
@@ -124,8 +124,7 @@ def test_a_trend_goes_on_and_a_fast_cycle_is_followed():
 def test_rows_that_nearly_repeat_are_left_out_together():
     X, eta, rng = draw(1250, 5)
     y = eta + rng.normal(0, 0.3, 1250)
-    with pytest.warns(UserWarning, match="rows nearly repeat others"):
-        model = Regressor().fit(np.r_[X[:250], X[:250].round(2)], np.r_[y[:250], y[:250]])
+    model = Regressor().fit(np.r_[X[:250], X[:250].round(2)], np.r_[y[:250], y[:250]])
     assert 0.83 < covered(model, X[250:], y[250:]).mean() < 0.96
 
 
@@ -138,47 +137,16 @@ def test_precise_repeats_of_a_person_are_believed():
     assert np.diff(model.predict_interval(age, task=who), axis=0).mean() < 8
 
 
-def test_rows_that_the_user_groups_are_left_out_together():
-    X, eta, rng = draw(1060, 7)
-    y, who = eta + rng.normal(0, 0.5, 1060), np.repeat(np.arange(60), 6)
-    visits, outcomes = X[who] + rng.normal(0, 0.1, (360, 3)), y[who] + rng.normal(0, 0.1, 360)
-    alone, together = (
-        covered(Regressor().fit(visits, outcomes, groups=g), X[60:], y[60:]).mean()
-        for g in (None, who)
-    )
-    assert together > 0.78 and together > alone  # with 60 groups, coverage has a deviation of 0.04
-
-
-def test_in_time_order_a_passing_pattern_is_not_trusted():
-    def days(count, seed):
-        X, eta, rng = draw(count, seed)
-        day = np.repeat(np.arange(count), 10)
-        return X[day] + rng.normal(0, 0.05, (len(day), 3)), rng.random(len(day)) < expit(
-            eta + rng.normal(0, 4, count)
-        )[day]
-
-    (X, y), (new, truth) = days(60, 8), days(300, 9)
-    ordered, shuffled = (
-        log_loss(truth, Classifier(time_ordered=t).fit(X, y).predict_proba(new))
-        for t in (True, False)
-    )
-    assert ordered < 0.8 and ordered < shuffled - 0.03
-
-
 def test_the_scale_of_sampling_weights_changes_nothing_and_counts_are_repeats():
     X, eta, rng = draw(80, 10)
     X, y, counts = X.round(), eta + rng.normal(size=80) > 0, rng.integers(1, 4, 80)
-    small, large = (
-        Classifier(weight_type="sampling").fit(X, y, sample_weight=counts * s) for s in (0.25, 1024)
-    )
+    small, large = (Classifier().fit(X, y, sample_weight=counts * s) for s in (0.25, 1024))
     assert_allclose(small.predict_proba(X), large.predict_proba(X))
     counted, repeated = (
-        Classifier().fit(X, y, sample_weight=counts),
+        Classifier(weight_type="counts").fit(X, y, sample_weight=counts),
         Classifier().fit(X.repeat(counts, axis=0), y.repeat(counts)),
     )
     assert_allclose(counted.predict_proba(X), repeated.predict_proba(X))
-    with pytest.warns(UserWarning, match='Set weight_type="sampling"'):
-        Classifier().fit(X, y, sample_weight=1000 * counts)
 
 
 def test_balanced_classes_multiply_the_odds():

@@ -52,18 +52,18 @@ def _table(errors: Array, weights: Array) -> Array:
 
 @dataclass(frozen=True)
 class Dispersion:
-    """Counts are negative binomial, with a variance of mean + (a + b · doubt) · mean².
+    """Counts are negative binomial, with a variance of mean + (a + b v) · mean².
 
-    The doubt is the model's own variance of the log mean.
+    v is the posterior variance of the log mean.
     """
 
     a: float
     b: float
 
     @classmethod
-    def fit(cls, counts: Array, means: Array, doubts: Array, weights: Array) -> "Dispersion":
+    def fit(cls, counts: Array, means: Array, variances: Array, weights: Array) -> "Dispersion":
         def misfit(logs: Array) -> float:
-            shape = 1 / (np.exp(logs[0]) + np.exp(logs[1]) * doubts)
+            shape = 1 / (np.exp(logs[0]) + np.exp(logs[1]) * variances)
             # b is near 1 unless the counts say otherwise.
             return logs[1] ** 2 - weights @ nbinom.logpmf(
                 np.rint(counts), shape, shape / (shape + means)
@@ -71,8 +71,8 @@ class Dispersion:
 
         return cls(*np.exp(minimize(misfit, [-2.0, 0.0], bounds=[(-10, 5), (-5, 3)]).x).tolist())
 
-    def __call__(self, doubts: Array) -> Array:
-        return self.a + self.b * doubts
+    def __call__(self, variances: Array) -> Array:
+        return self.a + self.b * variances
 
 
 def count_quantiles(means: Array, dispersions: Array, probabilities: Array) -> Array:

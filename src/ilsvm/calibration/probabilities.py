@@ -9,8 +9,8 @@ use the others' scores, which is how labels that exclude or imply one another co
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, log_softmax, softmax
+from scipy.optimize import minimize, minimize_scalar
+from scipy.special import expit, log_softmax, logit, softmax
 
 from ilsvm._util.arrays import Array
 
@@ -41,13 +41,13 @@ class LogOdds:
 
     @classmethod
     def fit(
-        cls, scores: Array, marks: Array, weights: Array, kind: str, contrasts: Array
+        cls, scores: Array, indicators: Array, weights: Array, kind: str, contrasts: Array
     ) -> "LogOdds":
-        """`marks` holds 0 or 1, and its `weights` are 0 where it is unknown."""
-        terms, count = _terms(scores, kind, contrasts), marks.shape[1]
+        """`indicators` holds 0 or 1, and its `weights` are 0 where it is unknown."""
+        terms, count = _terms(scores, kind, contrasts), indicators.shape[1]
         centres, usual = terms.mean(axis=1), np.zeros(count)
         if kind == "grades":
-            usual = np.log((weights * marks).sum(axis=0) + 0.5)
+            usual = np.log((weights * indicators).sum(axis=0) + 0.5)
         else:
             centres[0] = 0
         coupled = scores.shape[1] if 1 < count <= _MOST_COUPLED else 0
@@ -83,10 +83,13 @@ class LogOdds:
             odds = model(prior + shift)._combine(terms, others)
             if kind == "labels":
                 softplus = np.maximum(odds, 0) + np.log1p(np.exp(-np.abs(odds)))
-                value, errors = np.vdot(weights, softplus - marks * odds), expit(odds) - marks
+                value, errors = (
+                    np.vdot(weights, softplus - indicators * odds),
+                    expit(odds) - indicators,
+                )
             else:
                 logs = log_softmax(odds, axis=1)
-                value, errors = -np.vdot(weights * marks, logs), np.exp(logs) - marks
+                value, errors = -np.vdot(weights * indicators, logs), np.exp(logs) - indicators
             return value + precision @ shift**2 / 2, unit * (
                 summed(weights * errors) + precision * shift
             )
@@ -100,6 +103,28 @@ class LogOdds:
         if np.vdot(np.tensordot(fitted.shared, terms, 1), terms[0] - terms[0].mean(axis=0)) < 0:
             return replace(model(prior), shared=prior[: len(terms)])
         return fitted
+
+    def tempered(self, scores: Array, indicators: Array, weights: Array) -> "LogOdds":
+        """With the odds drawn towards the usual ones, by as much as suits these rows."""
+        odds, shares = (
+            self(scores),
+            np.clip(self.probabilities(scores).mean(axis=0), 1e-9, 1 - 1e-9),
+        )
+        usual = np.log(shares) if self.exclusive else logit(shares)
+
+        def misfit(factor: float) -> float:
+            own = usual + factor * (odds - usual)
+            if self.exclusive:
+                return -np.vdot(weights * indicators, log_softmax(own, axis=1))
+            return np.vdot(weights, np.logaddexp(0, own) - indicators * own)
+
+        factor = minimize_scalar(misfit, bounds=(0, 1), method="bounded").x
+        return replace(
+            self,
+            shared=factor * self.shared,
+            intercepts=usual + factor * (self.intercepts - usual),
+            coupling=factor * self.coupling,
+        )
 
     def __call__(self, scores: Array) -> Array:
         others = 4 * (scores - self.score_centres)[:, : len(self.coupling)]

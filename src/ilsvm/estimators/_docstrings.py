@@ -121,11 +121,13 @@ n_landmarks : int, default=1000
 categorical_features : list or "from_dtype", default="from_dtype"
     Numeric columns to take as categories: their names, their positions or a mask. Text and
     categorical columns always are.
+time_column : int or str, optional
+    The column of X that holds the time, such as a year. A column of dates needs no naming.
 time_ordered : bool, default=False
-    The rows are in time order, and predictions will be for later ones.
+    The rows are in time order. If no column holds the time, every new row is taken to be later.
 weight_type : {"auto", "counts", "sampling"}, default="auto"
-    A count of 2 is the row twice. The scale of sampling weights does not matter. "auto" takes
-    whole numbers as counts.
+    A count of 2 is the row twice. The scale of sampling weights does not matter. "auto" is
+    "sampling".
 verbose : int, default=0
     Above 0, show a progress bar.
 n_jobs : int, optional
@@ -133,6 +135,11 @@ n_jobs : int, optional
 random_state : int, RandomState or None
     Seeds the choice of the rows that the kernel is learned on.""",
     "kernel attributes": """\
+validation_ : DataFrame
+    The scores on held-out rows. Its index is "rows", and "groups", "tasks" or "later" if the data
+    call for them.
+held_out_ : dict
+    For each of those, the training rows' held-out means or probabilities, or NaN. It is not saved.
 feature_relevance_ : array of shape (n_inputs,)
     How much each input matters to the kernel. The shares add up to 1.
 feature_importances_ : array of shape (n_features_in_,)
@@ -145,12 +152,9 @@ feature_usage_ : array of shape (n_columns,)
     The share of the inputs that each column selects.
 n_active_features_ : int
     The columns in use.
-scaling_ : str
-    Always "warps": each input's scale is learned.
-selection_trust_ : float
-    The weight that held-out rows gave to the stages that learn Z. Near 0, read Z as noise.
 kernel_weights_ : dict
-    The shares of the stages "equal", "selected" and "shaped" in the average. "steps" is 0.
+    The shares of the stages "equal", "selected" and "shaped" in the average. If "equal" has nearly
+    all, read Z as noise.
 task_variances_ : dict
     The variances of the tasks' own intercepts, slopes and curves, over that of the noise.
 objective_history_ : array of shape (n_iter_,)
@@ -158,7 +162,7 @@ objective_history_ : array of shape (n_iter_,)
 n_iter_ : int
     Their number.
 solver_ : str
-    "exact", "landmarks" or "svm".
+    "exact", "approximate" or "svm".
 tasks_ : array
     The tasks, or without tasks the positions of y's columns.
 own_rows_ : bool

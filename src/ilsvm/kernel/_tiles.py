@@ -48,7 +48,7 @@ def warp(places: Array, ends: Array, segments: Array, onward: Array, out: Array)
                         value += (
                             (place - inside)
                             / np.float32(last)
-                            * onward[k]
+                            * onward[k, d]
                             * (ends[k, d, last] - ends[k, d, 0])
                         )
                     out[pack, k, d, lane] = value
@@ -100,7 +100,7 @@ def tile(
     B: Array,
     b_codes: Array,
     words: Array,
-    boxy: Array,
+    is_l1: Array,
     sizes: Array,
     smoothness: Array,
     gaps: Array,
@@ -138,7 +138,7 @@ def tile(
                 r = gaps[k, C] * load(words, (0, i, j)) if len(words) else lanes(0)
                 for c in range(C):
                     r += if_unequal(a_codes[pack, c, lane], load(b_codes, (q, c, 0)), gaps[k, c])
-                if boxy[k]:
+                if is_l1[k]:
                     for d in range(D):
                         r += absolute(A[pack, k, d, lane] - load(B, (q, k, d, 0)))
                 else:
@@ -158,7 +158,7 @@ def tile_pullback(
     A: Array,
     codes: Array,
     words: Array,
-    boxy: Array,
+    is_l1: Array,
     sizes: Array,
     smoothness: Array,
     gaps: Array,
@@ -182,11 +182,11 @@ def tile_pullback(
             pack, lane, first, second = i // LANES, i % LANES, lanes(0), lanes(0)
             for q in range(pack, len(A)):
                 pull, r = load(g, (i, q * LANES)), load(distances, (k, i, q * LANES))
-                if k < K:  # h is the slope in r for a boxy column, and in r² for a round one
+                if k < K:  # h is the slope in r for an L1 column, and in r² for a Matérn one
                     pull *= _decay(r)
                     first, second = first + pull, second + pull * r
                     pull *= sizes[k] * (smoothness[k] - 1 - smoothness[k] * r)
-                    if not boxy[k]:
+                    if not is_l1[k]:
                         pull *= 1.5 / larger(r, 1e-4)
                 elif task_slopes:
                     same = if_equal(codes[pack, C - 1, lane], load(codes, (q, C - 1, 0)), pull)
@@ -210,12 +210,12 @@ def tile_pullback(
                     else:
                         found += if_equal(own, others, load(g, (i, q * LANES)))
             on_gaps[k, c] = total(found)
-        _pull_coordinates(h, A, k, k < K and boxy[k], on_A)
+        _pull_coordinates(h, A, k, k < K and is_l1[k], on_A)
     return on_A, on_sizes, on_smoothness, on_gaps, on_task
 
 
 @compiled
-def _pull_coordinates(h: Array, A: Array, k: int, boxy: bool, on_A: Array) -> None:
+def _pull_coordinates(h: Array, A: Array, k: int, is_l1: bool, on_A: Array) -> None:
     """From h's upper triangle, a square at a time so that it stays in the first-level cache."""
     square, linear = np.empty((LANES, LANES), np.float32), k == A.shape[1] - 1
     for q in range(len(A)):
@@ -230,14 +230,14 @@ def _pull_coordinates(h: Array, A: Array, k: int, boxy: bool, on_A: Array) -> No
                 b, found = load(A, (q, k, d, 0)), lanes(0)
                 for lane in range(LANES):
                     a, pull = A[pack, k, d, lane], load(square, (lane, 0))
-                    if boxy:
+                    if is_l1:
                         found += if_above(b, a, pull) - if_above(a, b, pull)
                     else:
                         found += pull * a if linear else pull * (b - a)
                 store(
                     on_A,
                     (q, k, d, 0),
-                    load(on_A, (q, k, d, 0)) + (found if boxy or linear else 2 * found),
+                    load(on_A, (q, k, d, 0)) + (found if is_l1 or linear else 2 * found),
                 )
 
 

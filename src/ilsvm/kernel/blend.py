@@ -1,124 +1,96 @@
-"""The weights that the judges give the candidates."""
+"""Members weighed by one validation."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import nnls
 
 from ilsvm._util.arrays import Array
 
-from . import defaults
-from .ensemble import Ensemble, Member
-from .likelihoods import Likelihood, Working, moments
+from .ensemble import Ensemble, FittedMember
+from .likelihoods import Likelihood, WorkingResponse
+from .members import EXTRAPOLATIONS, Extrapolated, Member
 from .observations import Observations
-from .stages import Candidate
+from .stacking import Stack, stack
+from .transforms import moments
+from .validation.gates import Later
+from .validation.split import Split
 
 
 @dataclass(frozen=True)
 class Blend:
-    candidates: list[Candidate]
-    weights: Array  # candidates × outputs
-    base: Array
-    floor: Array
-    held_out: Array
+    split: Split
+    members: Sequence[Member | Extrapolated]
+    stack: Stack
+    held_out: Array  # its means for the split's held-out observations
 
-    @classmethod
-    def of(
-        cls,
-        data: Observations,
-        candidates: list[Candidate],
-        likelihood: Likelihood,
-        working: Working,
-    ) -> "Blend":
-        means, judges = np.array([candidate.held_out for candidate in candidates]), data.part >= 0
-        power, floor = likelihood.variance_power(working.link), np.full(data.Y.shape[1], -np.inf)
-        importance = data.weights * data.exposure[:, None] / data.exposure.mean()
-        if power:
-            least = np.nan_to_num(np.fmin.reduce(np.where(data.weights > 0, data.Y, np.nan)))
-            floor = np.where(least > 0, least / 10, 1e-3 * data.Y.mean(axis=0) + 1e-150)
-        if (units := working.link.task_scales) is not None:
-            importance = importance / units[data.table.codes[data.row, -1]] ** 2
-            importance *= data.weights.mean(axis=0) / (importance.mean(axis=0) + 1e-300)
-        # What the latest rows teach of growth, the solve on all rows will have learned for itself.
-        weights, base = _stack(
-            means[:, judges], data.Y[judges], importance[judges], power, floor, not data.forward
-        )
-        held_out = np.maximum(
-            base + (weights[:, None] * np.maximum(means, floor)).sum(axis=0), floor
-        )
-        return cls(candidates, weights, base, floor, held_out)
-
-    def uses(self, solver: str) -> bool:
-        return bool(self.weights[[one.solver == solver for one in self.candidates]].any())
-
-    def by_row(self, data: Observations) -> Array:
-        """The held-out means, averaged over each row's observations."""
-        means = data.merged(np.nan_to_num(self.held_out), data.weights * ~np.isnan(self.held_out))[
-            0
-        ]
-        return np.where(np.isnan(self.held_out), np.nan, means[data.row])
+    @property
+    def shares(self) -> Array:
+        """Of each member."""
+        return self.stack.weights.mean(axis=1) / self.stack.weights.mean(axis=1).sum()
 
     def ensemble(self) -> Ensemble:
-        members = [
-            Member(solution, candidate.link, weights / len(candidate.parameters))
-            for candidate, weights in zip(self.candidates, self.weights, strict=True)
-            if weights.any()
-            for solution in candidate.finish()
-        ]
-        return Ensemble(tuple(members), self.base, self.floor)
+        fitted = []
+        for member, weights in zip(self.members, self.stack.weights, strict=True):
+            solutions = member.fitted() if weights.any() else []
+            link = member.working.link
+            fitted += [FittedMember(one, link, weights / len(solutions)) for one in solutions]
+        return Ensemble(tuple(fitted), self.stack.base, self.stack.floor)
 
 
-def _stack(
-    means: Array, Y: Array, weights: Array, variance_power: float, floor: Array, scaled: bool
-) -> tuple[Array, Array]:
-    """The weights, members × outputs, and the constant that best blend these held-out `means`.
+@dataclass(frozen=True)
+class Blender:
+    data: Observations
+    likelihood: Likelihood
+    working: WorkingResponse  # errors are judged in its units
 
-    This is non-negative least squares, drawn towards equal weights. With a `variance_power` the
-    means are positive, and rows are reweighed until the fit minimises that family's deviance.
-    Unless `scaled`, the weights add up to at most 1.
-    """
-    count, centre = len(means), moments(Y, weights)[0]
-    gains, origin = np.ones((count, Y.shape[1])), centre
-    if variance_power:
-        means, origin = np.maximum(means, floor), 0 * centre
-        # The mean of a logarithm falls short of the logarithm of the mean.
-        relative = weights * means.mean(axis=0) ** (1 - variance_power)
-        gains = ((relative * Y).sum(axis=0) + 1e-300) / ((relative * means).sum(axis=1) + 1e-300)
-    terms = np.concatenate(
-        [gains[:, None] * means - origin, np.broadcast_to(centre - origin, (1, *Y.shape))]
-    )
-    even = np.r_[np.full(count, 1 / count), 0.0]
-    found, kept = even, np.ones(count + 1, dtype=bool)
-    for _ in range(3):
-        root = _row_scales(
-            Y, origin + np.tensordot(found, terms, 1), weights, variance_power, floor
-        )
-        F, y = (terms * root).reshape(count + 1, -1), ((Y - origin) * root).ravel()
-        gram, pull = F @ F.T, F @ y
-        ridge = defaults.EVENNESS + 1e-12 * gram.trace()
-        factor = np.linalg.cholesky((gram + ridge * np.eye(count + 1))[np.ix_(kept, kept)])
-        found = np.zeros(count + 1)
-        found[kept] = nnls(factor.T, np.linalg.solve(factor, (pull + ridge * even)[kept]))[0]
-        kept[:count] = found[:count] >= defaults.LEAST_WEIGHT * found[:count].sum()
-    if not found[:count].any():  # leaving a row out moves its score away from it, which misleads
-        found[:count] = 1e-3 * even[:count]
-    if not scaled:
-        gains, found = np.ones(gains.shape), found / max(found.sum(), 1.0)
-    shares = found[:count, None] * gains
-    return shares, origin * (1 - found.sum()) + found[-1] * centre
+    def __call__(
+        self, split: Split, members: Sequence[Member | Extrapolated], expected: Array | None = None
+    ) -> Blend:
+        data, own = self.data, split.held_out
+        power = self.likelihood.variance_power(self.working.link)
+        means = np.array([member.held_out(split) for member in members])
+        weights = self._importance()[own] * split.independence
+        found = stack(means, data.Y[own], weights, power, self._floor(power), expected)
+        return Blend(split, members, found, found(means))
 
+    def grouped(self, split: Split, members: list[Member], by_rows: Blend) -> Blend:
+        thin = split.is_thin and len(members) == len(by_rows.members)
+        return self(split, members, by_rows.shares if thin else None)
 
-def _row_scales(
-    Y: Array, blend: Array, weights: Array, variance_power: float, floor: Array
-) -> Array:
-    """What turns each error into one of variance about 1. Several outputs count for less each."""
-    scales, is_marks = np.ones(Y.shape), np.isin(Y, (0, 1)).all()
-    if variance_power:
-        scales = np.maximum(blend, floor) ** (-variance_power / 2)
-    elif not is_marks:  # one huge row must not set the weights
-        sizes = np.abs(Y - np.median(Y, axis=0)) + np.abs(blend - np.median(blend, axis=0))
-        most = 3 * np.quantile(sizes, 0.98, axis=0, method="lower")
-        scales = np.divide(most, sizes, out=scales, where=(sizes > most) & (most > 0))
-    errors = moments(scales * (Y - blend), weights)[1]
-    errors = np.sqrt(np.mean(errors**2)) if is_marks else errors  # labels share a unit
-    return scales * np.sqrt(weights / np.sqrt(Y.shape[1])) / np.where(errors > 0, errors, np.inf)
+    def later(self, split: Split, members: list[Member], by_rows: Blend) -> Blend:
+        """The future is a few draws, so it only moves the weights that new rows chose."""
+        used = [member for member, share in zip(members, by_rows.shares, strict=True) if share]
+        expected = by_rows.shares[by_rows.shares > 0]
+        if not isinstance(split.gate, Later):
+            return self(split, used, expected)
+        kinds = [Extrapolated(one, split.gate, kind) for one in used for kind in EXTRAPOLATIONS]
+        return self(split, kinds, np.repeat(expected, len(EXTRAPOLATIONS)) / len(EXTRAPOLATIONS))
+
+    def pilot(self, blend: Blend, members: list[Member]) -> Array:
+        """Each observation's held-out mean, averaged over its row. NaN where there is none."""
+        data, means = self.data, blend.stack(np.array([m.left_out["record"] for m in members]))
+        by_row = data.merged(np.nan_to_num(means), data.weights * ~np.isnan(means))[0]
+        return np.where(np.isnan(means), np.nan, by_row[data.row])
+
+    def error(self, blend: Blend) -> float:
+        """The held-out mean squared error, over the targets' variance."""
+        data, own = self.data, blend.split.held_out
+        errors = (blend.held_out - data.Y[own]) / (moments(data.Y, data.weights)[1] + 1e-150)
+        return float(np.vdot(data.weights[own], errors**2) / (data.weights[own].sum() + 1e-300))
+
+    def _importance(self) -> Array:
+        data = self.data
+        importance = data.weights * data.exposure[:, None] / data.exposure.mean()
+        if (units := self.working.link.task_scales) is not None:
+            importance = importance / units[data.table.codes[data.row, -1]] ** 2
+            importance *= data.weights.mean(axis=0) / (importance.mean(axis=0) + 1e-300)
+        return importance
+
+    def _floor(self, power: float) -> Array:
+        """Of a mean, where the noise grows with it."""
+        data = self.data
+        if not power:
+            return np.full(data.Y.shape[1], -np.inf)
+        least = np.nan_to_num(np.fmin.reduce(np.where(data.weights > 0, data.Y, np.nan)))
+        return np.where(least > 0, least / 10, 1e-3 * data.Y.mean(axis=0) + 1e-150)

@@ -3,7 +3,7 @@
 # ---- Inputs
 SEGMENTS = 24  # of a warp: enough to single out a spike, few enough to learn from small blocks
 COARSE_SEGMENTS = 6  # a smooth layer of the warp, which moves neighbouring segments together
-MOST_MIXED = 64  # numbers that a round column may rotate; the rotation grows as their square
+MOST_MIXED = 64  # numbers that a Matérn column may rotate; the rotation grows as their square
 WORD_COLUMNS, WORD_FILL = 100, 0.1  # more columns than this, each this empty, are a bag of words
 LEAST_GAPS = 5  # fewer gaps than this in a column cannot teach what a gap means
 JITTER = 2e-5  # of a row's prior variance: what a single-precision factorisation needs
@@ -15,17 +15,21 @@ STEPS = 250  # of the shaped stage on many rows; fewer rows would overfit, and g
 LEARNING_RATE = 0.1  # parameters are logarithms, so a step moves each by about a tenth
 LOSS_WEIGHT = 2.0  # of the leave-one-out loss beside the evidence, which alone overfits classes
 LEAST_GAIN = 0.001  # of the held-out loss, for a column of Z to stay
-MOST_JUDGES = 6000  # rows kept from the learning: enough for a few weights and a calibration
-FEW_ROWS, REPLICAS = 4000, 3  # up to here every row is a judge, of one of these separate learnings
+
+# ---- Validation
+FEW_ROWS, FOLDS = 4000, 3  # up to here every row is held out, in one of these folds
+MOST_HELD_OUT = 6000  # of more rows: enough for a few weights and a calibration
+LEAST_GROUPED = 0.05  # with a smaller share of the rows in groups, new groups are like new rows
+MANY_GROUPED, MANY_GROUPS = 0.2, 20  # from this share and number on, groups shape the learning too
+CUTS = (0.5, 0.65, 0.8)  # the shares of the rows that come before each cut in time
 
 # ---- Solving and blending
 CELL_ROWS, CELL_OVERLAP = 1400, 3.5  # level with an exact solve on most tables, in linear time
-MANY_LEVELS = 60  # landmarks cannot cover more, so each level gets an exact effect
+MANY_LEVELS = 60  # inducing points cannot cover more, so each level gets an exact effect
 MOST_LOGIT = 5.0  # of a pilot: beyond it, one surprising row would get a huge working target
-EVENNESS = 15.0  # the precision of the members' weights about equal ones, for when judges are few
+EVENNESS = 15.0  # the precision of the members' weights about equal ones, for when rows are few
 LEAST_WEIGHT = 0.03  # a member with less is not worth its solve or its time to predict
 
-# ---- Repeats and uncertainty
-COPY_TOLERANCE = 0.02  # in deviations: targets or inputs this close are one record, rounded
+# ---- Uncertainty
 NEIGHBOURS = 32  # rows that a prediction's variance is conditioned on; more barely lower it
 DONORS = 8  # rows whose values stand in for a gap that the fit never saw

@@ -1,7 +1,7 @@
 """Group effects and variance components, from a mixed model with every category as a factor.
 
-The numbers enter it as fixed effects: linearly, and through the kernel model's own curve, which is
-fitted on other rows and without the categories' part.
+The user's groups are one more factor. The numbers enter as fixed effects: linearly, and through
+the kernel model's own curve, which is fitted on other rows and without the categories' part.
 """
 
 from dataclasses import replace
@@ -14,7 +14,7 @@ from ilsvm.core.mixed import Mixed, fit_mixed
 
 from . import defaults
 from .model import Model
-from .solvers.cells import solve_cells
+from .solvers.experts import solve_experts
 
 _FOLDS, _ROWS_PER_SLOPE = 4, 20
 
@@ -25,6 +25,8 @@ def mixed_model(model: Model, output: int, family: Any) -> tuple[Mixed, list[Arr
     known, first = np.flatnonzero(weights[:, output]), len(model.inputs.gappy)
     row, rows = model.row[known], model.problem.rows
     factors = [np.unique(codes, return_inverse=True) for codes in rows.codes[row, first:].T]
+    if model.groups is not None:
+        factors.append(np.unique(model.groups[known], return_inverse=True))
     covariates = np.c_[_curve(model, output)]
     if rows.places.shape[1] * _ROWS_PER_SLOPE <= len(rows):
         covariates = np.c_[covariates, model.prior.embed(rows).lines]
@@ -46,10 +48,13 @@ def _curve(model: Model, output: int) -> Array:
     gaps, codes, curve = model.prior.gaps.copy(), rows.codes.copy(), np.zeros(len(rows))
     gaps[:, first:-1], codes[:, first:] = 0, -1
     prior, unseen = replace(model.prior, gaps=gaps), replace(rows, codes=codes)
+    units = np.arange(len(rows))
+    if model.groups is not None:  # or the curve would take up part of each group's effect
+        units[model.row] = model.groups
     for fold in range(_FOLDS * bool(rows.places.shape[1] or rows.words is not None)):
-        held = np.arange(len(rows)) % _FOLDS == fold
+        held = units % _FOLDS == fold
         problem = replace(model.problem, Y=Y, weights=weights * ~held[:, None])
         if held.any() and problem.patterns:
-            cells = solve_cells(prior, problem, np.zeros(0, int), map, defaults.CELL_ROWS)[0]
-            curve[held] = cells.scores(unseen[held])[:, 0]
+            experts = solve_experts(prior, problem, np.zeros(0, int), map, defaults.CELL_ROWS)[0]
+            curve[held] = experts.scores(unseen[held])[:, 0]
     return curve

@@ -9,11 +9,12 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import boxcox, expit, inv_boxcox, log_softmax, logit, xlogy
+from scipy.special import expit, log_softmax, logit, xlogy
 
 from ilsvm._util.arrays import Array
 
 from . import defaults
+from .transforms import Link, best_power, moments, noise_levels, task_deviations, transformed
 
 Deviance = Callable[[Array, Array], tuple[Array, Array]]  # of η and y: its value and slope in η
 
@@ -23,37 +24,6 @@ class Targets(NamedTuple):
     weights: Array  # 0 where unknown
     exposure: Array
     task: Array | None = None
-
-
-@dataclass(frozen=True)
-class Link:
-    """η = centre + scale · score is the mean's logit, or its Box–Cox transform of this power."""
-
-    centre: Array
-    scale: Array
-    power: float | None = 1.0
-    # Tasks × outputs, and last a new task's, where tasks differ widely in their units.
-    task_scales: Array | None = None
-
-    def scales(self, codes: Array) -> Array:
-        """For rows with these categories, of which the task is the last."""
-        if self.task_scales is None:
-            return self.scale
-        return self.scale * self.task_scales[np.minimum(codes[:, -1], len(self.task_scales) - 1)]
-
-    def mean(self, scores: Array, codes: Array) -> Array:
-        eta = self.centre + self.scales(codes) * scores
-        return expit(eta) if self.power is None else untransformed(eta, self.power)
-
-
-def transformed(values: Array, power: float) -> Array:
-    return values if power == 1 else boxcox(values, power)
-
-
-def untransformed(values: Array, power: float) -> Array:
-    if power == 1:
-        return values
-    return inv_boxcox(np.clip(values, -1 / power if power else -300, None if power else 300), power)
 
 
 @dataclass(frozen=True)
@@ -68,7 +38,7 @@ class Loss:
 
 
 @dataclass(frozen=True)
-class Working:
+class WorkingResponse:
     Y: Array  # standardised
     weights: Array
     link: Link
@@ -99,40 +69,27 @@ def gamma(eta: Array, y: Array) -> tuple[Array, Array]:
     return ratio - 1 - np.log(np.maximum(ratio, 1e-300)), 1 - ratio
 
 
-def moments(Y: Array, weights: Array) -> tuple[Array, Array]:
-    """Each output's mean and deviation, which is exactly 0 for equal values."""
-    totals = weights.sum(axis=0)
-    shares = weights / np.where(totals > 0, totals, 1.0)
-    one = Y[weights.argmax(axis=0), np.arange(Y.shape[1])]
-    mean = one + (shares * (Y - one)).sum(axis=0)
-    mean[totals == 0] = mean[totals > 0].mean()
-    size = np.where(weights > 0, np.abs(Y - mean), 0).max(axis=0) + 1e-300  # against overflow
-    return mean, size * np.sqrt(
-        (shares * np.where(weights > 0, (Y - mean) / size, 0) ** 2).sum(axis=0)
-    )
-
-
 def _working(
     Y: Array, weights: Array, power: float | None = 1.0, scale: Array | None = None
-) -> Working:
+) -> WorkingResponse:
     centre, deviation = moments(Y, weights)
     scale = deviation if scale is None else scale
     # An output that never varies says nothing about the prior, unless all are so.
     weights = weights * ((deviation > 0) | ~deviation.any())
     standard = np.where(weights > 0, Y - centre, 0) / np.where(scale > 0, scale, 1.0)
     loss = Loss(squared, standard, weights, 0 * centre, 0 * centre + 1)
-    return Working(standard, weights, Link(centre, scale, power), loss)
+    return WorkingResponse(standard, weights, Link(centre, scale, power), loss)
 
 
 class Likelihood:
     """Plain least squares, which the others refine."""
 
-    steps = False  # whether `second` needs a pilot for every row, and not for the judges alone
+    steps = False  # whether `second` needs a pilot for every row, and not for validation rows alone
 
-    def first(self, targets: Targets) -> Working:
+    def first(self, targets: Targets) -> WorkingResponse:
         return _working(targets.Y, targets.weights)
 
-    def second(self, targets: Targets, pilot: Array) -> Working:
+    def second(self, targets: Targets, pilot: Array) -> WorkingResponse:
         return self.first(targets)
 
     def variance_power(self, link: Link) -> float:
@@ -143,98 +100,55 @@ class Likelihood:
 class Gaussian(Likelihood):
     """Positive targets whose scatter grows with them are also fitted as roots or logarithms."""
 
-    def second(self, targets: Targets, pilot: Array) -> Working:
+    def second(self, targets: Targets, pilot: Array) -> WorkingResponse:
         Y, weights = targets.Y, targets.weights
         scored = (weights > 0) & ~np.isnan(pilot)
         power = 1.0
         if (Y[weights > 0] > 0).all():
-            power = min((1.0, 0.5, 0.0), key=lambda power: _misfit(Y, pilot, scored, power))
+            power = best_power(Y, pilot, scored)
             Y = transformed(np.where(weights > 0, Y, 1.0), power)
         if (task := targets.task) is not None:
-            if (scales := _task_deviations(Y, weights, task)) is not None:
+            if (scales := task_deviations(Y, weights, task)) is not None:
                 return _in_task_units(Y, weights, scales[task], scales, power)
             errors = np.where(scored, targets.Y - pilot, 0)
             if (
                 power == 1
-                and (noises := _task_deviations(errors, weights * scored, task)) is not None
+                and (noises := task_deviations(errors, weights * scored, task)) is not None
             ):
                 weights = weights / noises[task] ** 2
                 weights *= targets.weights.sum(axis=0) / weights.sum(axis=0)
-        levels, shares = _noise_levels(targets, pilot, scored)
+        levels, shares = noise_levels(targets.Y, targets.weights, pilot, scored)
         return _working(Y, weights / levels, power, moments(Y, weights)[1] * shares)
 
     def variance_power(self, link: Link) -> float:
         return 1 - (link.power or 0.0)
 
 
-def _misfit(Y: Array, pilot: Array, scored: Array, power: float) -> float:
-    """Box and Cox's criterion, with the noise taken from rows of neighbouring pilots."""
-    total = 0.02 * scored.sum() * (power < 1) + 5 * (power < 1)  # a transform must clearly pay
-    for y, order, known in zip(Y.T, pilot.T, scored.T, strict=True):
-        if len(y := y[known][np.argsort(order[known], kind="stable")]) > 2:
-            steps = np.diff(transformed(y / np.exp(np.log(y).mean()), power))
-            total += len(y) / 2 * np.log(np.mean(steps**2) + 1e-300)
-    return total
-
-
-def _task_deviations(Y: Array, weights: Array, task: Array) -> Array | None:
-    """Tasks × outputs, shrunk by the tasks' sizes. None unless they differ about twofold."""
-
-    def sums(values: Array) -> Array:
-        return np.column_stack([np.bincount(task, column) for column in values.T])
-
-    counts, totals = sums(weights > 0), sums(weights) + 1e-300
-    squares = sums(weights * (Y - (sums(weights * Y) / totals)[task]) ** 2) / totals
-    usable = (counts >= 5) & (squares > 1e-20 * moments(Y, weights)[1] ** 2)
-    if (usable.sum(axis=0) < 2).any():
-        return None
-    logs, chance = np.log(np.where(usable, squares, 1.0)) / 2, 0.5 / np.maximum(counts - 1, 1)
-    typical, spread = moments(logs, 1.0 * usable)
-    spread = np.maximum(spread**2 - moments(chance, 1.0 * usable)[0], 0)
-    if spread.max() < 0.6**2:
-        return None
-    return np.exp(typical + usable * spread / (spread + chance) * (logs - typical))
-
-
-def _in_task_units(Y: Array, weights: Array, own: Array, scales: Array, power: float) -> Working:
+def _in_task_units(
+    Y: Array, weights: Array, own: Array, scales: Array, power: float
+) -> WorkingResponse:
     """`own` holds each observation's task's scale."""
     centre = moments(Y, weights / own**2)[0]
     scale = np.hypot(*moments((Y - centre) / own, weights))
     standard = (weights > 0) * (Y - centre) / own / np.where(scale > 0, scale, 1.0)
     link = Link(centre, scale, power, np.vstack([scales, np.sqrt(np.mean(scales**2, axis=0))]))
-    return Working(
+    return WorkingResponse(
         standard, weights, link, Loss(squared, standard, weights, 0 * centre, 0 * centre + 1)
     )
 
 
-def _noise_levels(targets: Targets, pilot: Array, scored: Array) -> tuple[Array, Array]:
-    """Each output's ratio of noise to signal over the usual one. Each level costs a solve.
-
-    Also the share of its deviation to take as its unit, so that the noise is as its level says.
-    """
-    weights = targets.weights * scored
-    if len(weights.T) == 1 or not weights.any(axis=0).all():
-        return np.ones(1), np.ones(1)
-    errors = moments(np.where(scored, targets.Y - pilot, 0), weights)[1]
-    unexplained = ((errors + 1e-300) / (moments(targets.Y, weights)[1] + 1e-300)) ** 2
-    unexplained = np.clip(unexplained, 1e-4, 0.95)
-    usual = np.quantile(unexplained, 0.5, method="lower")
-    levels = 6.0 ** np.rint((logit(unexplained) - logit(usual)) / np.log(6))
-    return levels, np.sqrt(unexplained / usual / levels)
-
-
-class Marks(Likelihood):
+class Indicators(Likelihood):
     """Many classes or labels as 0 and 1. They keep one weight for each row, and so one solve."""
 
     def __init__(self, exclusive: bool) -> None:
         self.exclusive = exclusive
 
-    def first(self, targets: Targets) -> Working:
+    def first(self, targets: Targets) -> WorkingResponse:
         deviations = moments(targets.Y, targets.weights)[1]
         common = np.sqrt(np.mean(deviations**2)) * (deviations > 0)
         return _working(targets.Y, targets.weights, scale=common)
 
-    def second(self, targets: Targets, pilot: Array) -> Working:
+    def second(self, targets: Targets, pilot: Array) -> WorkingResponse:
         working = self.first(targets)
         if not self.exclusive:
             return working
@@ -252,6 +166,7 @@ class _Stepped(Likelihood):
     steps = True
     _power: float | None = 0.0
     _deviance: Any
+    _longest_step = np.inf
 
     def _curvature(self, targets: Targets, mean: Array) -> tuple[Array, Array]:
         """dmean/dη, and the Fisher information in η of an observation of weight 1."""
@@ -260,14 +175,14 @@ class _Stepped(Likelihood):
     def _bounded(self, eta: Array) -> Array:
         return eta
 
-    def second(self, targets: Targets, pilot: Array) -> Working:
+    def second(self, targets: Targets, pilot: Array) -> WorkingResponse:
         Y, weights = targets.Y, targets.weights * targets.exposure[:, None]
         columns = zip(self._ranked(pilot).T, Y.T, weights.T, strict=True)
         eta = self._bounded(np.column_stack([self._recalibrated(*column) for column in columns]))
         mean = expit(eta) if self._power is None else np.exp(eta)
         slope, information = self._curvature(targets, mean)
         usual = moments(information, targets.weights)[0]
-        z = eta + (Y - mean) / slope
+        z = eta + np.minimum((Y - mean) / slope, self._longest_step)
         working = _working(z, targets.weights * information / usual, self._power)
         link = working.link
         noise = np.mean(
@@ -319,7 +234,7 @@ class Poisson(_Stepped):
 
     _deviance = staticmethod(poisson)
 
-    def first(self, targets: Targets) -> Working:
+    def first(self, targets: Targets) -> WorkingResponse:
         exposure = targets.exposure[:, None]
         return _working(targets.Y, targets.weights * exposure / exposure.mean())
 
@@ -337,8 +252,10 @@ class Poisson(_Stepped):
 
 class Gamma(_Stepped):
     _deviance = staticmethod(gamma)
+    # Gamma noise rarely asks for more, and one huge amount would lift its neighbours' η by dozens.
+    _longest_step = 5.0
 
-    def first(self, targets: Targets) -> Working:
+    def first(self, targets: Targets) -> WorkingResponse:
         return _working(np.log(np.where(targets.weights > 0, targets.Y, 1.0)), targets.weights, 0.0)
 
     def _ranked(self, pilot: Array) -> Array:

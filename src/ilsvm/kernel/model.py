@@ -13,38 +13,68 @@ from .ensemble import Ensemble
 from .likelihoods import Targets
 from .prior.covariance import Prior
 from .prior.inputs import InputMap, PriorRows
-from .problem import Map, Problem
+from .problem import Map, Regression
+from .validation.gates import Gate
 
 _DONOR_POOL = 2000
 
 
 class Prediction(NamedTuple):
     rows: PriorRows
+    shares: dict[str, Array]  # of each validation in each row
     means: Array
     gappy: Array  # the rows with gaps that the fit never saw
     draws: Array  # their means under each donor: those rows × donors × outputs
 
 
 @dataclass(frozen=True)
+class Route:
+    """The ensemble that one validation chose, for the new rows that resemble its held-out ones."""
+
+    name: str
+    gate: Gate
+    ensemble: Ensemble
+
+
+@dataclass(frozen=True)
 class Model:
     inputs: InputMap
-    ensemble: Ensemble
+    ensemble: Ensemble  # of the validation "rows", for the rows that no route takes
     prior: Prior  # of the last stage
-    problem: Problem  # likewise
+    problem: Regression  # likewise
     row: Array  # of each observation
     targets: Targets
     records: Array  # how many each observation stands for
     counted: bool  # the weights are numbers of records
+    routes: tuple[Route, ...] = ()  # the first has the first pick
+    groups: Array | None = None  # the user's, of each observation, unless they are a category
 
-    def predict(self, table: Table, each: Map = map) -> Prediction:
+    def predict(self, table: Table, map_: Map = map) -> Prediction:
         rows, gaps = self.inputs(table), self.inputs.unlearned_gaps(table)
-        means, gappy = self.ensemble.means(rows, each), np.flatnonzero(gaps.any(axis=1))
+        shares, gappy = self.shares(rows), np.flatnonzero(gaps.any(axis=1))
+        means = self.means(rows, shares, map_)
         draws = np.zeros((0, 2, means.shape[1]))
         if len(gappy):
             filled = self._filled(rows[gappy], gaps[gappy])
-            draws = self.ensemble.means(filled, each).reshape(len(gappy), -1, means.shape[1])
+            found = self.means(filled, self.shares(filled), map_)
+            draws = found.reshape(len(gappy), -1, means.shape[1])
             means[gappy] = draws.mean(axis=1)
-        return Prediction(rows, means, gappy, draws)
+        return Prediction(rows, shares, means, gappy, draws)
+
+    def shares(self, rows: PriorRows) -> dict[str, Array]:
+        shares, left = {}, np.ones(len(rows))
+        for route in self.routes:
+            shares[route.name] = left * route.gate(rows)
+            left = left - shares[route.name]
+        return shares | {"rows": left}
+
+    def means(self, rows: PriorRows, shares: dict[str, Array], map_: Map = map) -> Array:
+        ensembles = {route.name: route.ensemble for route in self.routes} | {"rows": self.ensemble}
+        total = np.zeros((len(rows), len(self.ensemble.base)))
+        for name, share in shares.items():
+            if len(own := np.flatnonzero(share)):
+                total[own] += share[own, None] * ensembles[name].means(rows[own], map_)
+        return total
 
     def _filled(self, rows: PriorRows, gaps: Array) -> PriorRows:
         """Each row several times, its gaps filled from the training rows most like it otherwise."""

@@ -16,7 +16,7 @@ Map = Callable[[Callable, Iterable], Iterable[Any]]  # `map`, perhaps over threa
 
 
 @dataclass(frozen=True)
-class Problem:
+class Regression:
     rows: PriorRows
     Y: Array  # rows × outputs: the mean of a row's observations
     weights: Array  # likewise; a row's noise is the prior's over its weight, and 0 means unknown

@@ -7,7 +7,7 @@ from ilsvm._util.arrays import Array
 from .model import Model
 from .prior.covariance import Prior
 from .prior.inputs import PriorRows
-from .solvers.landmarks import level_variance
+from .solvers.inducing import level_variance
 
 _SAMPLE = 500
 
@@ -26,13 +26,13 @@ def input_variances(prior: Prior, rows: PriorRows) -> Array:
     ]
     differences = np.reshape(deviations, (len(ends), width)) * np.sqrt(2)
     if prior.mixing.size:
-        differences[np.flatnonzero(~prior.boxy)] *= np.linalg.norm(prior.mixing, axis=1)
+        differences[np.flatnonzero(~prior.is_l1)] *= np.linalg.norm(prior.mixing, axis=1)
     differ = np.append(
         (rows.codes[1:] != rows.codes[:-1]).sum(axis=0) / len(rows), rows.words is not None
     )
-    boxy = prior.boxy[:, None]
-    r = np.hstack([differences[:-1] ** (2 - boxy), prior.gaps])
-    r = np.where(boxy, r, np.sqrt(3 * r))
+    is_l1 = prior.is_l1[:, None]
+    r = np.hstack([differences[:-1] ** (2 - is_l1), prior.gaps])
+    r = np.where(is_l1, r, np.sqrt(3 * r))
     curves = prior.sizes @ (1 - (1 + prior.smoothness[:, None] * r) * np.exp(-r))
     linear = np.r_[differences[-1] ** 2 / 2, prior.intercepts, prior.word_slopes]
     return (curves + linear) * np.r_[np.ones(width), differ]

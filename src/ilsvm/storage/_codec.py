@@ -21,6 +21,7 @@ from ilsvm.core.terms.base import Term, UnsavedTerm
 from ._pipeline import ModelPipeline
 from ._schema import CLASSES, RECORDS, named, record_name
 from .format1.model import adapt
+from .format2 import add_validations
 
 # Routing requests steer fitting inside meta-estimators, and play no part in predicting.
 _NOT_SAVED = {"_metadata_request"}
@@ -180,6 +181,9 @@ def _decode_object(tree: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:
     accepted = inspect.signature(cls).parameters
     instance = cls(**{key: item for key, item in saved.items() if key in accepted})
     vars(instance).update(saved)
-    if tree["class"].startswith("KernelILSVM") and "ensemble_" in saved and "encoder_" not in saved:
-        adapt(instance)
+    if tree["class"].startswith("KernelILSVM") and "ensemble_" in saved:
+        if "encoder_" not in saved:
+            adapt(instance)
+        if "_validation" not in saved:
+            add_validations(instance)
     return instance

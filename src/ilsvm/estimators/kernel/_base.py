@@ -20,30 +20,31 @@ from ilsvm.kernel.model import Prediction
 from ilsvm.kernel.observations import Observations, Records, observe
 from ilsvm.kernel.problem import Map
 from ilsvm.kernel.solvers.svm import Margin
-from ilsvm.kernel.stages import Settings
+from ilsvm.kernel.training import Settings
 from ilsvm.tabular import Encoder, Table
 
 from .._base import Saveable, TruncationWarning
 from .._checks import check_weights, distinct, target_array
 from .._tasks import TaskRows
 from ._checks import (
-    are_counts,
     categorical_mask,
     check_exposure,
     check_groups,
     check_kernel_settings,
     check_size,
+    column_position,
 )
 from ._description import describe, effects_table, variance_shares
 from ._threads import threads
+from ._validation import by_record, find_time
 
 
 class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
     _stored: tuple[str, ...] = (
         *("encoder_", "ensemble_", "tasks_", "own_rows_", "target_matrix_", "n_outputs_"),
-        *("solver_", "scaling_", "components_", "feature_relevance_", "feature_usage_"),
+        *("solver_", "components_", "feature_relevance_", "feature_usage_"),
         *("n_active_features_", "objective_history_", "n_iter_", "kernel_weights_"),
-        *("task_variances_", "selection_trust_"),
+        *("task_variances_", "_validation"),
     )
     _losses: tuple[str, ...]
     _without: tuple[str, ...] = ()  # parts that the ablation leaves out
@@ -56,7 +57,10 @@ class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
     def _likelihood(self, data: Observations) -> tuple[Likelihood, Margin | None]: ...
 
     @abstractmethod
-    def _calibrate(self, data: Observations, fitted: Fitted, each: Map) -> None: ...
+    def _calibrate(
+        self, data: Observations, fitted: Fitted, map_: Map
+    ) -> dict[str, tuple[Array, dict[str, float]]]:
+        """For each validation, the held-out predictions and their scores."""
 
     @property
     @abstractmethod
@@ -83,10 +87,10 @@ class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
         task : array of shape (n_samples,)
             Each row's task: a category that has its own slopes too.
         sample_weight : array of shape (n_samples,)
-            Counts or sampling weights; see `weight_type`.
+            Sampling weights, or counts if `weight_type` says so.
         groups : array of shape (n_samples,)
-            Rows of one group are left out together when the fit tests itself. Give it when
-            predictions will be for new groups.
+            The person or thing that each row is of. The fit finds clumps of rows without it, but
+            this is surer, and the group effects allow for it.
         """
         return self._fit(X, y, task, sample_weight, groups, None)
 
@@ -100,22 +104,36 @@ class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
             total=len(STAGES), desc="reading", disable=not self.verbose, miniters=0, unit="stage"
         )
 
-        def tick(stage: str = "") -> None:
+        def progress(stage: str = "") -> None:
             if stage:
                 bar.set_description(stage, refresh=False)
             bar.update(STAGES.index(stage) - bar.n if stage else 0)
 
-        with bar, threads(self.n_jobs) as each:
-            data = observe(self._records(X, y, task, sample_weight, groups, exposure), seed)
+        with bar, threads(self.n_jobs) as map_:
+            records, used = self._records(X, y, task, sample_weight, groups, exposure)
+            data = observe(records, seed)
             likelihood, margin = self._likelihood(data)
             settings = Settings(
-                *(seed, self.alpha, self.truncation, self.joint, self.max_exact_rows),
-                *(self.n_landmarks, margin, self._without, each, tick),
+                seed=seed,
+                alpha=self.alpha,
+                truncation=self.truncation,
+                joint=self.joint,
+                exact_rows=self.max_exact_rows,
+                inducing_points=self.n_landmarks,
+                margin=margin,
+                without=self._without,
+                map_=map_,
+                progress=progress,
             )
-            fitted = fit(data, likelihood, self.own_rows_ and len(self.tasks_) > 1, settings)
-            tick(STAGES[-1])
-            self._calibrate(data, fitted, each)
+            fitted = fit(data, likelihood, settings)
+            progress(STAGES[-1])
+            validated = self._calibrate(data, fitted, map_)
             bar.update()
+        self.held_out_, self._validation = {}, {}
+        for name, (predictions, scores) in validated.items():
+            values = by_record(data, fitted.blends[name].split, predictions, used)
+            self._validation[name] = {"n_rows": int((~np.isnan(values[:, 0])).sum())} | scores
+            self.held_out_[name] = values[:, 0] if values.shape[1] == 1 else values
         self.__dict__.update(
             describe(fitted, self.encoder_, self.own_rows_), ensemble_=fitted.model
         )
@@ -126,7 +144,8 @@ class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
 
     def _records(
         self, X: Any, y: Any, task: Any, sample_weight: Any, groups: Any, exposure: Any
-    ) -> Records:
+    ) -> tuple[Records, Array]:
+        """Also returns which of the rows they are."""
         features, names = self._inputs_and_task(X, task, reset=True)
         count, columns = features.shape[0], list(getattr(X, "columns", range(self.n_features_in_)))
         shape, weights = target_array(y, count).shape, check_weights(sample_weight, count)
@@ -140,8 +159,8 @@ class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
         kept = np.arange(self.n_features_in_)
         if (column := self.task_column) is not None:
             kept = np.delete(kept, columns.index(column) if isinstance(column, str) else column)
-        taught = features if weights.all() else features[weights > 0]
-        self.encoder_ = Encoder.fit(taught, mask[kept], [str(columns[j]) for j in kept])
+        training = features if weights.all() else features[weights > 0]
+        self.encoder_ = Encoder.fit(training, mask[kept], [str(columns[j]) for j in kept])
         table = self.encoder_(features).with_category(codes)
         Y = self._encode(y, table, weights, exposure)
         if not (used := (weights > 0) & ~np.isnan(Y).all(axis=1)).any():
@@ -155,11 +174,29 @@ class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
         check_size(len(Y), Y.shape[1], levels, self.max_exact_rows, self.n_landmarks)
         if groups is not None:
             groups = np.unique(check_groups(groups, count)[used], return_inverse=True)[1]
-        counted = are_counts(weights[used], self.weight_type)
         table = table if used.all() else table[used]
-        return Records(
-            table, Y[used], weights[used], counted, exposure[used], groups, self.time_ordered
+        dates, time = find_time(self.encoder_, table, self._time(columns, kept), self.time_ordered)
+        records = Records(
+            table=table,
+            Y=Y[used],
+            weights=weights[used],
+            counted=self.weight_type == "counts",
+            exposure=exposure[used],
+            has_task=self.own_rows_ and len(self.tasks_) > 1,
+            groups=groups,
+            dates=dates,
+            time=time,
+            time_ordered=self.time_ordered and time is None,
         )
+        return records, used
+
+    def _time(self, columns: list, kept: Array) -> int | None:
+        """The position of `time_column` among the `kept` columns."""
+        if self.time_column is None:
+            return None
+        if (position := column_position("time_column", self.time_column, columns)) not in kept:
+            raise ValueError("time_column and task_column must be different columns.")
+        return kept.tolist().index(position)
 
     def _validated(self, X: Any, features: Any, reset: bool) -> Any:
         if hasattr(features, "columns") and not isinstance(features, pd.DataFrame):
@@ -178,11 +215,11 @@ class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
             features.sum_duplicates()
         return features
 
-    def _predict(self, X: Any, task: ArrayLike | None, each: Map) -> Prediction:
+    def _predict(self, X: Any, task: ArrayLike | None, map_: Map) -> Prediction:
         features, codes = self._new_rows(X, task)
         if codes is not None:
             codes = np.where(codes < len(self.tasks_), codes, -1)
-        return self.ensemble_.predict(self.encoder_(features).with_category(codes), each)
+        return self.ensemble_.predict(self.encoder_(features).with_category(codes), map_)
 
     @property
     def feature_importances_(self) -> Array:
@@ -192,6 +229,12 @@ class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
             return self.feature_relevance_
         place = list(self.feature_names_in_).index(column) if isinstance(column, str) else column
         return np.insert(self.feature_relevance_, place % self.n_features_in_, 0.0)
+
+    @property
+    def validation_(self) -> pd.DataFrame:
+        """The scores on held-out rows, with a row for each way in which they were held out."""
+        check_is_fitted(self)
+        return pd.DataFrame.from_dict(self._validation, orient="index").rename_axis("validation")
 
     @property
     def variance_components_(self) -> dict[str, float]:

@@ -1,6 +1,5 @@
 """Checks of the kernel estimators' own settings and inputs."""
 
-import warnings
 from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
@@ -13,7 +12,6 @@ from .._checks import check_length, check_settings, distinct, is_unknown
 
 _MOST_EXACT_ROWS = 40_000  # a matrix of 6 GB
 _MOST_NUMBERS = 10**9  # in any one table that a fit must hold
-_SURVEY_WEIGHT = 50
 
 
 def check_kernel_settings(settings: dict[str, Any], losses: tuple[str, ...]) -> None:
@@ -76,17 +74,13 @@ def categorical_mask(features: Any, names: Sequence, width: int) -> Array:
     return mask
 
 
-def are_counts(weights: Array, weight_type: str) -> bool:
-    if weight_type != "auto":
-        return weight_type == "counts"
-    whole = bool((weights % 1 == 0).all())
-    if whole and weights.min() >= _SURVEY_WEIGHT:
-        warnings.warn(
-            f"The weights are whole numbers, so each row counts as {weights.min():g} or more "
-            'records. Set weight_type="sampling" for survey weights, or "counts" if that is meant.',
-            stacklevel=4,
-        )
-    return whole
+def column_position(setting: str, column: Any, names: Sequence) -> int:
+    """From a name or a position."""
+    if isinstance(column, Integral) and -len(names) <= int(column) < len(names):
+        return int(column) % len(names)
+    if not isinstance(column, str) or column not in (names := list(names)):
+        raise ValueError(f"{setting} is {column!r}, but X has no such column.")
+    return names.index(column)
 
 
 def check_groups(groups: Any, n_rows: int) -> Array:

@@ -6,18 +6,20 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import expit, softmax
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import f1_score
-from sklearn.utils.validation import column_or_1d
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from ilsvm._util.arrays import Array
 from ilsvm.calibration import choose_thresholds
 from ilsvm.calibration.probabilities import LogOdds, grade_contrasts
 from ilsvm.kernel.fit import Fitted
-from ilsvm.kernel.likelihoods import Bernoulli, Gaussian, Likelihood, Marks, moments
+from ilsvm.kernel.likelihoods import Bernoulli, Gaussian, Indicators, Likelihood
 from ilsvm.kernel.observations import Observations
 from ilsvm.kernel.problem import Map
 from ilsvm.kernel.solvers.svm import Margin, hinge
+from ilsvm.kernel.transforms import moments
 from ilsvm.tabular import Table, grade_ranks
 
 from .._checks import target_array
@@ -26,8 +28,9 @@ from .._docstrings import with_shared_docs
 from ._base import KernelLatentSVM
 from ._checks import check_size
 from ._threads import threads
+from ._validation import class_scores
 
-_MOST_CALIBRATED = 300_000  # entries of the judges' marks
+_MOST_CALIBRATED = 300_000  # held-out rows × classes
 
 
 @with_shared_docs
@@ -41,8 +44,7 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
     Parameters
     ----------
     decision : {"auto", "accuracy", "f1"}, default="auto"
-        What the predictions aim at. "auto" is F1 for those labels of a matrix that at most half the
-        rows have, and otherwise accuracy.
+        What the predictions aim at. "auto" is accuracy: `predict` follows `predict_proba`.
     loss : {"squared", "hinge", "ordinal"}, default="squared"
         "hinge" ends with a true SVM in the learned kernel, which takes longer. "ordinal" is for
         grades: numbers, or an ordered Categorical.
@@ -61,8 +63,8 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
         What `decision_function` takes off the log odds. Zeros when the aim is accuracy.
     rates_, deviation_ : array, float
         Each class's or label's share of the training rows, and their mean deviation.
-    log_odds_ : object
-        The calibration. Its parts are internal.
+    log_odds_ : dict
+        Each validation's calibration. Its parts are internal.
 
     Examples
     --------
@@ -95,11 +97,13 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
         random_state: Any = None,
         class_weight: Mapping | str | None = None,
         categorical_features: Any = "from_dtype",
+        time_column: int | str | None = None,
         time_ordered: bool = False,
         weight_type: str = "auto",
         verbose: int = 0,
     ) -> None:
         self.categorical_features = categorical_features
+        self.time_column = time_column
         self.time_ordered = time_ordered
         self.weight_type = weight_type
         self.verbose = verbose
@@ -118,20 +122,19 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
 
     def predict_proba(self, X: Any, task: ArrayLike | None = None) -> Array:
         """Rows × classes, or for a label matrix rows × labels: the probability of yes."""
-        scores = self._scores(X, task)
-        found = self.log_odds_.probabilities(scores)
+        odds = self._odds(X, task)
+        found = softmax(odds, axis=1) if self._is_exclusive else expit(odds)
         return np.c_[1 - found, found] if self._is_binary else found
 
     def decision_function(self, X: Any, task: ArrayLike | None = None) -> Array:
         """Log odds less `thresholds_`. Above zero means yes; among classes, the highest wins."""
-        scores = self._scores(X, task)
-        odds = self.log_odds_(scores) - self.thresholds_
+        odds = self._odds(X, task) - self.thresholds_
         return odds[:, 0] if self._is_binary else odds
 
     def predict(self, X: Any, task: ArrayLike | None = None) -> Array:
         """Classes or labels, in the shape and with the values that y had."""
         odds = self.decision_function(X, task)
-        chosen = odds.argmax(axis=1) if self.log_odds_.exclusive else (odds > 0).astype(int)
+        chosen = odds.argmax(axis=1) if self._is_exclusive else (odds > 0).astype(int)
         return self.label_values_[chosen]
 
     def score(
@@ -145,13 +148,20 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
     def _is_binary(self) -> bool:
         return not self.target_matrix_ and len(self.label_values_) == 2
 
-    def _scores(self, X: Any, task: ArrayLike | None) -> Array:
-        with threads(self.n_jobs) as each:
-            return self._predict(X, task, each).means
+    @property
+    def _is_exclusive(self) -> bool:
+        return len(self.label_values_) > 2
+
+    def _odds(self, X: Any, task: ArrayLike | None) -> Array:
+        check_is_fitted(self)
+        with threads(self.n_jobs) as map_:
+            found = self._predict(X, task, map_)
+        served = [(name, shares) for name, shares in found.shares.items() if shares.any()]
+        return np.sum([own[:, None] * self.log_odds_[name](found.means) for name, own in served], 0)
 
     @property
     def _family(self) -> str:
-        return "normal" if len(self.log_odds_.contrasts) else "binary"
+        return "normal" if len(self.log_odds_["rows"].contrasts) else "binary"
 
     def _encode(self, y: Any, table: Table, weights: Array, exposure: Array) -> Array:
         order, y = getattr(y, "dtype", np.dtype(float)), target_array(y, len(table))
@@ -180,9 +190,9 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
         # scikit-learn's tools expect a multi-label model's classes to be its columns.
         self.classes_ = np.arange(self.n_outputs_) if self.n_outputs_ > 1 else values
         codes = codes.reshape(len(codes), -1)
-        marks = codes == (np.arange(len(values)) if len(values) > 2 else 1)
-        Y, self._contrasts = np.where(codes < 0, np.nan, marks), np.zeros((0, 0))
-        self.rates_ = moments(marks * 1.0, weights[:, None] * (codes >= 0) + 0 * marks)[0]
+        indicators = codes == (np.arange(len(values)) if len(values) > 2 else 1)
+        Y, self._contrasts = np.where(codes < 0, np.nan, indicators), np.zeros((0, 0))
+        self.rates_ = moments(indicators * 1.0, weights[:, None] * (codes >= 0) + 0 * indicators)[0]
         self.deviation_ = float(np.sqrt(np.mean(self.rates_ * (1 - self.rates_)))) or 1.0
         if self.loss != "ordinal" or len(values) == 2:
             return Y
@@ -193,39 +203,47 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
 
     def _likelihood(self, data: Observations) -> tuple[Likelihood, Margin | None]:
         if self.loss == "hinge":
-            return Marks(exclusive=len(self.label_values_) > 2), hinge
+            return Indicators(exclusive=len(self.label_values_) > 2), hinge
         if self._contrasts.size:
             return Gaussian(), None
-        return Bernoulli() if data.Y.shape[1] == 1 else Marks(len(self.label_values_) > 2), None
+        return Bernoulli() if data.Y.shape[1] == 1 else Indicators(
+            len(self.label_values_) > 2
+        ), None
 
-    def _calibrate(self, data: Observations, fitted: Fitted, each: Map) -> None:
-        contrasts = self.__dict__.pop("_contrasts")
-        judges = np.flatnonzero(data.part >= 0)[: max(_MOST_CALIBRATED // len(self.rates_), 3000)]
-        scores, marks, weights = fitted.held_out[judges], data.Y[judges], data.weights[judges]
-        kind = "classes" if len(self.label_values_) > 2 else "labels"
-        if contrasts.size:
-            grades = np.abs(marks[:, :1] - contrasts[:, 0]).argmin(axis=1)
-            kind, marks = "grades", np.eye(len(contrasts))[grades]
-            weights = weights[:, :1] + 0 * marks
-        self.log_odds_ = LogOdds.fit(scores, marks, weights, kind, contrasts)
-        self.thresholds_ = np.zeros(marks.shape[1])
-        if self.decision == "f1" or (self.decision == "auto" and self.target_matrix_):
-            # Each judge about as often as its weight says.
-            ends = np.cumsum(weights.max(axis=1))
-            count = int(np.clip(ends[-1], len(ends), 4 * len(ends)))
-            drawn = np.searchsorted(ends, (np.arange(count) + 0.5) / count * ends[-1])
-            choose = _class_thresholds if self.log_odds_.exclusive else choose_thresholds
-            known = np.where(weights > 0, marks, np.nan)
-            self.thresholds_ = choose(self.log_odds_(scores[drawn]), known[drawn])
-        if self.decision == "auto":  # F1 would have a usual label called in every row
-            self.thresholds_[self.rates_ > 0.5] = 0.0
-        if self.class_weight is not None:
-            shifted = self.log_odds_.intercepts + self._class_odds()
-            self.log_odds_ = replace(self.log_odds_, intercepts=shifted)
+    def _calibrate(
+        self, data: Observations, fitted: Fitted, map_: Map
+    ) -> dict[str, tuple[Array, dict[str, float]]]:
+        contrasts, found = self.__dict__.pop("_contrasts"), {}
+        kind = "grades" if contrasts.size else "classes" if self._is_exclusive else "labels"
+        self.log_odds_: dict[str, LogOdds] = {}
+        self.thresholds_ = np.zeros(len(self.rates_))
+        for name, blend in fitted.blends.items():
+            scores, own = blend.held_out, blend.split.held_out
+            indicators, weights = data.Y[own], data.weights[own]
+            if contrasts.size:
+                grades = np.abs(indicators[:, :1] - contrasts[:, 0]).argmin(axis=1)
+                indicators = np.eye(len(contrasts))[grades]
+                weights = weights[:, :1] + 0 * indicators
+            some = slice(max(_MOST_CALIBRATED // len(self.rates_), 3000))
+            sample = scores[some], indicators[some], weights[some] * blend.split.independence
+            if blend.split.is_thin:
+                odds = self.log_odds_["rows"].tempered(*sample)
+            else:
+                odds = LogOdds.fit(*sample, kind, contrasts)
+            # Thresholds are for new groups where the user names some, and else for new rows.
+            if self.decision == "f1" and name in ("rows", "groups" * (data.groups is not None)):
+                self.thresholds_ = _f1_thresholds(
+                    odds, scores[some], indicators[some], weights[some]
+                )
+            self.log_odds_[name], chances = odds, odds.probabilities(scores)
+            found[name] = chances, class_scores(indicators, chances, weights, odds.exclusive)
+        for name, odds in self.log_odds_.items() if self.class_weight is not None else ():
+            self.log_odds_[name] = replace(odds, intercepts=odds.intercepts + self._class_odds())
+        return found
 
     def _class_odds(self) -> Array:
         """What `class_weight` adds to each output's log odds."""
-        exclusive, logs = self.log_odds_.exclusive, []
+        exclusive, logs = self._is_exclusive, []
         for shares in [self.rates_] if exclusive else np.c_[1 - self.rates_, self.rates_]:
             shares, codes = np.maximum(shares, 1e-12), np.arange(len(shares))
             costs = class_costs(self.class_weight, self.label_values_, codes, shares, 0 * codes)
@@ -238,12 +256,21 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
         return tags
 
 
-def _class_thresholds(odds: Array, marks: Array) -> Array:
+def _f1_thresholds(odds: LogOdds, scores: Array, indicators: Array, weights: Array) -> Array:
+    # Each held-out row about as often as its weight says.
+    ends = np.cumsum(weights.max(axis=1))
+    count = int(np.clip(ends[-1], len(ends), 4 * len(ends)))
+    drawn = np.searchsorted(ends, (np.arange(count) + 0.5) / count * ends[-1])
+    choose = _class_thresholds if odds.exclusive else choose_thresholds
+    return choose(odds(scores[drawn]), np.where(weights > 0, indicators, np.nan)[drawn])
+
+
+def _class_thresholds(odds: Array, indicators: Array) -> Array:
     """The share of the classes' log frequencies whose removal gives the best macro F1."""
-    logs = np.log((marks.sum(axis=0) + 1) / len(marks))
+    logs = np.log((indicators.sum(axis=0) + 1) / len(indicators))
     return max(
         (share * (logs - logs.mean()) for share in np.linspace(0, 1, 5)),
         key=lambda cut: f1_score(
-            marks.argmax(axis=1), (odds - cut).argmax(axis=1), average="macro"
+            indicators.argmax(axis=1), (odds - cut).argmax(axis=1), average="macro"
         ),
     )

@@ -21,28 +21,28 @@ from ._checks import check_probabilities
 
 def describe(fitted: Fitted, encoder: Encoder, has_task: bool) -> dict[str, Any]:
     """The fitted attributes."""
-    model, last, width = fitted.model, fitted.candidates[-1], len(encoder.names)
+    model, last, width = fitted.model, fitted.members[-1], len(encoder.names)
     inputs, rows, sources = model.inputs, model.problem.rows, encoder.sources
     # The column of X behind each of Z's inputs but the words. The task has a spare one.
     columns = np.r_[
         sources[inputs.numbers], sources[inputs.gappy], encoder.categories, [width] * has_task
     ].astype(int)
     words = sources[inputs.words.columns] if inputs.words else np.zeros(0, int)
-    weights = fitted.weights / fitted.weights.sum()
+    weights = fitted.blends["rows"].shares
     variances: Any = sum(
-        weight * np.mean([input_variances(own.prior, rows) for own in candidate.parameters], axis=0)
-        for candidate, weight in zip(fitted.candidates, weights + 1e-3, strict=True)
-        if candidate.stage != "equal" or candidate is last
+        weight * np.mean([input_variances(own.prior, rows) for own in member.parameters], axis=0)
+        for member, weight in zip(fitted.members, weights + 1e-3, strict=True)
+        if member.stage != "equal" or member is last
     )
     relevance = np.bincount(columns, variances[:-1], width + 1)[:width].astype(float)
     relevance[words] += variances[-1] * word_shares(model)
-    psi, components = last.parameters[0].psi, np.zeros((len(last.parameters[0].boxy), width + 1))
+    psi, components = last.parameters[0].psi, np.zeros((len(last.parameters[0].is_l1), width + 1))
     np.maximum.at(components.T, columns, psi.T[:-1])
     components[:, words] = psi[:, -1:]
     components = components[np.argsort(-last.parameters[0].prior.sizes)]
-    stages = dict.fromkeys(("equal", "selected", "shaped", "steps"), 0.0)  # the last as released
-    for candidate, weight in zip(fitted.candidates, weights, strict=True):
-        stages[candidate.stage] += float(weight)
+    stages = dict.fromkeys(("equal", "selected", "shaped"), 0.0)
+    for member, weight in zip(fitted.members, weights, strict=True):
+        stages[member.stage] += float(weight)
     no_tasks = dict.fromkeys(("intercepts", "slopes", "curves"), 0.0)
     return {
         "feature_relevance_": relevance / (relevance.sum() or 1.0),
@@ -51,10 +51,8 @@ def describe(fitted: Fitted, encoder: Encoder, has_task: bool) -> dict[str, Any]
         "n_active_features_": len(components),
         "objective_history_": np.array(fitted.history),
         "n_iter_": len(fitted.history),
-        "scaling_": "warps",
-        "solver_": "landmarks" if last.solver == "cells" else last.solver,
+        "solver_": last.solver if last.solver in ("exact", "svm") else "approximate",
         "kernel_weights_": stages,
-        "selection_trust_": max(1 - stages["equal"], 0.0),
         "task_variances_": task_variances(model.prior, rows) if has_task else no_tasks,
     }
 
@@ -104,6 +102,8 @@ def effects_table(estimator: Any, column: int | str, coverage: float, output: in
 def variance_shares(estimator: Any) -> dict[str, float]:
     """With several outputs, the mean of their shares."""
     names, shares = [*_factors(estimator)[0], "inputs", "noise"], []
+    if estimator.ensemble_.groups is not None:
+        names.insert(-2, "groups=" if "groups" in names else "groups")
     outputs = np.flatnonzero(estimator.ensemble_.targets.weights.any(axis=0))
     for output in outputs[: 1 if estimator.loss == "ordinal" else None]:
         mixed = _mixed(estimator, int(output))[0]

@@ -21,8 +21,9 @@ from .._mt_regressor import _as_numbers, r2_on_known
 from .._outliers import without_codes, without_outliers
 from ._base import KernelLatentSVM
 from ._checks import check_exposure, check_probabilities
-from ._predictive import Predictive
+from ._predictive import calibrate
 from ._threads import threads
+from ._validation import regression_scores
 
 _LIKELIHOODS = {
     "squared": Gaussian,
@@ -90,11 +91,13 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
         n_jobs: int | None = None,
         random_state: Any = None,
         categorical_features: Any = "from_dtype",
+        time_column: int | str | None = None,
         time_ordered: bool = False,
         weight_type: str = "auto",
         verbose: int = 0,
     ) -> None:
         self.categorical_features = categorical_features
+        self.time_column = time_column
         self.time_ordered = time_ordered
         self.weight_type = weight_type
         self.verbose = verbose
@@ -135,14 +138,14 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
 
         Counts are for this `exposure`, which is 1 if it is not given.
         """
-        with threads(self.n_jobs) as each:
-            found = self._predict(X, task, each)
+        with threads(self.n_jobs) as map_:
+            found = self._predict(X, task, map_)
             exposure = check_exposure(exposure, len(found.means), self.loss)
             means = self._shaped(np.clip(found.means * exposure[:, None], *self.bounds_))
             if not return_std:
                 return means
             return means, self._shaped(
-                self.error_quantiles_.deviations(found, exposure, self.bounds_, each)
+                self.error_quantiles_.deviations(found, exposure, self.bounds_, map_)
             )
 
     def predict_quantiles(
@@ -155,10 +158,10 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
     ) -> Array:
         """Quantiles of a new target: rows × quantiles, or rows × outputs × quantiles."""
         probabilities = check_probabilities("quantiles", quantiles)
-        with threads(self.n_jobs) as each:
-            found = self._predict(X, task, each)
+        with threads(self.n_jobs) as map_:
+            found = self._predict(X, task, map_)
             exposure = check_exposure(exposure, len(found.means), self.loss)
-            values = self.error_quantiles_.quantiles(found, exposure, probabilities, each)
+            values = self.error_quantiles_.quantiles(found, exposure, probabilities, map_)
         return self._shaped(np.clip(values, *self.bounds_[..., None]))
 
     def predict_interval(
@@ -229,12 +232,22 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
     def _likelihood(self, data: Observations) -> tuple[Likelihood, Margin | None]:
         return _LIKELIHOODS[self.loss](), tube if self.loss == "epsilon_insensitive" else None
 
-    def _calibrate(self, data: Observations, fitted: Fitted, each: Map) -> None:
+    def _calibrate(
+        self, data: Observations, fitted: Fitted, map_: Map
+    ) -> dict[str, tuple[Array, dict[str, float]]]:
         self.units_ = fitted.working.link
-        self.error_quantiles_ = Predictive.fit(data, fitted, self.loss == "poisson", each)
+        self.error_quantiles_, coverages = calibrate(data, fitted, self.loss == "poisson", map_)
         self.bounds_ = np.array([[-np.inf], [np.inf]]).repeat(data.Y.shape[1], axis=1)
         for output, known in enumerate(data.weights.T > 0) if self._family == "normal" else ():
             values, counts = np.unique(data.Y[known, output], return_counts=True)
             for end in (0, -1) if len(values) else ():
                 if counts[end] >= max(5, 3 * np.median(counts), 0.01 * counts.sum()):
                     self.bounds_[end, output] = values[end]
+        found = {}
+        for name, blend in fitted.blends.items():
+            own = blend.split.held_out
+            exposure = data.exposure[own, None]
+            means = np.clip(blend.held_out * exposure, *self.bounds_)
+            scores = regression_scores(data.Y[own] * exposure, means, data.weights[own])
+            found[name] = means, scores | {"coverage": coverages[name]}
+        return found

@@ -20,7 +20,7 @@ def threads(n_jobs: int | None) -> Iterator[Map]:
     count = effective_n_jobs(n_jobs)
     pool = ThreadPoolExecutor(count)
 
-    def each(work: Callable, items: Iterable) -> Iterator:
+    def map_(work: Callable, items: Iterable) -> Iterator:
         """Only a few jobs wait at a time, so results stream, and Ctrl-C has few to wait for."""
         waiting: deque[Future] = deque()
         for item in items:
@@ -32,6 +32,6 @@ def threads(n_jobs: int | None) -> Iterator[Map]:
 
     try:
         with one_blas_thread():
-            yield each if count > 1 else map
+            yield map_ if count > 1 else map
     finally:
         pool.shutdown(wait=False, cancel_futures=True)

@@ -6,24 +6,24 @@ from ilsvm._util.arrays import Array
 
 from .. import defaults
 from ..prior.covariance import Prior
-from ..problem import Map, Problem
+from ..problem import Map, Regression
 from .objective import Block
 
 
 def draw_blocks(
     prior: Prior,
-    problem: Problem,
-    taught: Array,
+    problem: Regression,
+    training: Array,
     count: int,
     wide: bool,
     rng: np.random.Generator,
-    each: Map = map,
+    map_: Map = map,
 ) -> list[Block]:
     size, patterns = defaults.BLOCK_ROWS, problem.patterns
     pool = (
-        taught
-        if len(taught) <= defaults.POOL_ROWS
-        else rng.choice(taught, defaults.POOL_ROWS, False)
+        training
+        if len(training) <= defaults.POOL_ROWS
+        else rng.choice(training, defaults.POOL_ROWS, False)
     )
     known = [problem.weights[pool, outputs[0]] > 0 for outputs in patterns]
     shares = np.array(
@@ -43,4 +43,4 @@ def draw_blocks(
             own = own[rng.choice(np.argpartition(-likeness, width - 1)[:width], size, False)]
         return Block(pool[own], patterns[job[0]])
 
-    return list(each(draw, zip(chosen, rng.spawn(count), strict=True)))
+    return list(map_(draw, zip(chosen, rng.spawn(count), strict=True)))

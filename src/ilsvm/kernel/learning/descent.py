@@ -12,33 +12,36 @@ from ilsvm._util.arrays import Array
 from ..prior.parameters import Parameters
 from ..problem import Map
 from .blocks import draw_blocks
-from .objective import Lesson, evidence, slope
+from .objective import Objective, evidence, slope
 
 _REFRESH = 20  # steps between new draws of blocks, and new sticks
 
 
 @dataclass(frozen=True)
-class Learner:
-    lesson: Lesson
-    taught: Array
+class Optimiser:
+    objective: Objective
+    training: Array  # the rows that it learns from
+    units: Array  # for every row, a random rank that the rows of a group share
     alpha: float
     rng: np.random.Generator
     blocks: int  # in a step
     wide: bool = False  # new rows will not have close neighbours, so blocks should not either
-    each: Map = map
-    tick: Callable[[], object] = int
+    map_: Map = map
+    progress: Callable[[], object] = int
     history: list[float] = field(default_factory=list)
 
     def scan(self, start: Parameters) -> Parameters:
         """The best of a few rates and noises. From too smooth a start, a fast curve stays noise."""
         blocks = draw_blocks(
-            start.prior, self.lesson.problem, self.taught, self.blocks, self.wide, self.rng
+            start.prior, self.objective.problem, self.training, self.blocks, self.wide, self.rng
         )
         trials = [
             start.changed(rate=start.values["rate"] + rate, noise=start.values["noise"] + noise)
             for rate, noise in product((0, 1.5, 3), (0.6, -0.8))
         ]
-        values = self.each(lambda t: sum(evidence(t.prior, self.lesson, b) for b in blocks), trials)
+        values = self.map_(
+            lambda t: sum(evidence(t.prior, self.objective, b) for b in blocks), trials
+        )
         return trials[np.argmin(list(values))]
 
     def descend(
@@ -59,7 +62,7 @@ class Learner:
         speed, square, total = np.zeros((3, len(flat)))
         # The objective is a mean over rows. Several outputs hold more evidence than one, though
         # less than independent ones would.
-        strength = 2 / (len(self.taught) * np.sqrt(self.lesson.problem.Y.shape[1]))
+        strength = 2 / (len(self.training) * np.sqrt(self.objective.problem.Y.shape[1]))
         usual, averaged = 0.0 if held_out else None, max(steps // 3, 1)
         for step in range(steps):
             now = unpacked(flat)
@@ -67,16 +70,18 @@ class Learner:
                 count = self.blocks * min(_REFRESH, steps - step)
                 blocks = draw_blocks(
                     now.prior,
-                    self.lesson.problem,
-                    self.taught,
+                    self.objective.problem,
+                    self.training,
                     count,
                     self.wide,
                     self.rng,
-                    self.each,
+                    self.map_,
                 )
                 odds = now.buffet_odds(self.alpha)
-            work = partial(slope, now.prior, now.values["sharpness"], self.lesson, usual_loss=usual)
-            found = list(self.each(work, [blocks.pop() for _ in range(self.blocks)]))
+            work = partial(
+                slope, now.prior, now.values["sharpness"], self.objective, usual_loss=usual
+            )
+            found = list(self.map_(work, [blocks.pop() for _ in range(self.blocks)]))
             if usual is not None:
                 loss = sum(own.loss for own in found) / len(found)
                 usual = 0.9 * usual + 0.1 * loss if usual else loss
@@ -95,5 +100,5 @@ class Learner:
             flat = flat - pace * speed / (np.sqrt(square / (1 - 0.98 ** (step + 1))) + 1e-8)
             total += flat * (step >= steps - averaged)
             self.history.append(sum(own.evidence for own in found) / len(found))
-            self.tick()
+            self.progress()
         return unpacked(total / averaged)

@@ -16,14 +16,14 @@ from .. import _lapack, defaults
 from ..likelihoods import Loss, squared
 from ..prior.covariance import Prior
 from ..prior.parameters import Values
-from ..problem import Problem, factorised
+from ..problem import Regression, factorised
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Objective:
     """What one learning may see. The loss, too, is by row."""
 
-    problem: Problem
+    problem: Regression
     loss: Loss
     scatter: Array  # Σ weight · (target − the row's mean)², which tells of the noise alone
     repeats: Array  # its degrees of freedom
@@ -56,20 +56,22 @@ def held_out_loss(
     return float(np.vdot(weights, values)), on_scores, on_sharpness
 
 
-def evidence(prior: Prior, lesson: Lesson, block: Block) -> float:
-    problem, points = lesson.problem, prior.embed(lesson.problem.rows[block.rows])
+def evidence(prior: Prior, objective: Objective, block: Block) -> float:
+    problem, points = objective.problem, prior.embed(objective.problem.rows[block.rows])
     R, _ = factorised(
         lambda: prior.within(points), prior.noise, problem.weights[block.rows, block.outputs[0]]
     )
     Y = problem.Y[np.ix_(*block)]
-    return _evidence(prior, lesson, block, R.diagonal(), np.vdot(Y, _lapack.solve(R, Y)))[0]
+    return _evidence(prior, objective, block, R.diagonal(), np.vdot(Y, _lapack.solve(R, Y)))[0]
 
 
 def _evidence(
-    prior: Prior, lesson: Lesson, block: Block, pivots: Array, fit: float
+    prior: Prior, objective: Objective, block: Block, pivots: Array, fit: float
 ) -> tuple[float, float]:
     """Its value, and the slope in the noise of the repeats' part."""
-    scatter, repeats = (part[np.ix_(*block)].mean() for part in (lesson.scatter, lesson.repeats))
+    scatter, repeats = (
+        part[np.ix_(*block)].mean() for part in (objective.scatter, objective.repeats)
+    )
     # Many repeats settle the noise, and must not drown the rest.
     scatter, repeats = (part / max(repeats, 1.0) for part in (scatter, repeats))
     noise = prior.noise + defaults.JITTER
@@ -80,13 +82,13 @@ def _evidence(
 
 
 def slope(
-    prior: Prior, sharpness: Array, lesson: Lesson, block: Block, usual_loss: float | None
+    prior: Prior, sharpness: Array, objective: Objective, block: Block, usual_loss: float | None
 ) -> Slope:
     """With no `usual_loss` the objective is the evidence alone. With 0, this block's is usual."""
-    rows, count = lesson.problem.rows[block.rows], len(block.rows)
+    rows, count = objective.problem.rows[block.rows], len(block.rows)
     Y, weights = (
-        lesson.problem.Y[np.ix_(*block)],
-        lesson.problem.weights[block.rows, block.outputs[0]],
+        objective.problem.Y[np.ix_(*block)],
+        objective.problem.weights[block.rows, block.outputs[0]],
     )
     points = prior.embed(rows)
     distances = prior.room(points)
@@ -94,13 +96,13 @@ def slope(
     pivots, root = R.diagonal().copy(), _lapack.invert(R)
     P, whitened = root @ root.T, root.T @ Y.astype(np.float32)
     a = root @ whitened
-    value, on_noise = _evidence(prior, lesson, block, pivots, np.vdot(whitened, whitened))
+    value, on_noise = _evidence(prior, objective, block, pivots, np.vdot(whitened, whitened))
     left, loss, on_sharpness, share = a / (-2 * count * Y.shape[1]), 0.0, np.zeros(2), 1.0
     G = P / np.float32(2 * count)
     if usual_loss is not None:
         diagonal = P.diagonal()[:, None]
         loss, on_scores, on_sharpness = held_out_loss(
-            lesson.loss, block, Y - a / diagonal, sharpness
+            objective.loss, block, Y - a / diagonal, sharpness
         )
         usual_loss, share = (usual_loss or loss or 1.0) / defaults.LOSS_WEIGHT, 0.5
         on_a, on_sharpness = (

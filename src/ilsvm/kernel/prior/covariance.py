@@ -1,8 +1,8 @@
 """The prior covariance of the scores. Column k of Z selects the inputs of one latent feature.
 
 u_k      the numbers, each through column k's own warp, which includes its scale
-round    r_k = √3 √(‖M_k (u_k − u′_k)‖² + Σ_c g_kc [c ≠ c′])
-boxy     r_k = ‖u_k − u′_k‖₁ + Σ_c g_kc [c ≠ c′], and p_k = 0
+Matérn   r_k = √3 √(‖M_k (u_k − u′_k)‖² + Σ_c g_kc [c ≠ c′])
+L1       r_k = ‖u_k − u′_k‖₁ + Σ_c g_kc [c ≠ c′], and p_k = 0
 
 k = 1 + Σ_k w_k (1 + p_k r_k) exp(−r_k) + Σ_c v_c [c = c′] + (1 + v [same task]) Σ_d s_d² x_d x′_d
 
@@ -43,9 +43,9 @@ class Points(NamedTuple):
 class Prior:
     segments: Array  # of each number's warp
     warps: Array  # columns × numbers × knots: u at the knots
-    mixing: Array  # M, for each round column; empty where the numbers are too many
+    mixing: Array  # M, for each Matérn column; empty where the numbers are too many
     gaps: Array  # g: columns × (categories + 1), the last for the words
-    boxy: Array
+    is_l1: Array
     sizes: Array  # w
     smoothness: Array  # p
     intercepts: Array  # v_c
@@ -53,13 +53,15 @@ class Prior:
     word_slopes: float  # s² of the words
     task_slopes: float  # v; the task is the last category
     noise: float  # the variance of a row of weight 1
+    # One number's position, and how far its warps and its linear term go on past its knots: 0 or 1
+    extrapolation: tuple[int, float, float] | None = None
 
     def embed(self, rows: PriorRows, onward: bool = False) -> Points:
         """Warps are flat past their outer knots, as trees are, unless `onward`."""
         packs = -(-len(rows) // LANES)
         coordinates = self._warped(rows, self._ends, self._onward[int(onward)])
         if self.mixing.size:
-            _tiles.mix(self.mixing, self._round, coordinates)
+            _tiles.mix(self.mixing, self._matern, coordinates)
         codes = np.zeros((packs * LANES, rows.codes.shape[1]), np.float32)
         codes[: len(rows)] = rows.codes
         return Points(
@@ -98,9 +100,9 @@ class Prior:
         )
         mixing = self.mixing
         if mixing.size:
-            unmixed = self._warped(rows, self._ends[self._round], self._onward[0])
-            mixing = (on_a[:, self._round] @ unmixed.mT).sum(axis=0)
-            _tiles.mix(self.mixing.mT.copy(), self._round, on_a)
+            unmixed = self._warped(rows, self._ends[self._matern], self._onward[0])
+            mixing = (on_a[:, self._matern] @ unmixed.mT).sum(axis=0)
+            _tiles.mix(self.mixing.mT.copy(), self._matern, on_a)
         ends = np.zeros(self._ends.shape, np.float32)
         _tiles.warp_pullback(rows.places, self.segments, on_a, ends)
         return {
@@ -121,8 +123,8 @@ class Prior:
         return out
 
     @cached_property
-    def _round(self) -> Array:
-        return np.flatnonzero(~self.boxy)
+    def _matern(self) -> Array:
+        return np.flatnonzero(~self.is_l1)
 
     @cached_property
     def _ends(self) -> Array:
@@ -130,14 +132,19 @@ class Prior:
 
     @cached_property
     def _onward(self) -> Array:
-        """Which slabs go on past the knots: the linear term's alone, or all."""
-        return np.array([[flag] * len(self.sizes) + [1] for flag in (0, 1)], np.float32)
+        """Which slabs and numbers go on past the knots: the linear term's alone, or all."""
+        flags = np.ones((2, *self._ends.shape[:2]), np.float32)
+        flags[0, :-1] = 0
+        if self.extrapolation:
+            number, warps, line = self.extrapolation
+            flags[0, :-1, number], flags[0, -1, number] = warps, line
+        return flags
 
     @cached_property
     def _terms(self) -> tuple:
         gaps = np.concatenate([self.gaps, [[*self.intercepts, self.word_slopes]]], dtype=np.float32)
         sizes, smoothness = self.sizes.astype(np.float32), self.smoothness.astype(np.float32)
-        return self.boxy, sizes, smoothness, gaps, self.task_slopes
+        return self.is_l1, sizes, smoothness, gaps, self.task_slopes
 
 
 def _word_tiles(a: Points, b: Points) -> Array:

@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from scipy.stats import rankdata
 
 from ilsvm._util.arrays import Array, Matrix
 from ilsvm.tabular import Table
@@ -61,7 +60,6 @@ class InputMap:
     knots: Array  # numbers × (SEGMENTS + 1), padded with the last knot
     medians: Array
     fences: Array  # 2 × numbers: the first and the last percentile
-    partners: Array  # for each number, another that it follows closely, or itself
     gappy: Array  # the table's numbers whose gaps are a category of their own
     words: Words | None
 
@@ -84,7 +82,6 @@ class InputMap:
             np.reshape([_knots(x) for x in known], (-1, defaults.SEGMENTS + 1)),
             np.array([x[len(x) // 2] for x in known]),
             np.reshape([x[[len(x) // 100, -1 - len(x) // 100]] for x in known], (-1, 2)).T,
-            _partners(_dense(X[: defaults.FEW_ROWS], others[varies])),
             np.flatnonzero((gaps >= defaults.LEAST_GAPS) & (gaps < count)),
             Words.fit(X, np.flatnonzero(is_word)) if is_word.any() else None,
         )
@@ -106,7 +103,7 @@ class InputMap:
         )
 
     def _places(self, X: Array) -> Array:
-        X = self._tamed(np.where(np.isnan(X), self.medians, X))
+        X = np.where(np.isnan(X), self.medians, X)
         # Past the outer knots a place grows at the mean rate, for three times the usual range.
         low, high = self.knots[:, 0], self.knots[:, -1]
         reach = np.maximum(3 * (self.fences[1] - self.fences[0]) / (high - low), 1)
@@ -115,18 +112,6 @@ class InputMap:
         for d, last in enumerate(self.segments + 1):
             places[:, d] += np.interp(X[:, d], self.knots[d, :last], steps[:last])
         return places.astype(np.float32, order="C")
-
-    def _tamed(self, X: Array) -> Array:
-        """A value far past its fence is a mistake unless its partner is far out too."""
-        if (self.partners == np.arange(len(self.partners))).all():
-            return X
-        inside, widths = np.clip(X, *self.fences), self.fences[1] - self.fences[0]
-        allowed = (
-            0.25 + 3 * (np.abs(X - inside) / np.where(widths > 0, widths, np.inf))[:, self.partners]
-        )
-        return np.where(
-            widths > 0, np.clip(X, inside - allowed * widths, inside + allowed * widths), X
-        )
 
     def unlearned_gaps(self, table: Table) -> Array:
         """Rows × numbers: the gaps of columns that had next to none in the fit."""
@@ -157,16 +142,6 @@ class InputMap:
 
 def _dense(X: Matrix, columns: Array) -> Array:
     return X[:, columns].toarray() if sparse.issparse(X) else X[:, columns]
-
-
-def _partners(X: Array) -> Array:
-    own = np.arange(X.shape[1])
-    if not 1 < len(own) <= defaults.MOST_MIXED:
-        return own
-    ranks = rankdata(np.nan_to_num(X), axis=0) - (len(X) + 1) / 2
-    ranks /= np.linalg.norm(ranks, axis=0) + 1e-300
-    alike = np.abs(ranks.T @ ranks) - np.eye(len(own))
-    return np.where(alike.max(axis=1) > 0.9, alike.argmax(axis=1), own)
 
 
 def _knots(ordered: Array) -> Array:

@@ -78,12 +78,12 @@ class Space:
 @dataclass(frozen=True)
 class Parameters:
     space: Space
-    boxy: Array
+    is_l1: Array
     values: Values
 
     @classmethod
-    def start(cls, space: Space, boxy: list[bool]) -> "Parameters":
-        (width, fine), count = space.lengths.shape, len(boxy)
+    def start(cls, space: Space, is_l1: list[bool]) -> "Parameters":
+        (width, fine), count = space.lengths.shape, len(is_l1)
         mixed = width * (1 < width <= defaults.MOST_MIXED)
         shapes = {
             "selection": (count, len(space.shares)),
@@ -98,7 +98,7 @@ class Parameters:
             name: np.full(shapes.get(name, (count,) if name in _OF_COLUMNS else ()), start)
             for name, (start, _) in (_OF_COLUMNS | _SHARED).items()
         }
-        return cls(space, np.array(boxy), values)
+        return cls(space, np.array(is_l1), values)
 
     def changed(self, **values: Array) -> "Parameters":
         return replace(self, values=self.values | values)
@@ -109,7 +109,7 @@ class Parameters:
     def columns(self, chosen: Array) -> "Parameters":
         """With these columns of Z, which may repeat."""
         picked = {name: self.values[name][chosen] for name in _OF_COLUMNS}
-        return Parameters(self.space, self.boxy[chosen], self.values | picked)
+        return Parameters(self.space, self.is_l1[chosen], self.values | picked)
 
     @cached_property
     def psi(self) -> Array:
@@ -121,7 +121,7 @@ class Parameters:
         """Of each column's segments."""
         values, space, width = self.values, self.space, len(self.space.lengths)
         shares = space.shares[:width]
-        units = np.where(self.boxy[:, None], 0.5 * shares, 0.7 * np.sqrt(shares))
+        units = np.where(self.is_l1[:, None], 0.5 * shares, 0.7 * np.sqrt(shares))
         shapes = np.exp(values["fine"] + values["coarse"] @ space.refinement)
         return space.lengths * shapes * (units * self._scales[:, :width])[..., None]
 
@@ -132,19 +132,19 @@ class Parameters:
     @cached_property
     def prior(self) -> Prior:
         values, space, width = self.values, self.space, len(self.space.lengths)
-        warps = np.zeros((len(self.boxy), *space.lines.shape))
+        warps = np.zeros((len(self.is_l1), *space.lines.shape))
         np.cumsum(self._lengths, axis=2, out=warps[..., 1:])
         shares = np.append(space.shares[:width], space.shares[-1])
         slopes = space.linear * np.exp(values["slope"] + values["slopes"]) * np.sqrt(shares)
-        mixing = 0.3 * values["mixing"][~self.boxy]
+        mixing = 0.3 * values["mixing"][~self.is_l1]
         return Prior(
             segments=space.segments,
             warps=warps,
             mixing=(mixing + np.eye(mixing.shape[1])).astype(np.float32),
-            gaps=0.5 * space.shares[width:] * self._scales[:, width:] ** (2 - self.boxy[:, None]),
-            boxy=self.boxy,
+            gaps=0.5 * space.shares[width:] * self._scales[:, width:] ** (2 - self.is_l1[:, None]),
+            is_l1=self.is_l1,
             sizes=np.exp(2 * values["size"]),
-            smoothness=expit(2 + 3 * values["smoothness"]) * ~self.boxy,
+            smoothness=expit(2 + 3 * values["smoothness"]) * ~self.is_l1,
             intercepts=space.intercepts * np.exp(2 * values["intercepts"]),
             lines=space.lines * slopes[:-1, None],
             word_slopes=float(slopes[-1] ** 2),
@@ -156,11 +156,11 @@ class Parameters:
         """From a gradient in the fields of `prior`, and in "sharpness", to one in `values`."""
         prior = self.prior
         fine = np.cumsum(on["warps"][..., :0:-1], axis=2)[..., ::-1] * self._lengths
-        scales = np.hstack([fine.sum(axis=2), on["gaps"] * prior.gaps * (2 - self.boxy[:, None])])
+        scales = np.hstack([fine.sum(axis=2), on["gaps"] * prior.gaps * (2 - self.is_l1[:, None])])
         slopes = (on["lines"] * prior.lines).sum(axis=1)
         slopes = np.append(slopes, 2 * on["word_slopes"] * prior.word_slopes)
         mixing = np.zeros(self.values["mixing"].shape)
-        mixing[~self.boxy] = 0.3 * on["mixing"]
+        mixing[~self.is_l1] = 0.3 * on["mixing"]
         return {
             "selection": scales * (1 - self.psi),
             "rate": scales.sum(axis=1),

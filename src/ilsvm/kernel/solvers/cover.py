@@ -31,7 +31,7 @@ class Cover:
 
     @classmethod
     def of(
-        cls, prior: Prior, rows: PriorRows, usable: Array, size: int, each: Map = map
+        cls, prior: Prior, rows: PriorRows, usable: Array, size: int, map_: Map = map
     ) -> "Cover":
         """Cells of about `size` of the `usable` rows, which are in random order."""
         if len(usable) <= size:
@@ -46,7 +46,7 @@ class Cover:
         nothing = np.zeros(0, int)
         router = cls(prior, rows, centres, near, nothing, nothing, nothing)
         batches = np.array_split(usable, len(usable) // _BATCH_ROWS + 1)
-        found = each(lambda batch: router._margins(rows[batch]), batches)
+        found = map_(lambda batch: router._margins(rows[batch]), batches)
         cells, margins = map(np.concatenate, zip(*found, strict=True))
         order = np.argsort(cells.ravel(), kind="stable")
         bounds = np.searchsorted(cells.ravel()[order], np.arange(1, count))
@@ -58,7 +58,7 @@ class Cover:
             kept = np.argsort(own, kind="stable")[: int(room)]
             return usable[entries[kept] // cells.shape[1]], own[kept].max(initial=0.0) + 1e-9
 
-        members, edges = zip(*each(fill, np.split(order, bounds)), strict=True)
+        members, edges = zip(*map_(fill, np.split(order, bounds)), strict=True)
         starts = np.cumsum([0, *map(len, members)])
         everyone = np.concatenate(members).astype(np.int32)
         return cls(prior, rows, centres, near, np.array(edges), everyone, starts)

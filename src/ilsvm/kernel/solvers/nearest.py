@@ -9,26 +9,31 @@ from ilsvm._util.arrays import Array
 from .. import _tiles, defaults
 from ..prior.covariance import Prior
 from ..prior.inputs import PriorRows
-from ..problem import Map, Problem, row_noise
+from ..problem import Map, Regression, row_noise
 from .cover import Cover
 
 
 @dataclass(frozen=True)
 class Nearest:
     cover: Cover
-    problem: Problem
+    problem: Regression
 
     @classmethod
-    def of(cls, prior: Prior, problem: Problem, each: Map = map) -> "Nearest":
+    def of(cls, prior: Prior, problem: Regression, map_: Map = map) -> "Nearest":
         usable = np.flatnonzero(problem.weights.any(axis=1))
-        return cls(Cover.of(prior, problem.rows, usable, defaults.CELL_ROWS, each), problem)
+        return cls(Cover.of(prior, problem.rows, usable, defaults.CELL_ROWS, map_), problem)
 
     def __call__(
-        self, new: PriorRows, without: Array | None = None, each: Map = map
+        self,
+        new: PriorRows,
+        without: Array | None = None,
+        map_: Map = map,
+        units: Array | None = None,
     ) -> tuple[Array, Array]:
         """Each score's variance, and how much wilder than expected its neighbours' targets are.
 
-        `without` names, for each new row, a training row to leave out, or −1.
+        `without` names, for each new row, a training row to leave out, or −1. Given each training
+        row's unit, it names a unit.
         """
         cover, problem, prior = self.cover, self.problem, self.cover.prior
         variance, surprise = np.ones((2, len(new), problem.Y.shape[1]))
@@ -42,7 +47,8 @@ class Nearest:
                 return
             likeness = prior.between(points, cover.points(cell), linear=False)
             if without is not None:
-                likeness[members == without[own, None]] = -np.inf
+                names = members if units is None else units[members]
+                likeness[names == without[own, None]] = -np.inf
             best = np.sort(np.argpartition(-likeness, count - 1, axis=1)[:, :count], axis=1)
             used, nearest = np.unique(members[best], return_inverse=True)
             given = prior.embed(problem.rows[used])
@@ -58,7 +64,7 @@ class Nearest:
 
         served = cover.served(new, blend=False).items()
         list(
-            each(
+            map_(
                 serve,
                 [
                     (c, own[i : i + 2048])

@@ -9,10 +9,10 @@ from scipy import sparse
 from ilsvm._util.arrays import Array, Matrix
 from ilsvm.dual import solve_binary, solve_regression
 
-from ..likelihoods import Link
 from ..prior.covariance import Prior
-from ..problem import HeldOut, Map, Problem
-from .landmarks import Basis, Effects, Landmarks
+from ..problem import Map, Regression
+from ..transforms import Link
+from .inducing import Basis, Effects, InducingPoints
 
 # From features in units of the noise, standardised targets, their weights, the noise's deviation
 # and the output's centre and scale: the features' weights.
@@ -48,9 +48,8 @@ def tube(
 
 
 def solve_svm(
-    prior: Prior, problem: Problem, asked: Array, each: Map, count: int, margin: Margin, link: Link
-) -> tuple[Landmarks, HeldOut]:
-    """An SVM has no leave-one-out, so the rows `asked` must have no weight."""
+    prior: Prior, problem: Regression, map_: Map, count: int, margin: Margin, link: Link
+) -> InducingPoints:
     known = np.flatnonzero(problem.weights.any(axis=1))
     rows, count = problem.rows[known], min(count, _MOST_NUMBERS // len(known))
     effects = Effects.of(prior, rows) if count < len(known) else Effects(*np.zeros((3, 0), int))
@@ -66,8 +65,4 @@ def solve_svm(
             return np.zeros(F.shape[1])
         return margin(F, y, weights, deviation, link.centre[output], link.scale[output]) / deviation
 
-    solution = basis.solution(np.column_stack(list(each(solve, range(problem.Y.shape[1])))))
-    scores = np.zeros(problem.Y.shape)
-    if len(asked):
-        scores[asked] = solution.scores(problem.rows[asked])
-    return solution, HeldOut(scores, np.ones(scores.shape))
+    return basis.solution(np.column_stack(list(map_(solve, range(problem.Y.shape[1])))))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit, ndtr, ndtri, softmax
+from scipy.special import ndtr, ndtri
 
 from ilsvm._util.arrays import Array, Matrix
 from ilsvm.tabular import Encoder, Table
@@ -67,14 +67,15 @@ class LogOdds:
         shared = np.tensordot(self.shared, terms - self.centres[1:, None], 1)
         return shared + self.intercepts + others @ self.coupling
 
-    def probabilities(self, scores: Array) -> Array:
-        return softmax(self(scores), axis=1) if self.exclusive else expit(self(scores))
-
 
 class _Prediction(NamedTuple):
     means: Array
     inputs: Matrix
     task: Array | None
+
+    @property
+    def shares(self) -> dict[str, Array]:
+        return {"rows": np.ones(len(self.means))}
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class Model:
     units: TargetScale
     errors: ErrorQuantiles | None
 
-    def predict(self, table: Table, each: Any) -> _Prediction:
+    def predict(self, table: Table, map_: Any) -> _Prediction:
         if np.isnan(table.numbers.data if sparse.issparse(table.numbers) else table.numbers).any():
             raise ValueError("X contains NaN, which a model from an earlier release cannot take.")
         ensemble, task = self.ensemble, table.codes[:, 0] if table.codes.size else None
@@ -94,7 +95,7 @@ class Model:
         return _Prediction(self.units.centre[row] + self.units.scale[row] * scores, F, task)
 
     def quantiles(
-        self, found: _Prediction, exposure: Array, probabilities: Array, each: Any
+        self, found: _Prediction, exposure: Array, probabilities: Array, map_: Any
     ) -> Array:
         """They are symmetric. Past the largest error seen, they grow as a normal distribution's."""
         assert self.errors and self.ensemble.spread
@@ -110,8 +111,8 @@ class Model:
         reach = np.hypot((self.units.scale[row] * deviations)[..., None] * sizes, unknown_centre)
         return found.means[..., None] + np.sign(normal) * reach
 
-    def deviations(self, found: _Prediction, exposure: Array, bounds: Array, each: Any) -> Array:
-        return self.quantiles(found, exposure, ndtr(np.ones(1)), each)[..., 0] - found.means
+    def deviations(self, found: _Prediction, exposure: Array, bounds: Array, map_: Any) -> Array:
+        return self.quantiles(found, exposure, ndtr(np.ones(1)), map_)[..., 0] - found.means
 
     def _row(self, task: Array | None) -> Array | int:
         return 0 if task is None or len(self.units.centre) == 1 else task

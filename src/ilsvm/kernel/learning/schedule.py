@@ -12,12 +12,12 @@ import numpy as np
 from ..defaults import FEW_ROWS, LEARNING_RATE, MOST_MIXED, STEPS
 from ..prior.inputs import InputMap, PriorRows
 from ..prior.parameters import SELECTION, SHAPES, SIZES, Parameters, Space
-from .descent import Learner
+from .descent import Optimiser
 from .growth import grow, split
 
 
 @dataclass(frozen=True)
-class Plan:
+class Schedule:
     rows: int
     joint: bool  # if not, every stage is "equal"
     truncation: int
@@ -31,24 +31,28 @@ class Plan:
         space = Space.of(inputs, rows, has_task and "task_slopes" not in self.without)
         intercepts = space.intercepts * ("intercepts" not in self.without)
         space = replace(space, linear="linear" not in self.without, intercepts=intercepts)
-        boxy = [kind == "boxy" for kind in ("round", "boxy") if kind not in self.without]
-        return Parameters.start(space, boxy[: self.truncation])
+        is_l1 = [kind == "l1" for kind in ("matern", "l1") if kind not in self.without]
+        return Parameters.start(space, is_l1[: self.truncation])
 
-    def equal(self, learner: Learner, start: Parameters) -> Parameters:
-        return learner.descend(learner.scan(start), SIZES, STEPS // 10, 2 * LEARNING_RATE, False)
+    def equal(self, optimiser: Optimiser, start: Parameters) -> Parameters:
+        return optimiser.descend(
+            optimiser.scan(start), SIZES, STEPS // 10, 2 * LEARNING_RATE, False
+        )
 
-    def selected(self, learner: Learner, start: Parameters) -> Parameters:
-        # With very many inputs, one more column costs much time and finds little.
-        if len(start.boxy) < self._most(start) and start.psi.shape[1] <= MOST_MIXED:
-            start = split(start, learner.rng)
-        steps = max(self._steps // 4, STEPS // 7)
-        return learner.descend(start, SIZES + SELECTION, steps, 2.5 * LEARNING_RATE, False)
-
-    def shaped(self, learner: Learner, start: Parameters) -> Parameters:
+    def selected(self, optimiser: Optimiser, start: Parameters) -> Parameters:
         if not self.joint:
-            return learner.descend(start, SIZES, self._steps // 3, LEARNING_RATE, True)
+            return start
+        # With very many inputs, one more column costs much time and finds little.
+        if len(start.is_l1) < self._most(start) and start.psi.shape[1] <= MOST_MIXED:
+            start = split(start, optimiser.rng)
+        steps = max(self._steps // 4, STEPS // 7)
+        return optimiser.descend(start, SIZES + SELECTION, steps, 2.5 * LEARNING_RATE, False)
+
+    def shaped(self, optimiser: Optimiser, start: Parameters) -> Parameters:
+        if not self.joint:
+            return optimiser.descend(start, SIZES, self._steps // 3, LEARNING_RATE, True)
         free = SIZES + SELECTION + (("mixing",) if "warps" in self.without else SHAPES)
-        return grow(learner, start, free, self._steps, self._most(start))
+        return grow(optimiser, start, free, self._steps, self._most(start))
 
     def _most(self, start: Parameters) -> int:
-        return len(start.boxy) if "growth" in self.without else self.truncation
+        return len(start.is_l1) if "growth" in self.without else self.truncation

@@ -1,11 +1,11 @@
-"""One overall solve: ridge on landmark features P, with exact effects H for large categories.
+"""Inducing points: ridge on their features P, with exact effects H for large categories.
 
 Rows stream through in batches, and leave only the sums PᵀP, HᵀP and HᵀH. Held-out scores come
 from taking a fold's sums away again. BLAS rounds a row by its place in a batch, and with little
 noise that outweighs the prior. So a fold enters the sums in the very batches in which it leaves.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -19,8 +19,8 @@ from ilsvm._util.arrays import Array, Matrix
 from .. import _lapack, defaults
 from ..prior.covariance import Points, Prior
 from ..prior.inputs import PriorRows
-from ..problem import HeldOut, Map, Problem, row_noise
-from .cells import expand
+from ..problem import HeldOut, Map, Regression, row_noise
+from .experts import expand
 
 _BATCH_ROWS, _FOLDS = 2048, 6
 
@@ -67,13 +67,17 @@ def level_variance(prior: Prior, rows: PriorRows, category: int) -> float:
 
 
 @dataclass(frozen=True)
-class Landmarks:
+class InducingPoints:
     prior: Prior
     rows: PriorRows
     effects: Effects
-    coef: Array  # on the covariances with the landmarks, and then on the effects
+    coef: Array  # on the covariances with the inducing points, and then on the effects
 
-    def scores(self, new: PriorRows, each: Map = map) -> Array:
+    def with_prior(self, prior: Prior) -> "InducingPoints":
+        """The same solution under a prior that differs only beyond the training rows."""
+        return replace(self, prior=prior)
+
+    def scores(self, new: PriorRows, map_: Map = map) -> Array:
         shared, own = self.coef[: len(self.rows)], self.coef[len(self.rows) :]
 
         def score(start: int) -> Array:
@@ -81,7 +85,7 @@ class Landmarks:
             scores = expand(self.prior, some, self._points, shared)
             return scores + self.effects(self.prior, some) @ own if len(own) else scores
 
-        return np.concatenate(list(each(score, range(0, len(new), _BATCH_ROWS))))
+        return np.concatenate(list(map_(score, range(0, len(new), _BATCH_ROWS))))
 
     @cached_property
     def _points(self) -> Points:
@@ -89,7 +93,7 @@ class Landmarks:
 
 
 class Basis:
-    """Features whose inner products are the covariance, exactly so at the landmarks."""
+    """Features whose inner products are the covariance, exactly so at the inducing points."""
 
     def __init__(
         self, prior: Prior, candidates: PriorRows, effects: Effects, tolerance: float
@@ -106,9 +110,9 @@ class Basis:
     def features(self, points: Points) -> Array:
         return _lapack.times_triangle(self.prior.between(points, self._points), self._whitening)
 
-    def solution(self, weights: Array) -> Landmarks:
+    def solution(self, weights: Array) -> InducingPoints:
         shared, own = np.split(weights, [len(self.rows)])
-        return Landmarks(
+        return InducingPoints(
             self.prior, self.rows, self.effects, np.vstack([self._whitening @ shared, own])
         )
 
@@ -145,7 +149,7 @@ class _Sums(NamedTuple):
         return np.vstack([ridge(self.PY - self.HP.T @ U.astype(np.float32)), U])
 
 
-def _sums(basis: Basis, problem: Problem, sets: list[Array], outputs: Array, each: Map) -> _Sums:
+def _sums(basis: Basis, problem: Regression, sets: list[Array], outputs: Array, map_: Map) -> _Sums:
     """Over the known rows of these sets, each divided by the deviation of its noise."""
     prior = basis.prior
 
@@ -180,15 +184,15 @@ def _sums(basis: Basis, problem: Problem, sets: list[Array], outputs: Array, eac
     batches = [
         rows[at : at + _BATCH_ROWS] for rows in known for at in range(0, len(rows), _BATCH_ROWS)
     ]
-    for used, *parts in each(of_batch, batches):
+    for used, *parts in map_(of_batch, batches):
         PP, PY, HH, HY = PP + parts[0], PY + parts[1], HH + parts[3], HY + parts[4]
         HP[used] += parts[2]
     return _Sums(PP, PY, HP, HH, HY)
 
 
-def solve_landmarks(
-    prior: Prior, problem: Problem, asked: Array, each: Map, count: int
-) -> tuple[Landmarks, HeldOut]:
+def solve_inducing(
+    prior: Prior, problem: Regression, asked: Array, map_: Map, count: int
+) -> tuple[InducingPoints, HeldOut]:
     rows, weights = problem.rows, problem.weights
     candidates = rows[np.flatnonzero(weights.any(axis=1))[:count]]
     basis = Basis(prior, candidates, Effects.of(prior, rows), prior.noise / 1000)
@@ -207,8 +211,8 @@ def solve_landmarks(
         return basis.solution(solved).scores(rows[fold]) if len(fold) else solved
 
     for outputs in problem.patterns:
-        total = _sums(basis, problem, [others, *folds], outputs, each)
-        *held, found[:, outputs] = each(partial(solve_without, total, outputs), [*folds, asked[:0]])
+        total = _sums(basis, problem, [others, *folds], outputs, map_)
+        *held, found[:, outputs] = map_(partial(solve_without, total, outputs), [*folds, asked[:0]])
         for fold, own in zip(folds, held, strict=True):
             scores[np.ix_(fold, outputs)] = own
     return basis.solution(found), HeldOut(scores, np.ones(weights.shape))

@@ -1,7 +1,7 @@
-"""Exact solves on overlapping cells. With one cell for all rows, this is the exact solve."""
+"""Local experts: exact solves on overlapping cells. One cell for all rows is the exact solve."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -11,12 +11,12 @@ from ilsvm._util.arrays import Array
 from .. import _lapack
 from ..prior.covariance import Points, Prior
 from ..prior.inputs import PriorRows
-from ..problem import HeldOut, Map, Problem, factorised
+from ..problem import HeldOut, Map, Regression, factorised
 from .cover import Cover
 
 
 @dataclass(frozen=True)
-class Cells:
+class LocalExperts:
     cover: Cover
     coef: Array  # for each of the cover's members
 
@@ -24,7 +24,11 @@ class Cells:
     def prior(self) -> Prior:
         return self.cover.prior
 
-    def scores(self, new: PriorRows, each: Map = map) -> Array:
+    def with_prior(self, prior: Prior) -> "LocalExperts":
+        """The same solution under a prior that differs only beyond the training rows."""
+        return replace(self, cover=replace(self.cover, prior=prior))
+
+    def scores(self, new: PriorRows, map_: Map = map) -> Array:
         cover, scores = self.cover, np.zeros((len(new), self.coef.shape[1]))
         served = cover.served(new)
 
@@ -32,7 +36,7 @@ class Cells:
             coef = self.coef[cover.span(cell)]
             return expand(cover.prior, new[served[cell][0]], cover.points(cell), coef)
 
-        for (own, shares), found in zip(served.values(), each(score, served), strict=True):
+        for (own, shares), found in zip(served.values(), map_(score, served), strict=True):
             scores[own] += shares[:, None] * found
         return scores
 
@@ -44,11 +48,11 @@ def expand(prior: Prior, new: PriorRows, centres: Points, coef: Array) -> Array:
     return np.concatenate([prior.between(part, centres).astype(float) @ coef for part in parts])
 
 
-def solve_cells(
-    prior: Prior, problem: Problem, asked: Array, each: Map, size: int
-) -> tuple[Cells, HeldOut]:
+def solve_experts(
+    prior: Prior, problem: Regression, asked: Array, map_: Map, size: int
+) -> tuple[LocalExperts, HeldOut]:
     rows, Y, weights = problem.rows, problem.Y, problem.weights
-    cover = Cover.of(prior, rows, np.flatnonzero(weights.any(axis=1)), size, each)
+    cover = Cover.of(prior, rows, np.flatnonzero(weights.any(axis=1)), size, map_)
     served = cover.served(rows[asked]) if len(asked) else {}
 
     def solve(cell: int) -> tuple[Array, HeldOut]:
@@ -84,10 +88,10 @@ def solve_cells(
         return coef, held
 
     coefs, total = [], HeldOut(np.zeros(Y.shape), np.zeros(Y.shape))
-    for cell, (coef, held) in enumerate(each(solve, range(len(cover)))):
+    for cell, (coef, held) in enumerate(map_(solve, range(len(cover)))):
         coefs.append(coef)
         if cell in served:
             own, shares = served[cell]
             total.scores[asked[own]] += shares[:, None] * held.scores
             total.slack[asked[own]] += shares[:, None] * held.slack
-    return Cells(cover, np.concatenate(coefs)), total
+    return LocalExperts(cover, np.concatenate(coefs)), total

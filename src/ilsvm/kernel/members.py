@@ -1,0 +1,164 @@
+"""A member of the ensemble: one stage's priors under one solver.
+
+Every member gives `held_out(split)`, its means for the observations that a split holds out, and
+`fitted()`, its solutions on all rows.
+"""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from ilsvm._util.arrays import Array
+
+from . import defaults
+from .likelihoods import WorkingResponse
+from .prior.covariance import Prior
+from .prior.inputs import PriorRows
+from .prior.parameters import Parameters
+from .problem import HeldOut, Map, Regression
+from .solvers.experts import LocalExperts, solve_experts
+from .solvers.inducing import InducingPoints, solve_inducing
+from .solvers.svm import solve_svm
+from .training import Trainer
+from .validation.gates import Later
+from .validation.split import Split
+
+Solution = LocalExperts | InducingPoints
+
+# Past the last training time: whether the warps go on, and whether the linear term does.
+EXTRAPOLATIONS = {"hold": (0.0, 0.0), "trend": (0.0, 1.0), "fade": (1.0, 1.0)}
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    trainer: Trainer
+    stage: str
+    solver: str  # "exact", "inducing", "experts" or "svm"
+    working: WorkingResponse
+    parameters: list[Parameters]  # for each fold, or one for all
+    rough: bool = False  # solves are smaller
+    pilot: bool = False  # every observation is left out in turn, and not only the folds'
+    _refits: dict[Split, list[Solution]] = field(default_factory=dict)
+
+    def held_out(self, split: Split) -> Array:
+        if split.leaves_out != "fold" and self.solver != "svm":
+            return self.left_out[split.leaves_out][split.held_out]
+        pairs = zip(self.refits(split), split.folds, strict=True)
+        return np.concatenate([self.means(solution, fold.rows) for solution, fold in pairs])
+
+    def fitted(self) -> list[Solution]:
+        return [solution for solution, *_ in self._solved]
+
+    def means(self, solution: Solution, rows: PriorRows) -> Array:
+        scores = solution.scores(rows, self.trainer.settings.map_)
+        return self.working.link.mean(scores, rows.codes)
+
+    def refits(self, split: Split) -> list[Solution]:
+        """A solution on each fold's training rows."""
+
+        def refit(number: int, map_: Map) -> Solution:
+            prior = self.parameters[number % len(self.parameters)].prior
+            problem = self.trainer.problem(self.working, split.folds[number])
+            return self._solve(prior, problem, np.zeros(0, int), map_, rough=True)[0]
+
+        if split not in self._refits:
+            self._refits[split] = self.trainer.over(refit, range(len(split.folds)))
+        return self._refits[split]
+
+    @cached_property
+    def left_out(self) -> dict[str, Array]:
+        """Each observation's mean without its "record", and without its "row". NaN if not asked."""
+        data, rows, working = self.trainer.data, self.trainer.rows, self.working
+        found = {name: np.full(data.Y.shape, np.nan) for name in ("record", "row")}
+        for _, asked, held in self._solved:
+            row = data.row[asked]
+            # One record's share of its row's weight.
+            share = working.weights[asked] / np.maximum(data.records[asked, None], 1)
+            share /= np.maximum(self._problem.weights[row], 1e-300)
+            by_row = HeldOut(held.scores[row], held.slack[row])
+            scores = without_record(working.Y[asked], share, self._problem.Y[row], by_row)
+            found["record"][asked] = working.link.mean(scores, rows.codes[row])
+            found["row"][asked] = working.link.mean(by_row.scores, rows.codes[row])
+        return found
+
+    @cached_property
+    def _problem(self) -> Regression:
+        return self.trainer.problem(self.working)
+
+    @cached_property
+    def _solved(self) -> list[tuple[Solution, Array, HeldOut]]:
+        """Under each prior: the solution, the observations that it left out, and their scores."""
+        data, split, problem = self.trainer.data, self.trainer.split, self._problem
+        by_prior = [fold.validation for fold in split.folds]
+        if len(self.parameters) == 1:
+            by_prior = [np.arange(len(data.row)) if self.pilot else split.held_out]
+
+        def solve(number: int, map_: Map) -> tuple[Solution, Array, HeldOut]:
+            prior, asked = self.parameters[number].prior, by_prior[number]
+            rows = np.unique(data.row[asked])
+            solution, held = self._solve(prior, problem, rows, map_, self.rough)
+            return solution, asked, held
+
+        return self.trainer.over(solve, range(len(self.parameters)))
+
+    def _solve(
+        self, prior: Prior, problem: Regression, asked: Array, map_: Map, rough: bool
+    ) -> tuple[Solution, HeldOut]:
+        settings, count = self.trainer.settings, len(problem.rows)
+        exact, points = settings.exact_rows, settings.inducing_points
+        if self.solver == "svm" and settings.margin:
+            size, nothing = count if count <= exact else points, np.zeros((0, 0))
+            svm = solve_svm(prior, problem, map_, size, settings.margin, self.working.link)
+            return svm, HeldOut(nothing, nothing)
+        if self.solver == "inducing":
+            return solve_inducing(prior, problem, asked, map_, -(-points // (1 + rough)))
+        if self.solver == "exact":
+            return solve_experts(prior, problem, asked, map_, count)
+        # Cells shrink gradually from the exact solve's size, so that there is no cliff.
+        least = min(defaults.CELL_ROWS, exact) / (1 + rough)
+        size = int(np.ceil(max(least, exact * (exact / count) ** (1 + rough))))
+        return solve_experts(prior, problem, asked, map_, size)
+
+
+@dataclass(frozen=True)
+class Extrapolated:
+    """A member with one of the `EXTRAPOLATIONS`. Only later rows differ, so it needs no solve."""
+
+    member: Member
+    gate: Later
+    kind: str
+
+    @property
+    def working(self) -> WorkingResponse:
+        return self.member.working
+
+    def held_out(self, split: Split) -> Array:
+        pairs = zip(self.member.refits(split), split.folds, strict=True)
+        means = (
+            self.member.means(self._past(s, fold.cut or self.gate), fold.rows) for s, fold in pairs
+        )
+        return np.concatenate(list(means))
+
+    def fitted(self) -> list[Solution]:
+        return [self._past(solution, self.gate) for solution in self.member.fitted()]
+
+    def _past(self, solution: Solution, end: Later) -> Solution:
+        segments = solution.prior.segments.copy()
+        segments[end.number] = end.knot
+        extrapolation = (end.number, *EXTRAPOLATIONS[self.kind])
+        return solution.with_prior(
+            replace(solution.prior, segments=segments, extrapolation=extrapolation)
+        )
+
+
+def without_record(y: Array, share: Array, mean: Array, row: HeldOut) -> Array:
+    """A record's score, had it been absent, from its row's.
+
+    The row's targets have this `mean`, and the record has this `share` of the row's weight. With
+    the row's leverage h = 1 − slack, the fit is f = mean − slack · (mean − the row's score). The
+    record's leverage is share · h, so its error when left out is (y − f) / (1 − share · h).
+    """
+    errors = y - mean + row.slack * (mean - row.scores)
+    errors /= np.maximum(1 - share * (1 - row.slack), 1e-12)
+    return np.where(share < 1 - 1e-9, y - errors, row.scores)

@@ -1,0 +1,83 @@
+"""The weights of the members, from their held-out means. It sees only arrays."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import nnls
+
+from ilsvm._util.arrays import Array
+
+from . import defaults
+from .transforms import moments
+
+
+class Stack(NamedTuple):
+    """The blend is base + Σ weight · a member's mean, and no mean is below the floor."""
+
+    weights: Array  # members × outputs
+    base: Array
+    floor: Array
+
+    def __call__(self, means: Array) -> Array:
+        """From members × rows × outputs."""
+        terms = self.weights[:, None] * np.maximum(means, self.floor)
+        return np.maximum(self.base + terms.sum(axis=0), self.floor)
+
+
+def stack(
+    means: Array,
+    Y: Array,
+    weights: Array,
+    variance_power: float,
+    floor: Array,
+    expected: Array | None = None,
+) -> Stack:
+    """Non-negative least squares of Y on `means`, which is members × rows × outputs.
+
+    A ridge draws the members' weights towards the `expected` ones, which are equal by default. With
+    a `variance_power` the means are positive, and rows are reweighed until the fit minimises that
+    family's deviance.
+    """
+    count, centre = len(means), moments(Y, weights)[0]
+    gains, origin = np.ones((count, Y.shape[1])), centre
+    if variance_power:
+        means, origin = np.maximum(means, floor), 0 * centre
+        # The mean of a logarithm falls short of the logarithm of the mean.
+        relative = weights * means.mean(axis=0) ** (1 - variance_power)
+        gains = ((relative * Y).sum(axis=0) + 1e-300) / ((relative * means).sum(axis=1) + 1e-300)
+    terms = np.concatenate(
+        [gains[:, None] * means - origin, np.broadcast_to(centre - origin, (1, *Y.shape))]
+    )
+    prior = np.r_[np.full(count, 1 / count) if expected is None else expected, 0.0]
+    found, kept = prior, np.ones(count + 1, dtype=bool)
+    for _ in range(3):
+        blend = origin + np.tensordot(found, terms, 1)
+        root = _row_scales(Y, blend, weights, variance_power, floor)
+        F, y = (terms * root).reshape(count + 1, -1), ((Y - origin) * root).ravel()
+        gram, pull = F @ F.T, F @ y
+        ridge = defaults.EVENNESS + 1e-12 * gram.trace()
+        factor = np.linalg.cholesky((gram + ridge * np.eye(count + 1))[np.ix_(kept, kept)])
+        found = np.zeros(count + 1)
+        found[kept] = nnls(factor.T, np.linalg.solve(factor, (pull + ridge * prior)[kept]))[0]
+        kept[:count] = found[:count] >= defaults.LEAST_WEIGHT * found[:count].sum()
+    if not found[:count].any():  # leaving a row out moves its score away from it, which misleads
+        found[:count] = 1e-3 * prior[:count]
+    return Stack(
+        found[:count, None] * gains, origin * (1 - found.sum()) + found[-1] * centre, floor
+    )
+
+
+def _row_scales(
+    Y: Array, blend: Array, weights: Array, variance_power: float, floor: Array
+) -> Array:
+    """What turns each error into one of variance about 1. Several outputs count for less each."""
+    scales, are_indicators = np.ones(Y.shape), np.isin(Y, (0, 1)).all()
+    if variance_power:
+        scales = np.maximum(blend, floor) ** (-variance_power / 2)
+    elif not are_indicators:  # one huge row must not set the weights
+        sizes = np.abs(Y - np.median(Y, axis=0)) + np.abs(blend - np.median(blend, axis=0))
+        most = 3 * np.quantile(sizes, 0.98, axis=0, method="lower")
+        scales = np.divide(most, sizes, out=scales, where=(sizes > most) & (most > 0))
+    errors = moments(scales * (Y - blend), weights)[1]
+    errors = np.sqrt(np.mean(errors**2)) if are_indicators else errors  # labels share a unit
+    return scales * np.sqrt(weights / np.sqrt(Y.shape[1])) / np.where(errors > 0, errors, np.inf)

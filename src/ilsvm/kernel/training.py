@@ -1,0 +1,111 @@
+"""Learning a stage's prior, once for each fold, and solving under a prior."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ilsvm._util.arrays import Array
+
+from . import defaults
+from .learning.descent import Optimiser
+from .learning.objective import Objective
+from .likelihoods import WorkingResponse
+from .observations import Observations
+from .prior.inputs import PriorRows
+from .prior.parameters import Parameters
+from .problem import Map, Regression
+from .solvers.svm import Margin
+from .validation.split import Fold, Split
+
+
+@dataclass(frozen=True)
+class Settings:
+    seed: int
+    alpha: float
+    truncation: int
+    joint: bool
+    exact_rows: int
+    inducing_points: int
+    margin: Margin | None = None  # makes the one member an SVM
+    without: tuple[str, ...] = ()  # parts that an ablation takes out
+    map_: Map = map
+    progress: Callable[..., object] = str  # called at each step, and with each new stage's name
+
+
+@dataclass(frozen=True)
+class Trainer:
+    data: Observations
+    rows: PriorRows
+    split: Split  # each fold's prior is learned from its training rows alone
+    settings: Settings
+    history: list[float] = field(default_factory=list)  # of the first fold's objective
+
+    @property
+    def solvers(self) -> list[str]:
+        if len(self.rows) <= self.settings.exact_rows:
+            return ["exact"]
+        return [name for name in ("inducing", "experts") if name not in self.settings.without]
+
+    def learn(
+        self,
+        stage: Callable[[Optimiser, Parameters], Parameters],
+        working: WorkingResponse,
+        starts: list[Parameters],
+        *,
+        repeats: bool = True,
+    ) -> list[Parameters]:
+        """One prior from each start, for the first so many folds.
+
+        With `repeats`, the scatter among the records of a row tells of the noise.
+        """
+        settings = self.settings
+        units = np.zeros(len(self.rows), int)
+        units[self.data.row] = self.split.units
+
+        def learn(number: int, map_: Map) -> Parameters:
+            objective = self._objective(working, self.split.folds[number], repeats)
+            training = np.flatnonzero(objective.problem.weights.any(axis=1))
+            optimiser = Optimiser(
+                objective,
+                training,
+                units,
+                settings.alpha,
+                np.random.default_rng([settings.seed, number, *stage.__name__.encode()]),
+                blocks=1 + (len(training) > defaults.FEW_ROWS * 2 // 3 + 1),  # for two threads
+                map_=map_,
+                progress=settings.progress,
+                history=[] if number else self.history,
+            )
+            return stage(optimiser, starts[number])
+
+        return self.over(learn, range(len(starts)))
+
+    def for_each_fold(self, priors: list[Parameters]) -> list[Parameters]:
+        return [priors[number % len(priors)] for number in range(len(self.split.folds))]
+
+    def problem(self, working: WorkingResponse, fold: Fold | None = None) -> Regression:
+        """On all rows, or on a fold's training rows."""
+        return Regression(self.rows, *self.data.merged(working.Y, _visible(working, fold)))
+
+    def over(self, work: Callable[[Any, Map], Any], jobs: Sequence) -> list:
+        """Threads share out the jobs, or the one job's own work."""
+        if len(jobs) == 1:
+            return [work(jobs[0], self.settings.map_)]
+        return list(self.settings.map_(lambda job: work(job, map), jobs))
+
+    def _objective(self, working: WorkingResponse, fold: Fold, repeats: bool) -> Objective:
+        data, weights, loss = self.data, _visible(working, fold), working.loss
+        problem = self.problem(working, fold)
+        truth, importance = data.merged(loss.Y, loss.weights * (weights > 0))
+        scatter = data.total(weights * (working.Y - problem.Y[data.row]) ** 2)
+        freedom = np.maximum(data.total(data.records[:, None] * (weights > 0)) - 1, 0)
+        by_row = replace(loss, Y=truth, weights=importance)
+        return Objective(problem, by_row, repeats * scatter, repeats * freedom)
+
+
+def _visible(working: WorkingResponse, fold: Fold | None) -> Array:
+    """The weights of a fold's training rows, unless none of them has any."""
+    weights = working.weights if fold is None else working.weights * fold.training[:, None]
+    return weights if weights.any() else working.weights

@@ -1,0 +1,1 @@
+"""How a fit tests itself: on new rows, on new groups and on later rows."""

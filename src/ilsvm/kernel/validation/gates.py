@@ -1,0 +1,63 @@
+"""A gate says how much each new row resembles a validation's held-out rows, from 0 to 1."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from sklearn.neighbors import NearestNeighbors
+
+from ilsvm._util.arrays import Array
+
+from ..prior.inputs import PriorRows
+from .sketch import Sketch
+
+
+@dataclass(frozen=True)
+class Always:
+    def __call__(self, rows: PriorRows) -> Array:
+        return np.ones(len(rows))
+
+
+@dataclass(frozen=True)
+class NewLevel:
+    """Rows whose level of this category the fit did not see."""
+
+    category: int
+
+    def __call__(self, rows: PriorRows) -> Array:
+        return 1.0 * (rows.codes[:, self.category] < 0)
+
+
+@dataclass(frozen=True)
+class Later:
+    """Rows whose time, which is this number, is past its last knot."""
+
+    number: int
+    knot: int
+
+    def __call__(self, rows: PriorRows) -> Array:
+        return 1.0 * (self.horizons(rows) > 0)
+
+    def horizons(self, rows: PriorRows) -> Array:
+        """How far past, as a share of the time that the training rows span."""
+        return np.maximum(rows.places[:, self.number] / self.knot - 1, 0)
+
+
+@dataclass(frozen=True)
+class Far:
+    """Rows about as far from every training row as a group is from the other groups."""
+
+    sketch: Sketch
+    points: Array  # of the training rows
+    distance: float
+
+    def __call__(self, rows: PriorRows) -> Array:
+        nearest = self._index.kneighbors(self.sketch(rows))[0][:, 0]
+        return np.interp(nearest / self.distance, [0.6, 1], [0, 1])
+
+    @cached_property
+    def _index(self) -> NearestNeighbors:
+        return NearestNeighbors(n_neighbors=1).fit(self.points.astype(float))
+
+
+Gate = Always | NewLevel | Later | Far

@@ -1,0 +1,109 @@
+"""Which observations belong together, so that one tells more of another than of a new row."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.neighbors import NearestNeighbors
+
+from ilsvm._util.arrays import Array
+
+from .. import defaults
+from ..observations import Observations
+from ..prior.covariance import Prior
+from ..prior.inputs import InputMap, PriorRows
+from .clumps import are_alike, distances_between, find_clumps
+from .gates import Far, Gate, NewLevel
+from .sketch import Sketch
+
+_SAMPLE = 500
+
+
+@dataclass(frozen=True)
+class Groups:
+    codes: Array  # of each observation, from 0 up
+    gate: Gate  # tells the rows of a new group
+    name: str = "groups"  # of their validation
+
+
+def tasks_of(data: Observations, rows: PriorRows, groups: Groups | None) -> Groups | None:
+    """The tasks as groups, unless they are the `groups` already."""
+    if not data.has_task:
+        return None
+    codes = np.unique(rows.codes[data.row, -1], return_inverse=True)[1]
+    if not codes.any() or (groups and are_same(codes, groups.codes)):
+        return None
+    return Groups(codes, NewLevel(rows.codes.shape[1] - 1), "tasks" if groups else "groups")
+
+
+def groups_of(
+    data: Observations, rows: PriorRows, inputs: InputMap, prior: Prior, Y: Array, seed: int
+) -> Groups | None:
+    """The user's groups, or else clumps of rows, or else repeats of a row.
+
+    `Y` holds the observations' standardised targets.
+    """
+    dates = np.isin(inputs.numbers, data.dates)
+    sketch = Sketch.of(prior, rows, dates, data.has_task, np.random.default_rng(seed))
+    points = sketch(rows)
+    if (codes := _given_groups(data)) is not None:
+        if (category := _category(data, rows, codes)) is not None:
+            return Groups(codes, NewLevel(category))
+    elif (clumps := find_clumps(points, data.merged(Y, data.weights)[0])) is not None:
+        codes = clumps[data.row]
+    elif _repeats_agree(data, points, Y):
+        codes = data.row
+    else:
+        return None
+    apart = distances_between(points[data.row], codes, np.arange(len(codes))[:_SAMPLE])
+    distance = max(np.quantile(apart, 0.1), 1e-4 * np.abs(points).max(), 1e-30)
+    return Groups(codes, Far(sketch, points.astype(np.float32), float(distance)))
+
+
+def hidden_groups(data: Observations, rows: PriorRows) -> Array | None:
+    """The user's groups, if no category of the table holds them."""
+    codes = _given_groups(data)
+    return codes if codes is not None and _category(data, rows, codes) is None else None
+
+
+def _category(data: Observations, rows: PriorRows, codes: Array) -> int | None:
+    columns = reversed(range(rows.codes.shape[1]))
+    return next((c for c in columns if are_same(codes, rows.codes[data.row, c])), None)
+
+
+def _given_groups(data: Observations) -> Array | None:
+    """The user's, unless nearly every record is alone in its group, or all are in one."""
+    if data.groups is None or not data.groups.any():
+        return None
+    return data.groups if grouped_share(data, data.groups) >= defaults.LEAST_GROUPED else None
+
+
+def grouped_share(data: Observations, codes: Array) -> float:
+    """Of the records, those that are not the first of their group."""
+    sizes = np.bincount(codes, data.records)
+    return float(np.maximum(sizes - 1, 0).sum() / sizes.sum())
+
+
+def are_same(a: Array, b: Array) -> bool:
+    """Whether two sets of codes part the observations in the same way."""
+    pairs = len(np.unique(a.astype(np.int64) * (b.max() + 1) + b))
+    return pairs == len(np.unique(a)) == len(np.unique(b))
+
+
+def _repeats_agree(data: Observations, points: Array, Y: Array) -> bool:
+    """Whether a record's target is clearly closer to its repeats' than to the next row's."""
+    if len(points) < defaults.MANY_GROUPS or grouped_share(data, data.row) < defaults.LEAST_GROUPED:
+        return False
+    # One record of each row, drawn twice without replacement: in the order of the observations.
+    order = np.argsort(data.row, kind="stable")
+    ends = np.cumsum(data.records[order])
+    counts = data.total(data.records)
+    starts, rng = np.cumsum(counts) - counts, np.random.default_rng(0)
+    place = rng.random(len(counts)) * counts
+    other = (place + 1 + rng.random(len(counts)) * np.maximum(counts - 2, 0)) % counts
+    one, two = (order[np.searchsorted(ends[:-1], starts + at, "right")] for at in (place, other))
+    repeated = np.flatnonzero(counts >= 2)[:_SAMPLE]
+    if not len(repeated):
+        return False
+    near = NearestNeighbors(n_neighbors=2).fit(points).kneighbors(points[repeated])[1]
+    outsider = np.where(near[:, 1] == repeated, near[:, 0], near[:, 1])
+    return are_alike(Y[one[repeated]], Y[two[repeated]], Y[one[outsider]])
