@@ -6,7 +6,7 @@
 methods:
   # It tunes itself, so it has no grid.
   kernel-ilsvm:
-    version: 1
+    version: 2
     label: Kernel iLSVM
     family: ours
     origin: ours

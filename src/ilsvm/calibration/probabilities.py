@@ -18,6 +18,7 @@ _SOFT, _SHARP = 0.06, 0.004  # widths over which a score is clipped to be a prob
 _MOST_COUPLED = 30  # outputs; W grows as their square
 # Prior precisions of the shared weights, of the intercepts, and of W.
 _SHARED, _INTERCEPTS, _COUPLING = 1.0, 2.0, 8.0
+_TEMPER = 30.0  # the prior precision of the factor on the odds, about 1
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,9 @@ class LogOdds:
                 return -np.vdot(weights * indicators, log_softmax(own, axis=1))
             return np.vdot(weights, np.logaddexp(0, own) - indicators * own)
 
-        factor = minimize_scalar(misfit, bounds=(0, 1), method="bounded").x
+        factor = minimize_scalar(
+            lambda factor: misfit(factor) + _TEMPER * (1 - factor) ** 2 / 2, bounds=(0, 1)
+        ).x
         return replace(
             self,
             shared=factor * self.shared,
