@@ -55,7 +55,8 @@ NEW = patients(1000, 1)
 
 
 def printed(err, name):
-    return float(re.search(rf"(?m)^  {name} +(\S+)", err)[1])
+    line = r"new rows +\S+ ± \S+" if name == "constant" else f"  {name}"
+    return float(re.search(rf"(?m)^{line} +(\S+)", err)[1])
 
 
 @each_model
@@ -63,7 +64,7 @@ def test_probabilities_are_near_the_true_ones_and_a_new_site_is_served(run, fit,
     err = fit("ill", f"{model} --select-by accuracy", task=True)
     share = np.mean(patients(300, 0).ill == "Yes")
     assert printed(err, "constant") == pytest.approx(max(share, 1 - share), abs=0.005)
-    assert "warning" not in err and "Try --model" not in err
+    assert "warning" not in err
     table = run("predict model.nc new.csv --probabilities").table()
     assert list(table) == ["ill", "probability:No", "probability:Yes"]
     assert_allclose(table["probability:No"] + table["probability:Yes"], 1)
@@ -97,7 +98,6 @@ def test_probabilities_of_classes(run, fit, model, task):
 def test_thresholds_are_saved_but_change_nothing_until_they_are_asked_for(run, fit):
     err = fit("ill rare", "--C 1 --folds 2 --select-by f1_macro")
     assert printed(err, "thresholds") > printed(err, "C = 1")
-    assert "Try --model kernel" in err
     plain = run("predict model.nc new.csv --probabilities").table()
     model = ilsvm.load_model("model.nc")
     assert isinstance(model[-1], ilsvm.MTILSVMClassifier)
@@ -113,7 +113,7 @@ def test_thresholds_are_saved_but_change_nothing_until_they_are_asked_for(run, f
 def test_a_model_that_is_no_better_than_a_constant_is_warned_of(run, fit, model):
     err = fit("luck", model)
     assert printed(err, "constant") == pytest.approx(0, abs=0.005)
-    assert "warning: By explained_variance, the model is no better than a constant" in err
+    assert "on new rows, the model of 'luck' is no better than a constant" in err
     run("explain model.nc")
     assert "no better than a constant" in Path("model.html").read_text("utf-8")
 
@@ -172,8 +172,8 @@ def test_a_failed_cross_validation_loses_no_model(run):
     table.assign(kind=table.site).to_csv("train.csv", index=False)
     costs = "--set n_estimators=1 cost=[[0,1,1],[1,0,1],[1,1,0]]"  # each fold lacks a class
     err = run(f"fit train.csv --group site --folds 3 --C 1 -o model.nc {costs}").err
-    assert "warning: The cross-validation failed" in err
-    assert read_model_file("model.nc")[2] == {}
+    assert "warning: The cross-validation failed on new site" in err
+    assert read_model_file("model.nc")[2]["validation"]["of"] == "'kind' on new rows"
 
 
 def test_the_model_remembers_how_its_file_was_read_and_doubts_show_once(run):

@@ -37,7 +37,7 @@ def test_classes_are_predicted_from_columns_matched_by_name(run, frame):
     only(frame.assign(kind=frame.kind.mask(frame.index < 2)), "a", "b", "colour", "kind")
     fitted = run(f"fit data.csv --C 1 --folds 0 --output new/model.nc {QUICK}")
     assert fitted.out == ""
-    assert "cross-validated" not in fitted.err
+    assert "Held-out" not in fitted.err
     assert "2 row(s) have no known target" in fitted.err
     shuffled = frame[["site", "colour", "b", "a"]].rename(columns=str.upper)
     shuffled.to_csv("other.csv", index=False, sep=";", decimal=",", encoding="utf-16")
@@ -130,15 +130,21 @@ def test_models_saved_from_python(run, frame):
         ("inspect all.csv --format matlab", "damaged"),
         ("fit all.csv -o all.csv", "would replace the data"),
         ("fit all.csv -o all.csv/model.nc", "cannot write"),
-        ("fit all.csv -o m.nc --folds 1", "Cannot make 1 folds"),
+        ("fit all.csv -o m.nc --model paper --folds 1", "Cannot make 1 folds"),
         ("fit all.csv -o m.nc --set alfa=1", "no parameter 'alfa'"),
         ("fit all.csv -o m.nc --set alpha=-1", "alpha"),
         ("fit all.csv -o m.nc --set truncation=many", "truncation"),
-        ("fit all.csv -o m.nc --target kind --task site", "this target has classes"),
-        ("fit all.csv -o m.nc --target a b --task site", "here are several. Add --model kernel"),
+        ("fit all.csv -o m.nc --model paper --target kind --task site", "this target has classes"),
+        (
+            "fit all.csv -o m.nc --model paper --target a b --task site",
+            "here are several. Add --model kernel",
+        ),
         ("fit all.csv -o m.nc --model kernel -C 1", "tunes itself"),
         ("fit all.csv -o m.nc --select-by accuracy", "does not suit regression"),
-        ("fit all.csv -o m.nc --target hot --select-by brier", "needs --model kernel"),
+        (
+            "fit all.csv -o m.nc --target hot --model paper --select-by brier",
+            "needs --model kernel",
+        ),
         ("explain all.csv", "not an ilsvm model"),
         ("explain m.nc all.csv -o all.csv", "would replace the data"),
         ("predict all.csv all.csv", "not an ilsvm model"),

@@ -43,7 +43,8 @@ def test_the_study_reads_the_file_as_the_command_did(study, monkeypatch):
     )
     monkeypatch.chdir("out")
     assert Plan(config).studies["comparison"].targets()
-    (entry,) = config["datasets"].values()
+    assert list(config["datasets"]) == ["my-digits", "my-digits-later"]
+    entry = config["datasets"]["my-digits-later"]
     dataset = prepare_dataset(entry)
     assert (dataset.subkind, dataset.task_name, dataset.grouping_factors) == ("count", "a", ["b"])
     np.testing.assert_allclose(dataset.weight, table["1e3"] / table["1e3"].mean())
@@ -79,3 +80,14 @@ def test_places_follow_the_cube():
     assert places[2].behind == pytest.approx(ranked.iloc[0] - ranked.iloc[2])
     gaps = scores.sel({"method": ranked.index[0]}) - scores.sel({"method": ranked.index[2]})
     assert places[2].behind_margin > 2 * gaps.std(ddof=1) / len(gaps) ** 0.5  # splits overlap
+
+
+def test_an_identifier_gets_a_split_of_its_own_and_is_no_input(study, monkeypatch):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"patient": np.arange(80) // 4, "x": rng.normal(size=80)})
+    table.assign(y=rng.normal(size=80)).to_csv("a.csv", index=False)
+    entries = study("a.csv")["datasets"]
+    monkeypatch.chdir("out")
+    by_rows, by_patients = (prepare_dataset(entries[name]) for name in ("my-a", "my-a-groups"))
+    assert by_rows.feature_names == by_patients.feature_names == ["x"]
+    assert by_rows.group is None and by_patients.group.tolist() == table.patient.tolist()

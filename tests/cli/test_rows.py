@@ -24,16 +24,19 @@ def save(**columns):
     pd.DataFrame(columns).to_csv("train.csv", index=False)
 
 
-def printed(err, name):
-    return [float(value) for value in re.search(rf"(?m)^  {name} +(\S+) ± (\S+)", err).groups()]
+def printed(err, name, line="new rows"):
+    """A score in the first table, and its margin if it has one."""
+    heading, cells = (re.search(rf"(?m)^{start}.*", err)[0] for start in (" +\\S+ +constant", line))
+    scores = dict(zip(heading.split(), re.split("  +", cells)[1:], strict=True))
+    return [float(value) for value in scores[name].split(" ± ")]
 
 
 def test_scores_have_units_and_error_bars(run, rng):
     x = rng.normal(size=600)
     save(x=x, mass=5 * x + rng.normal(0, 2, 600))
     err = run(f"fit train.csv {PAPER}").err
-    assert "explained_variance (% of the variance; higher is better)" in err
-    assert re.search(r"rmse .* in the unit of 'mass'; lower is better", err)
+    assert "explained_variance: % of the variance; higher is better" in err
+    assert re.search(r"rmse: in the unit of 'mass'; lower is better", err)
     assert printed(err, "rmse") == pytest.approx([2, 1.96 * 2 / np.sqrt(2 * 600)], rel=0.25)
     coverage, margin = printed(err, "interval_coverage")
     assert coverage == pytest.approx(0.9, abs=0.04)
@@ -43,7 +46,7 @@ def test_scores_have_units_and_error_bars(run, rng):
 def test_copies_in_one_group_do_not_narrow_the_error_bar(run, rng):
     x, noise = rng.normal(size=(2, 100)).repeat(9, axis=1)
     save(family=np.arange(900) // 9, x=x, y=3 * x + noise)
-    margin = printed(run(f"fit train.csv --group family {PAPER}").err, "rmse")[1]
+    margin = printed(run(f"fit train.csv --group family {PAPER}").err, "rmse", "new family")[1]
     assert margin == pytest.approx(1.96 / np.sqrt(2 * 100), rel=0.35)
 
 
@@ -86,10 +89,13 @@ def test_every_task_is_used_and_a_kept_target_keeps_its_name(run, rng):
 
 def test_counts_scale_with_their_exposure(run, rng):
     x, years = rng.normal(size=400), rng.uniform(0.5, 10, 400)
+    years[:3] = 0  # and so no claims
     save(x=x, years=years, claims=rng.poisson(years * np.exp(0.5 * x)))
     roles = "train.csv --kind count --exposure years --ignore years"
     assert "needs --model kernel" in run(f"fit {roles} {PAPER}", 1).err
-    assert printed(run(f"fit {roles} {KERNEL}").err, "model")[0] < 1.4  # the truth has about 1.1
+    assert (
+        printed(run(f"fit {roles} {KERNEL}").err, "poisson_deviance")[0] < 1.4
+    )  # the truth has about 1.1
     dots = explain_model("model.nc", pd.read_csv("train.csv"), refits=2).effects
     assert_allclose(dots.observed, np.exp(0.5 * dots["at"].astype(float)), rtol=0.35)
     save(x=[0, 0], years=[1, 8])
@@ -117,9 +123,13 @@ def test_a_raw_table_is_scored_forward_in_time_and_explained_in_its_own_terms(ru
     when = pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D")
     gappy = np.where(rng.random(300) < 0.2, np.nan, rng.normal(size=300))
     save(when=when, shop=[f"shop {n}" for n in shop], gappy=gappy, sales=y)
-    assert "Forward-validated" in run(f"fit train.csv --time when {KERNEL}").err
+    assert "\nlater when " in run(f"fit train.csv --time when {KERNEL}").err
     model = ilsvm.load_model("model.nc")[-1]
-    assert model.time_ordered and list(model.feature_names_in_) == ["when", "shop", "gappy"]
+    assert model.time_column == "when" and list(model.feature_names_in_) == [
+        "when",
+        "shop",
+        "gappy",
+    ]
     run("explain model.nc train.csv --refits 2")
     page = Path("model.html").read_text("utf-8")
     assert "How each shop departs" in page and "a stretch of time" in page
@@ -139,3 +149,53 @@ def test_a_kernel_model_that_python_fitted_on_a_table_serves_files(run, rng):
     assert f"sex = {X.sex[0]}" in run("explain model.nc train.csv --row 1").out
     found = explain_model(model, X, y, refits=2)
     assert_allclose(found.groups.effect, model.group_effects("ward").effect, atol=0.25)
+
+
+def visits(rng, **more):
+    """Coin-flip diagnoses, with five near-equal rows for each patient."""
+    person = np.arange(400) // 5
+    X = rng.normal(size=(80, 4))[person] + rng.normal(0, 0.1, (400, 4))
+    sick = rng.choice(["yes", "no"], 80)[person]
+    save(**dict(zip("abcd", X.T, strict=True)), **more, sick=sick)
+
+
+def test_the_default_fit_leads_with_new_patients_and_keeps_their_names_to_itself(run, rng):
+    visits(rng, patient_id=[f"MRN{row // 5}" for row in range(400)])
+    err = run("fit train.csv -o model.nc").err
+    assert "Saved KernelILSVMClassifier" in err
+    assert re.findall(r"(?m)^new \S+", err) == ["new patient_id", "new rows"]
+    assert printed(err, "accuracy", "new patient_id")[0] < 0.7 < printed(err, "accuracy")[0]
+    assert "no better than a constant" in err
+    run("explain model.nc train.csv --refits 0")
+    assert b"MRN" not in Path("model.nc").read_bytes() + Path("model.html").read_bytes()
+
+
+def test_an_identifier_that_is_asked_for_stays_an_input(run, rng):
+    visits(rng, patient_id=np.arange(400) // 5)
+    err = run(f"fit train.csv --categorical patient_id {PAPER} --set n_estimators=1").err
+    assert printed(err, "accuracy", "new patient_id")[0] < 0.7 < printed(err, "accuracy")[0]
+    assert "patient_id" in ilsvm.load_model("model.nc")[0].columns
+
+
+def test_a_date_is_scored_forward_and_each_target_in_its_own_units(run, rng):
+    walk, noise = rng.normal(size=300).cumsum(), rng.normal(130, 10, 300)
+    save(date=pd.date_range("2022", periods=300), walk=walk, noise=noise)
+    err = run("fit train.csv --target walk noise -o model.nc").err
+    of_walk, of_noise = err.split("Held-out scores for")[1:]
+    assert re.findall(r"(?m)^(?:new|later) \S+", of_walk) == ["later date", "new rows"]
+    assert printed(of_walk, "rmse", "later date")[0] > 2 * printed(of_walk, "rmse")[0]
+    assert printed(of_noise, "rmse")[0] == pytest.approx(10, rel=0.15)
+    assert printed(of_noise, "explained_variance")[0] < 5
+
+
+def test_a_loaded_model_has_intervals_and_effects_and_serves_a_row_without_a_task(run, rng):
+    x, shop, site = rng.normal(size=120), rng.choice([*"abc"], 120), np.resize([*"NS"], 120)
+    save(x=x, shop=shop, site=site, y=x + 3 * (shop == "b") + rng.normal(0, 0.3, 120))
+    run("fit train.csv --task site -o model.nc")
+    model, frame = ilsvm.load_model("model.nc"), pd.read_csv("train.csv")
+    table = run("predict model.nc train.csv --interval --quantiles 0.5").table()
+    assert_allclose(model.predict_interval(frame, task=site), table[["low:y", "high:y"]].T)
+    assert_allclose(model.predict_quantiles(frame, [0.5], task=site), table[["q0.5:y"]])
+    assert model.group_effects("shop").effect.idxmax() == "b"
+    save(x=[0, 0], shop=["b", "b"], site=["N", None])
+    assert_allclose(run("predict model.nc train.csv --new-tasks").table().y, 3, atol=0.5)

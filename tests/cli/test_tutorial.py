@@ -37,12 +37,13 @@ def test_the_tutorial_leads_from_a_real_table_to_a_ranking_intervals_and_reasons
     errors = {
         name: float(mae) for name, mae in re.findall(r"(?m)^  ([A-Za-z ]+?) +(\S+) ±", ranking)
     }
+    assert re.findall(r"(?m)^new \w+", ranking) == ["new chick", "new rows"]
     assert list(errors) == ["Kernel iLSVM", "Linear model", "Constant"]
     assert errors["Kernel iLSVM"] < errors["Constant"] / 2
     assert "chance" in ranking.splitlines()[-1]
     results = folder / "chicks-comparison/results/comparison"
     assert "chicks.csv" in (results / "report.html").read_text("utf-8")
-    assert 0.8 < float(re.search(r"interval_coverage +(\S+)", messages)[1]) < 0.97
+    assert 0.8 < float(re.search(r"(?m)^new chick .* (\S+)$", messages)[1]) < 0.97
 
     chicks, table = pd.read_csv(folder / "chicks.csv"), pd.read_csv(folder / "predictions.csv")
     means = chicks.groupby(["diet", "time"]).weight.mean()[
@@ -54,8 +55,7 @@ def test_the_tutorial_leads_from_a_real_table_to_a_ranking_intervals_and_reasons
 
     page = (folder / "model.html").read_text("utf-8")
     assert re.search(r"clearly depends on <b>time</b>", page)
-    bars = re.findall(r"(?s)<b>(\d+)</b> <span[^>]*>\d+ rows.*? ± ([\d.]+)", page)
-    assert len(bars) == 50 and max(bars, key=lambda bar: float(bar[1]))[0] == "18"
+    assert "<b>chick</b>" in page and "How each chick departs" not in page
     reasons = re.findall(r"(?m)^ +([+-])\S+  (.*)", (folder / "reasons.txt").read_text("utf-8"))
     assert reasons[:2] == [("+", "time = 21"), ("+", "diet = 3")]
 
@@ -73,4 +73,4 @@ def test_the_python_tutorial(tmp_path, monkeypatch):
     assert names["sites"].effect.idxmin() == "north"
     assert "How the model predicts outcome" in Path("model.html").read_text("utf-8")
     loaded = names["loaded"].predict_proba(names["new"])
-    np.testing.assert_array_equal(loaded, names["chances"])
+    np.testing.assert_allclose(loaded, names["chances"], atol=0.05)

@@ -20,9 +20,11 @@ from ilsvm.datasets import Dataset, make_folds
 
 from ._files import read_training_file
 from ._init import make_folder
-from ._messages import say
+from ._messages import aligned, say
 from ._parser import dataset_options
+from ._schemes import Scheme, schemes_of
 from ._scores import chosen_metric, unit, with_margin
+from ._validation import worth
 
 _STUDY = "comparison"
 _HEADER = """\
@@ -41,17 +43,20 @@ def run(arguments: argparse.Namespace) -> None:
     dataset = read_training_file(arguments)
     folder: Path = arguments.output or Path(f"{arguments.file.stem}-comparison")
     metric = chosen_metric(arguments.select_by, dataset)
-    make_folds(dataset, dataset.labeled.nonzero()[0], arguments.folds, 0)  # to fail early
-    config = _config(arguments, dataset, folder, metric)
-    _write_config(folder / "config.yaml", config)
+    schemes = {_entry_name(arguments, scheme): scheme for scheme in schemes_of(dataset)}
+    for scheme in schemes.values():  # to fail early
+        make_folds(scheme.dataset, dataset.labeled.nonzero()[0], arguments.folds, 0)
+    _write_config(folder / "config.yaml", _config(arguments, dataset, schemes, folder, metric))
     make_folder(folder, {})
-    (name,), results = config["datasets"], folder / "results" / _STUDY
+    results = folder / "results" / _STUDY
     finished = _run_workflow(folder, arguments.cores, results / "report.html")
 
-    places = read_places(results / "cubes" / f"{name}.nc")
-    how = "stretches of time" if dataset.time is not None else "folds"
-    print(f"{metric} ({unit(metric, dataset)}) on {arguments.folds} held-out {how}", end="")
-    print(", with 95% error bars:", *_table(places), _verdict(places), sep="\n")
+    rankings = {name: read_places(results / "cubes" / f"{name}.nc") for name in schemes}
+    for name in sorted(rankings, key=lambda name: worth(metric, rankings[name][0].score)):
+        how = "stretches of time" if schemes[name].name == "later" else "folds"
+        print(f"{schemes[name].label}: {metric} ({unit(metric, dataset)})", end=" ")
+        print(f"on {arguments.folds} held-out {how}, with 95% error bars:")
+        print(*_table(rankings[name]), _verdict(rankings[name]), sep="\n")
     if absent := [name for name in ("lightgbm", "catboost", "gpboost") if not find_spec(name)]:
         say(f'For more rivals ({", ".join(absent)}): pip install ".[rivals]"')
     say(f"Took {time.monotonic() - started:.0f} s. The report is {results / 'report.html'}.")
@@ -60,23 +65,45 @@ def run(arguments: argparse.Namespace) -> None:
         raise ValueError(f"Not every method has a result. See {folder / 'logs' / 'compare.log'}.")
 
 
-def _config(arguments: argparse.Namespace, dataset: Dataset, folder: Path, metric: str) -> dict:
+def _entry_name(arguments: argparse.Namespace, scheme: Scheme) -> str:
+    """With a prefix, so that it replaces no built-in dataset."""
     name = re.sub(r"[^A-Za-z0-9]+", "-", arguments.file.stem).strip("-")[:50] or "table"
-    entry = {
-        "train": os.path.join(".", os.path.relpath(arguments.file.resolve(), folder.resolve()))
-    }
+    return f"my-{name}" + f"-{scheme.name}" * (scheme.name != "rows")
+
+
+def _entry(arguments: argparse.Namespace, scheme: Scheme, folder: Path) -> dict:
+    """The file, read as the command read it, and split in one way."""
+    dataset = scheme.dataset
     options = dataset_options(arguments) | {"kind": dataset.subkind or dataset.kind}
-    options["weight_type"] = arguments.weight_type
-    entry |= {key: value for key, value in options.items() if value not in (None, [], {})}
+    options |= {"weight_type": arguments.weight_type, "group": None, "time": None}
     split = {"folds": arguments.folds, "seed": arguments.seed}
-    if dataset.time is not None:  # the stretches take up the later half
-        split = {
-            "repeats": arguments.folds,
-            "test_fraction": round(1 - 0.5 ** (1 / arguments.folds), 3),
-        }
+    if scheme.name == "groups":
+        options["group"] = scheme.column
+    elif dataset.group_name not in (None, *dataset.feature_names, dataset.task_name):
+        options["ignore"] = [*(arguments.ignore or []), dataset.group_name]
+    if scheme.name == "later":  # the stretches take up the later half
+        options["time"], share = scheme.column, round(1 - 0.5 ** (1 / arguments.folds), 3)
+        split = {"repeats": arguments.folds, "test_fraction": share}
+    path = os.path.join(".", os.path.relpath(arguments.file.resolve(), folder.resolve()))
+    given = {key: value for key, value in options.items() if value not in (None, [], {})}
+    return {
+        "train": path,
+        **given,
+        "title": f"{arguments.file.name}, {scheme.label}",
+        "split": split,
+    }
+
+
+def _config(
+    arguments: argparse.Namespace,
+    dataset: Dataset,
+    schemes: dict[str, Scheme],
+    folder: Path,
+    metric: str,
+) -> dict:
     study = {
         "title": f"Methods compared on {arguments.file.name}",
-        "datasets": [name := f"my-{name}"],  # so that it replaces no built-in dataset
+        "datasets": list(schemes),
         "methods": list(dict.fromkeys(arguments.methods or _methods(dataset))),
         "folds": 3,
         "search": "frugal",
@@ -84,8 +111,8 @@ def _config(arguments: argparse.Namespace, dataset: Dataset, folder: Path, metri
     }
     if arguments.kind == "gamma":
         study["variants"] = {"kernel-ilsvm": {"settings": {"loss": "gamma"}}}
-    described = entry | {"title": arguments.file.name, "split": split}
-    return {"default_study": _STUDY, "datasets": {name: described}, "studies": {_STUDY: study}}
+    entries = {name: _entry(arguments, scheme, folder) for name, scheme in schemes.items()}
+    return {"default_study": _STUDY, "datasets": entries, "studies": {_STUDY: study}}
 
 
 def _methods(dataset: Dataset) -> list[str]:
@@ -137,19 +164,14 @@ def _run_workflow(folder: Path, cores: int | None, report: Path) -> bool:
 
 def _table(places: list[Any]) -> list[str]:
     scored = [place for place in places if not place.problem]
-    rows = [("Method", "Score", "Behind the first", "CPU seconds")]
+    rows = [["Method", "Score", "Behind the first", "CPU seconds"]]
     size = min((place.margin for place in scored if place.margin > 0), default=0.0)
     for i, place in enumerate(scored):
         gap = with_margin(place.behind, place.behind_margin, size) if i else ""
         rows.append(
-            (place.label, with_margin(place.score, place.margin, size), gap, f"{place.seconds:.1f}")
+            [place.label, with_margin(place.score, place.margin, size), gap, f"{place.seconds:.1f}"]
         )
-    name, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    lines = [
-        f"  {row[0]:{name}}"
-        + "".join(f"  {cell:>{w}}" for cell, w in zip(row[1:], widths, strict=True))
-        for row in rows
-    ]
+    lines = [f"  {line}" for line in aligned(rows)]
     return lines + [f"  {p.label} has no score: {p.problem}" for p in places if p.problem]
 
 

@@ -15,6 +15,7 @@ from ilsvm.datasets import (
     Inputs,
     Preprocessor,
     numbered,
+    quote,
     read_dataset,
     read_inputs,
     with_sampling_weights,
@@ -25,6 +26,7 @@ from ilsvm.tabular import spelling
 
 from ._messages import say
 from ._parser import dataset_options, file_options
+from ._schemes import with_groups, with_time
 
 
 def check_output(output: Path, example: str, *inputs: Path | None) -> None:
@@ -43,7 +45,7 @@ def check_output(output: Path, example: str, *inputs: Path | None) -> None:
 
 
 def read_training_file(arguments: argparse.Namespace) -> Dataset:
-    """Also settles `arguments.weight_type`."""
+    """With the groups and the time that it shows. Also settles `arguments.weight_type`."""
     dataset = read_dataset(arguments.file, **dataset_options(arguments))
     for note in dataset.notes:
         if note not in dataset.doubts:  # the reader has warned of those
@@ -52,6 +54,18 @@ def read_training_file(arguments: argparse.Namespace) -> Dataset:
         arguments.weight_type = arguments.weight_type or "sampling"
     elif arguments.weight_type:
         raise ValueError("--weight-type goes with --weight.")
+    named = [*(arguments.categorical or []), *(arguments.numeric or []), *dataset.grouping_factors]
+    dataset = with_time(with_groups(dataset, named))
+    if dataset.group_name and arguments.group is None:
+        kept = dataset.group_name in (*dataset.feature_names, dataset.task_name)
+        say(
+            f"Rows with one {quote(dataset.group_name)} are held out together too. "
+            + (
+                "Its values are inputs, so a model file names them; --group would leave them out."
+                if kept
+                else "It identifies them, so it is not an input; --categorical would make it one."
+            )
+        )
     return with_sampling_weights(dataset) if arguments.weight_type == "sampling" else dataset
 
 

@@ -1,6 +1,7 @@
-"""`ilsvm fit`: cross-validate, fit every row, and save the model."""
+"""`ilsvm fit`: fit every row, say how well the model predicts held-out ones, and save it."""
 
 import argparse
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,13 @@ from ilsvm.datasets import Dataset, Preprocessor, Split, make_folds
 from ilsvm.storage import save_model
 from ilsvm.study.metrics import names as metrics
 
+from ._calibration import Extras
 from ._files import check_output, read_training_file
 from ._messages import say
-from ._review import review
+from ._review import review, review_search
+from ._schemes import Scheme, is_identifier, schemes_of
 from ._scores import chosen_metric
-from ._validation import cross_validate, worth
+from ._validation import HeldOut, cross_validate, own_validation
 
 _GRID = (0.25, 0.5, 1.0, 2.0, 4.0)  # C is in a unit that adapts to the data
 _ESTIMATORS = {
@@ -33,6 +36,7 @@ _SET_ELSEWHERE = {
     "task_column": "--task",
     "decision": "--select-by",
     "time_ordered": "--time",
+    "time_column": "--time",
     "weight_type": "--weight-type",
     "categorical_features": "--categorical",
 }
@@ -40,7 +44,7 @@ _SET_ELSEWHERE = {
 
 def run(arguments: argparse.Namespace) -> None:
     check_output(arguments.output, "model.nc", arguments.file)
-    kernel = arguments.model == "kernel"
+    kernel = arguments.model == "kernel" or not (arguments.model or arguments.C)
     if kernel and arguments.C:
         raise ValueError("The kernel model tunes itself. Remove --C.")
     if arguments.kind in _LOSSES and not kernel:
@@ -54,35 +58,82 @@ def run(arguments: argparse.Namespace) -> None:
     if dataset.splits:
         rows = dataset.splits[0].train
         say(f"Only the file's {len(rows)} training rows are used.")
-    settings = [{}] if kernel else [{"C": C} for C in sorted(set(arguments.C or _GRID))]
-    folds = _folds(dataset, rows, arguments, needed=len(settings) > 1)
-
-    # With disable=None the bar shows on a terminal only.
-    with tqdm(total=len(folds) * len(settings) + 1, unit="fit", leave=False, disable=None) as bar:
-        how = {"inputs": "table" if kernel else "marked", "on_fit": bar.update}
-        trials, failure = [], None
-        try:
-            if folds:
-                trials = [cross_validate(model, dataset, s, folds, metric, **how) for s in settings]
-        except ValueError as error:
-            if len(settings) > 1:
-                raise
-            failure = error  # if the fault is not a fold's alone, the fit now raises it
-        best = max(trials, key=lambda trial: worth(metric, trial.score), default=None)
-        model.set_params(**best.best if best else settings[0])
-        columns = _fit(model, dataset, rows, kernel)
-    if failure:
-        say(f"warning: The cross-validation failed, so the model is not scored. {failure}")
-    extras = review(model, dataset, trials, best, len(folds)) if best else {}
+    fit = _fit_kernel_model if kernel else _fit_paper_model
+    columns, extras = fit(model, dataset, rows, metric, arguments)
     pipeline = Pipeline([("columns", columns), ("model", model)])
-    save_model(pipeline, arguments.output, dataset=dataset, extras=extras)
-    cost = "" if kernel else f"C = {model.C:g} and "
+    # What was only guessed does not steer `ilsvm explain`, except to keep identifiers off its page.
+    if arguments.time is None:
+        dataset = replace(dataset, time_name=None)
+    if arguments.group is None and not is_identifier(dataset.group_name or ""):
+        dataset = replace(dataset, group_name=None)
+    keep_rows = arguments.keep_rows
+    save_model(pipeline, arguments.output, dataset=dataset, extras=extras, keep_rows=keep_rows)
     say(
-        f"Saved {type(model).__name__} with {cost}{model.n_active_features_} latent feature(s) "
-        f"to {arguments.output}."
+        f"Saved {type(model).__name__} with {'' if kernel else f'C = {model.C:g} and '}"
+        f"{model.n_active_features_} latent feature(s) to {arguments.output}."
+        + " It holds the training rows, so only you can read it."
+        * (kernel and keep_rows)
     )
-    if arguments.model is None:
-        say("Try --model kernel too: it also finds curves and interactions.")
+
+
+def _fit_kernel_model(
+    model: Any, dataset: Dataset, rows: Array, metric: str, arguments: argparse.Namespace
+) -> tuple[Preprocessor, Extras]:
+    """It validates itself as it fits, so it is fitted once."""
+    columns, known = _fit(model, dataset, rows, as_table=True)
+    schemes = schemes_of(dataset)
+    plain, of_tasks = schemes[0].dataset, "tasks" if "tasks" in model.held_out_ else "groups"
+    if dataset.task is not None and (of_tasks == "tasks" or dataset.group is None):
+        schemes.append(Scheme(of_tasks, dataset.task_name, replace(plain, group=dataset.task)))
+    if all(scheme.name != "groups" for scheme in schemes):
+        schemes.append(Scheme("groups", "clumps of alike rows", plain))
+    held = [own_validation(model, s, known) for s in schemes if s.name in model.held_out_]
+    return columns, review(held, metric) if held and arguments.folds else {}
+
+
+def _fit_paper_model(
+    model: Any, dataset: Dataset, rows: Array, metric: str, arguments: argparse.Namespace
+) -> tuple[Preprocessor, Extras]:
+    """One validation chooses C and calibrates. The others score that choice."""
+    settings = [{"C": C} for C in sorted(set(arguments.C or _GRID))]
+    schemes = schemes_of(dataset)
+    inputs = (*dataset.feature_names, dataset.task_name)
+    asked = {"rows": True, "groups": dataset.group_name not in inputs, "later": arguments.time}
+    main = [scheme for scheme in schemes if asked[scheme.name]][-1]
+    folds = {s.name: _folds(s, rows, arguments, s is main and len(settings) > 1) for s in schemes}
+    count = sum(map(len, folds.values())) + len(folds[main.name]) * (len(settings) - 1) + 1
+    model.set_params(**settings[0])
+    held, trials, failures = [], [], []
+    # With disable=None the bar shows on a terminal only.
+    with tqdm(total=count, unit="fit", leave=False, disable=None) as bar:
+        for scheme in sorted(schemes, key=lambda scheme: scheme is not main):
+            tried = settings if scheme is main else [{"C": model.C}]
+            try:
+                found = [
+                    cross_validate(model, scheme.dataset, setting, own, metric, bar.update)
+                    for setting in tried
+                    if (own := folds[scheme.name])
+                ]
+            except ValueError as error:
+                if len(tried) > 1:
+                    raise
+                # If the fault is not a fold's alone, the last fit raises it.
+                failures.append(f"warning: The cross-validation failed on {scheme.label}. {error}")
+                continue
+            scored = [HeldOut(scheme.label, scheme.dataset, t.rows, t.outputs, {}) for t in found]
+            if scored:
+                place = int(np.argmax([one.worth(metric) for one in scored]))
+                held.append(scored[place])
+                if scheme is main:
+                    trials, best = found, found[place]
+                    model.set_params(**best.best)
+        columns, _ = _fit(model, dataset, rows, as_table=False)
+    for failure in failures:
+        say(failure)
+    extras = review(held, metric) if held else {}
+    if trials:
+        extras |= review_search(model, main.dataset, main.label, trials, best)
+    return columns, extras
 
 
 def _estimator(dataset: Dataset, kernel: bool, metric: str, arguments: argparse.Namespace) -> Any:
@@ -101,7 +152,9 @@ def _estimator(dataset: Dataset, kernel: bool, metric: str, arguments: argparse.
         model.set_params(loss=_LOSSES[arguments.kind])
     if kernel and arguments.weight_type:
         model.set_params(weight_type=arguments.weight_type)
-    if kernel and dataset.time is not None:
+    if kernel and dataset.time_name in {*dataset.feature_names} - {*dataset.categories}:
+        model.set_params(time_column=dataset.time_name)
+    elif kernel and dataset.time is not None:
         model.set_params(time_ordered=True)
     if kernel and dataset.kind != "regression":
         model.set_params(decision="f1" if metric.startswith("f1") else "accuracy")
@@ -109,28 +162,29 @@ def _estimator(dataset: Dataset, kernel: bool, metric: str, arguments: argparse.
     for name in settings:
         if name not in model.get_params():
             known = ", ".join(key for key in model.get_params() if key not in _SET_ELSEWHERE)
-            raise ValueError(f"{type(model).__name__} has no parameter {name!r}. It has {known}.")
+            raise ValueError(
+                f"{type(model).__name__} has no parameter {name!r}. It has {known}."
+                + " The paper's models need --model paper." * kernel
+            )
         if name in _SET_ELSEWHERE:
             raise ValueError(f"Use {_SET_ELSEWHERE[name]} in place of --set {name}.")
     return model.set_params(**settings)
 
 
-def _folds(
-    dataset: Dataset, rows: Array, arguments: argparse.Namespace, needed: bool
-) -> list[Split]:
+def _folds(scheme: Scheme, rows: Array, arguments: argparse.Namespace, needed: bool) -> list[Split]:
     try:
-        return make_folds(dataset, rows, arguments.folds, arguments.seed)
+        return make_folds(scheme.dataset, rows, arguments.folds, arguments.seed)
     except ValueError as error:
         if needed:
             raise ValueError(f"{error} Change --folds, or give one value of --C.") from None
         if arguments.folds:
-            say(f"warning: {error} So the model is not scored.")
+            say(f"warning: {error} So the model is not scored on {scheme.label}.")
         return []
 
 
-def _fit(model: Any, dataset: Dataset, rows: Array, as_table: bool) -> Preprocessor:
-    """Rows with no known target shape the paper's features, and tell the kernel model nothing."""
-    if dataset.time is not None:
+def _fit(model: Any, dataset: Dataset, rows: Array, as_table: bool) -> tuple[Preprocessor, Array]:
+    """Also returns the rows with a known target. The others shape only the paper's features."""
+    if as_table and dataset.time is not None:
         rows = rows[np.argsort(dataset.time[rows], kind="stable")]
     columns = Preprocessor.for_dataset(dataset, as_table=as_table, mark_missing=not as_table)
     known, unknown = rows[dataset.labeled[rows]], rows[~dataset.labeled[rows]]
@@ -141,4 +195,4 @@ def _fit(model: Any, dataset: Dataset, rows: Array, as_table: bool) -> Preproces
     if len(unknown) and has_fit_parameter(model, "X_unlabeled"):
         more["X_unlabeled"] = columns.transform(dataset.X[unknown])
     model.fit(columns.transform(dataset.X[known]), dataset.y[known], **more)
-    return columns
+    return columns, known

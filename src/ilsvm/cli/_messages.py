@@ -16,3 +16,9 @@ def with_flags(message: str) -> str:
 
 def say(message: str) -> None:
     print(with_flags(message), file=sys.stderr)
+
+
+def aligned(table: list[list[str]]) -> list[str]:
+    """The first column to the left, and the others to the right."""
+    first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
+    return ["  ".join([name.ljust(first), *map(str.rjust, row, widths)]) for name, *row in table]

@@ -54,11 +54,16 @@ def build_parser() -> argparse.ArgumentParser:
     fit = command(
         "fit",
         "fit a model to every row of a file, and save it",
-        "clinics.csv --model kernel --target outcome --task site --output model.nc",
+        "clinics.csv --target outcome --task site --output model.nc",
     )
     fit.add_argument("file", type=Path, metavar="FILE", help=_FILE_HELP)
     fit.add_argument(
         "-o", "--output", type=Path, required=True, metavar="MODEL", help="the file to write"
+    )
+    fit.add_argument(
+        "--keep-rows",
+        action="store_true",
+        help="save the exact model with its training rows, for your eyes only",
     )
     _add_columns(fit)
     _add_model_options(fit)
@@ -209,8 +214,8 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
     add(
         "--model",
         choices=["kernel", "paper"],
-        help="kernel is non-linear, needs no tuning and is the one to try first; paper is iLSVM "
-        "or MT-iLSVM, to suit the target (default: paper)",
+        help="kernel is non-linear and needs no tuning; paper is iLSVM or MT-iLSVM, to suit the "
+        "target (default: kernel, or paper with --C)",
     )
     add(
         "--select-by",
@@ -226,7 +231,13 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
         help="the values to choose from (default: 0.25 0.5 1 2 4; the kernel model needs none)",
         **_MANY,
     )
-    add("--folds", type=int, default=5, metavar="N", help="folds, or 0 for none (default: 5)")
+    add(
+        "--folds",
+        type=int,
+        default=5,
+        metavar="N",
+        help="for the paper's models; 0 prints no scores (default: 5)",
+    )
     add("--seed", type=_whole, default=0, metavar="N", help="for folds and fits (default: 0)")
     add(
         "--set",

@@ -4,74 +4,86 @@ from typing import Any
 
 import numpy as np
 
-from ilsvm.datasets import Dataset
+from ilsvm.datasets import Dataset, quote
 from ilsvm.study import Tuning
 from ilsvm.study.metrics import names as metrics
 
 from ._calibration import Extras, calibrate, past_thresholds
-from ._messages import say
+from ._messages import aligned, say
 from ._scores import unit, with_margin
-from ._validation import Judge
+from ._validation import HeldOut, Judge, worth
 
 _ALSO = {
     "classes": ("accuracy", "log_loss"),
     "labels": ("accuracy", "roc_auc", "log_loss"),
-    "regression": ("rmse", "mae", "interval_coverage", "interval_width"),
+    "regression": ("rmse", "mae", "interval_coverage"),
 }
 
 
-def review(model: Any, dataset: Dataset, trials: list[Tuning], best: Tuning, folds: int) -> Extras:
-    """Print the scores of all `trials`, and return what is saved beside the model."""
+def review(held: list[HeldOut], metric: str) -> Extras:
+    """Print a line for each validation and target. Returns the most cautious score, to be saved."""
+    found = [
+        _review_target(own, metric) for own in zip(*(h.by_target() for h in held), strict=True)
+    ]
+    scored = [one for one in found if not np.isnan(one["score"])]
+    return {"validation": min(scored, key=lambda one: one["better"])} if scored else {}
+
+
+def _review_target(held: tuple[HeldOut, ...], metric: str) -> dict[str, Any]:
+    worst, *_ = ranked = sorted(held, key=lambda one: worth(metric, one.score(metric)))
+    dataset = worst.dataset
+    names = [metric, *(name for name in _ALSO[dataset.kind] if name != metric)]
+    names = [n for n in names if n == metric or not np.isnan(worst.score(n))]
+    table = [["", metric, "constant", *names[1:]]]
+    for one in ranked:
+        margins = [one.margin(name) for name in names]
+        first, *rest = map(with_margin, map(one.score, names), margins)
+        idle = one.judge.score(metric, one.judge.best_constant(metric))
+        table.append([one.label, first, with_margin(idle, np.nan, margins[0]), *rest])
+    target = quote(dataset.target_names[0]) if len(dataset.target_names) == 1 else "the labels"
+    how = ", weighted" * (dataset.weight is not None) + ", the most cautious first" * (
+        len(held) > 1
+    )
+    say(f"Held-out scores for {target}{how}, with 95% error bars:")
+    say("\n".join([*aligned(table), *(f"  {name}: {unit(name, dataset)}" for name in names)]))
+
+    score, constant = worst.score(metric), worst.judge.best_constant(metric)
+    better = worst.judge.beats(metric, worst.outputs, constant)
+    if np.isnan(score):
+        say(f"warning: {metric} is undefined on these rows, so the model is not scored.")
+    elif not better:
+        say(
+            f"warning: By {metric} on {worst.label}, the model of {target} is no better than a "
+            "constant that ignores the inputs, or not by more than chance would give."
+        )
+    found = {"score": score, "constant": worst.judge.score(metric, constant), "better": better}
+    return {"metric": metric, "of": f"{target} on {worst.label}", **found}
+
+
+def review_search(
+    model: Any, dataset: Dataset, label: str, trials: list[Tuning], best: Tuning
+) -> Extras:
+    """Print how one of the paper's models chose its C. Returns its calibration, to be saved."""
     metric, judge, extras = best.metric, Judge(dataset, best.rows), Extras()
     lines = [
-        (
-            f"C = {trial.best['C']:g}" if trial.best else "model",
-            trial.outputs,
-            "  chosen" * (len(trials) > 1 and trial is best),
-        )
+        (f"C = {trial.best['C']:g}", trial.outputs, "chosen" * (trial is best and len(trials) > 1))
         for trial in trials
     ]
-    if dataset.kind != "regression" and not hasattr(model, "predict_proba"):
-        extras |= calibrate(
-            model, dataset, best.rows, best.values, metrics.threshold_metric(metric)
-        )
+    if dataset.kind != "regression":
+        extras = calibrate(model, dataset, best.rows, best.values, metrics.threshold_metric(metric))
         if "thresholds" in extras and metrics.metric_input(metric, {}) == "predictions":
             task = None if dataset.task is None else dataset.task[best.rows]
             moved = judge.decided(past_thresholds(model, extras, best.values, task))
-            lines.append(("thresholds", moved, "  with predict --thresholds"))
-    constant = judge.best_constant(metric)
-    lines.append(("constant", constant, ""))
-
-    how = f"{folds}-fold cross-validated" if dataset.time is None else "Forward-validated"
-    weighted = "weighted, " * (dataset.weight is not None)
-    say(f"{how} {metric} ({unit(metric, dataset)}), {weighted}with 95% error bars:")
-    size = judge.margin(metric, best.outputs)
-    for name, outputs, remark in lines:
-        margin = size if outputs is best.outputs else judge.margin(metric, outputs)
-        say(f"  {name:18}{with_margin(judge.score(metric, outputs), margin, size):>18}{remark}")
-    others = {
-        name: judge.score(name, best.outputs) for name in _ALSO[dataset.kind] if name != metric
-    }
-    if others := {name: score for name, score in others.items() if not np.isnan(score)}:
-        say("The model's other scores on the same held-out rows:")
-    for name, score in others.items():
-        shown = with_margin(score, judge.margin(name, best.outputs))
-        say(f"  {name:18}{shown:>18}  {unit(name, dataset)}")
-
-    scores = [trial.score for trial in trials]
-    if (
-        len(trials) > 1
-        and (best is trials[0] or best is trials[-1])
-        and scores.count(best.score) == 1
-    ):
+            lines.append(("thresholds", moved, "with predict --thresholds"))
+    if dataset.kind == "regression" and dataset.y.ndim > 1:
+        say(f"C = {best.best['C']:g} was best over the targets, on {label}.")
+    elif len(lines) > 1:
+        size = judge.margin(metric, best.outputs)
+        say(f"The {metric} of each setting, on {label}:")
+        for name, outputs, remark in lines:
+            shown = with_margin(judge.score(metric, outputs), judge.margin(metric, outputs), size)
+            say(f"  {name:12}{shown:>18}  {remark}".rstrip())
+    at_edge = best is trials[0] or best is trials[-1]
+    if len(trials) > 1 and at_edge and [trial.score for trial in trials].count(best.score) == 1:
         say("The chosen C is at the edge of the search, which --C can widen.")
-    if np.isnan(best.score):
-        say(f"warning: {metric} is undefined on these rows, so the model is not scored.")
-        return extras
-    if not (better := judge.beats(metric, best.outputs, constant)):
-        say(
-            f"warning: By {metric}, the model is no better than a constant that ignores "
-            "the inputs, or not by more than chance would give."
-        )
-    found = {"score": float(best.score), "constant": judge.score(metric, constant)}
-    return extras | {"validation": {"metric": metric, **found, "better": better}}
+    return extras

@@ -36,9 +36,9 @@ def chosen_metric(asked: str | None, dataset: Dataset) -> str:
 
 
 def unit(metric: str, dataset: Dataset) -> str:
-    first, *others = dataset.target_names
     words = _UNITS.get(metric, "from 0 to 1")
     if metric in _IN_TARGETS_UNIT:
+        first, *others = dataset.target_names
         words = "in the targets' units" if others else f"in the unit of {quote(first)}"
     return (
         words

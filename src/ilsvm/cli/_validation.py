@@ -1,13 +1,14 @@
-"""The cross-validation of `ilsvm fit`: scores with error bars, and a constant to beat."""
+"""Held-out scores for `ilsvm fit`, with error bars, and a constant to beat."""
 
 import warnings
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
 import numpy as np
 from scipy import stats
-from scipy.special import expit, softmax
+from scipy.special import expit, logit, softmax
 from sklearn.base import clone
 
 from ilsvm._util.arrays import Array
@@ -15,15 +16,17 @@ from ilsvm.datasets import Dataset, Split
 from ilsvm.study import Tuning, resamples, sampling_units, tune
 from ilsvm.study.fitting import Data
 from ilsvm.study.metrics import measure
-from ilsvm.study.metrics.names import merit
+from ilsvm.study.metrics.names import higher_is_better, merit
+
+from ._schemes import Scheme
 
 Outputs = dict[str, Array]  # for the held-out rows, as `Tuning.outputs`
 
-_RESAMPLES = 100
+_RESAMPLES, _FEW_GROUPS = 100, 5
 
 
 def cross_validate(
-    model: Any, dataset: Dataset, setting: dict, folds: list[Split], metric: str, **more: Any
+    model: Any, dataset: Dataset, setting: dict, folds: list[Split], metric: str, on_fit: Any
 ) -> Tuning:
     trial = clone(model)
     if dataset.task is not None:
@@ -31,7 +34,9 @@ def cross_validate(
     grid = {name: [value] for name, value in setting.items()}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # only the final fit's warnings concern the user
-        return tune(trial, dataset, grid, folds=folds, select_by=metric, **more)
+        return tune(
+            trial, dataset, grid, folds=folds, select_by=metric, inputs="marked", on_fit=on_fit
+        )
 
 
 class Judge:
@@ -64,6 +69,8 @@ class Judge:
     def beats(self, metric: str, outputs: Outputs, other: Outputs) -> bool:
         """A useless model passes about one time in twenty."""
         own, theirs = (worth(metric, self.score(metric, one)) for one in (outputs, other))
+        if self.units.max() < _FEW_GROUPS:  # no lead would be more than chance
+            return own > theirs
         return bool(own > theirs + np.nan_to_num(self.margin(metric, outputs, other, 0.95)))
 
     def decided(self, values: Array) -> Outputs:
@@ -100,6 +107,73 @@ class Judge:
         # F1 is best when the commonest labels are always predicted, however rare they are.
         cuts = np.unique(np.quantile(odds, np.linspace(0, 1, 21), method="nearest"))
         return [self.decided(each_row(odds - cut)) for cut in (0, *(cuts - 1e-9))]
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """One validation's outputs for the dataset's `rows`."""
+
+    label: str
+    dataset: Dataset
+    rows: Array
+    outputs: Outputs
+    given: dict[str, float]  # scores that the model found itself, and the outputs do not show
+
+    @cached_property
+    def judge(self) -> Judge:
+        return Judge(self.dataset, self.rows)
+
+    def score(self, metric: str) -> float:
+        return (
+            self.given[metric] if metric in self.given else self.judge.score(metric, self.outputs)
+        )
+
+    def margin(self, metric: str) -> float:
+        return np.nan if metric in self.given else self.judge.margin(metric, self.outputs)
+
+    def by_target(self) -> list["HeldOut"]:
+        """Numbers differ in their units, so each is scored alone."""
+        if self.dataset.kind != "regression" or self.dataset.y.ndim == 1:
+            return [self]
+        return [
+            replace(
+                self,
+                dataset=replace(self.dataset, y=self.dataset.y[:, m], target_names=[name]),
+                outputs={key: values[:, m] for key, values in self.outputs.items()},
+            )
+            for m, name in enumerate(self.dataset.target_names)
+        ]
+
+    def worth(self, metric: str) -> float:
+        """Higher is better. Each target's loss counts in units of its constant's."""
+        values = []
+        for one in self.by_target():
+            constant = one.judge.score(metric, one.judge.best_constant(metric))
+            unit = 1.0 if higher_is_better(metric, {}) else constant or 1.0
+            values.append(merit(metric, {}, one.score(metric)) / unit)
+        return float(np.mean([value for value in values if not np.isnan(value)] or [-np.inf]))
+
+
+def own_validation(model: Any, scheme: Scheme, rows: Array) -> HeldOut:
+    """What a kernel model that was fitted on `rows` predicted for those that it held out."""
+    dataset, values = scheme.dataset, model.held_out_[scheme.name]
+    held = ~np.isnan(values.reshape(len(rows), -1)).all(axis=1)
+    rows, values = rows[held], values[held]
+    if dataset.kind == "regression":
+        # Of several targets, the model knows only the mean coverage.
+        coverage = model.validation_.loc[scheme.name, "coverage"]
+        given = {"interval_coverage": coverage} if values.ndim == 1 else {}
+        return HeldOut(scheme.label, dataset, rows, {"predictions": values}, given)
+    values = np.clip(values, 1e-12, 1 - 1e-12)
+    if dataset.kind == "labels":
+        odds = logit(values) - model.thresholds_
+    elif values.ndim == 1:  # of two classes, the second
+        odds = np.c_[0 * values, logit(values) - model.thresholds_]
+        values = np.c_[1 - values, values]
+    else:
+        odds = np.log(values) - model.thresholds_
+    outputs = Judge(dataset, rows).decided(odds) | {"probabilities": values}
+    return HeldOut(scheme.label, dataset, rows, outputs, {})
 
 
 def worth(metric: str, score: float) -> float:

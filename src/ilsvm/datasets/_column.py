@@ -132,11 +132,17 @@ class Column:
         return self.labels(MISSING_WORDS if is_numeric else frozenset())
 
     def keys(self, role: str) -> np.ndarray:
-        """The names of tasks or groups."""
-        if ((values := self.names) == "").any():
-            place = self.place(int((values == "").argmax()))
-            raise DataError(f"{place}: the {role} is missing. Every row needs one.")
-        return values
+        """The names of tasks or groups. A few rows may lack a group, and each is then alone."""
+        if not (gaps := (values := self.names) == "").any():
+            return values
+        if role == "group" and gaps.mean() <= 0.1:
+            doubt = (
+                f"{gaps.sum()} row(s) have no {quote(self.name)}, so each is a group of its own."
+            )
+            self.table.doubts.append(doubt)
+            return np.where(gaps, [f"(row {row})" for row in self.table.frame.index], values)
+        place = self.place(int(gaps.argmax()))
+        raise DataError(f"{place}: the {role} is missing. Every row needs one.")
 
     def is_missing(self, cell: str, words: frozenset[str] = MISSING_WORDS) -> bool:
         table = self.table

@@ -250,8 +250,7 @@ def _inputs(
 def _tasks(column: Column, known: list[Any]) -> tuple[np.ndarray, dict[str, str]]:
     """Each row's task as the model spells it, and the place of each task that it lacks."""
     written = np.where(column.names == "", "(missing)", column.names)
-    is_text = isinstance(known[0], str)
     codes, new = encode_labels(written, [spell(t) for t in known])
     first_row = dict(zip(*np.unique(written, return_index=True), strict=True))
-    values = np.array([*known, "" if is_text else max(known) + 1])[codes.astype(int)]
+    values = np.array([*known, ""], dtype=object)[codes.astype(int)]
     return values, {name: column.place(first_row[name]) for name in new}

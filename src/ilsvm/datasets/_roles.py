@@ -196,7 +196,9 @@ def _inputs(
             values.update(value for value in tested if value.casefold() not in folded)
         size = {"tasks" if j in found["factors"] else "categories": len(values)}
         with problems.noting():
-            options.check(columns[j].place(), "List the column in `ignore`. ", **size)
+            options.check(
+                columns[j].place(), "Name it as `group`, or list it in `ignore`. ", **size
+            )
         categories[first.names[j]] = sorted(values)
     X = encode_inputs(first, features, names, categories, zones, columns)
     for table, positions in matched:

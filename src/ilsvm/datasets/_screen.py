@@ -51,7 +51,7 @@ def content(column: Column, may_leave: bool) -> Content:
 def doubt_digits(columns: list[Column]) -> None:
     """Values that are mostly digits never become categories unremarked."""
     found = []
-    for column in columns:
+    for column in (column for column in columns if not _IDENTIFIER.search(column.name)):
         known = distinct(column.labels())
         odd = [v for v in known if _is_mostly_digits(v) or MONTH_AND_NUMBER.fullmatch(v)]
         if len(odd) > (_MOST_DECLARED_CODES if column.is_nominal else 1):

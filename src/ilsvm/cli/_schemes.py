@@ -1,0 +1,107 @@
+"""The ways of holding out rows that a table calls for: new rows, new groups and later rows."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ilsvm._util.arrays import Array
+from ilsvm.datasets import Dataset
+
+_IDENTIFIER = re.compile(
+    r"(^|[\W_])(?i:id|idcode|mrn)($|[\W_])|[a-z](Id|ID)$|(?i:^(patient|subject|person|participant"
+    r"|respondent|customer|client|user|student|employee|household)[\W_]?(id|no|nr|number|code|name)?$)"
+)
+_LEAST_GROUPS, _MANY_LEVELS = 10, 30
+_FEW_ROWS = 20  # with fewer for each, an identifier's values are people more than places
+_LEAST_TIMES = 10
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """`name` is as in a kernel model's `validation_`. `dataset` has only this scheme's role."""
+
+    name: str
+    column: str | None
+    dataset: Dataset
+
+    @property
+    def label(self) -> str:
+        return f"{'later' if self.name == 'later' else 'new'} {self.column or 'rows'}"
+
+
+def is_identifier(name: str) -> bool:
+    return bool(_IDENTIFIER.search(name))
+
+
+def schemes_of(dataset: Dataset) -> list[Scheme]:
+    """From the most lenient to the strictest."""
+    plain = replace(dataset, group=None, time=None)
+    found = [Scheme("rows", None, plain)]
+    if dataset.group is not None:
+        found.append(Scheme("groups", dataset.group_name, replace(plain, group=dataset.group)))
+    if dataset.time is not None:
+        found.append(Scheme("later", dataset.time_name, replace(plain, time=dataset.time)))
+    return found
+
+
+def with_time(dataset: Dataset) -> Dataset:
+    """Unless a time is named, it is the date that ends last: a visit's, and not a birth's."""
+    dates = {name: _feature(dataset, name) for name in dataset.dates if dataset.time is None}
+    usable = [
+        name
+        for name, days in dates.items()
+        if not np.isnan(days).any() and len(np.unique(days)) >= _LEAST_TIMES and np.ptp(days) > 1
+    ]
+    if not usable:
+        return dataset
+    name = max(usable, key=lambda name: np.median(dates[name]))
+    return replace(dataset, time=dates[name], time_name=name)
+
+
+def with_groups(dataset: Dataset, inputs: list[str]) -> Dataset:
+    """Unless groups are named, they are the values of a column that identifies people or things.
+
+    An identifier with few rows for each value stops being an input, unless it is among `inputs`.
+    """
+    if dataset.group is not None:
+        return dataset
+    names = [n for n in dataset.feature_names if n in dataset.categories or is_identifier(n)]
+    columns = {name: _feature(dataset, name) for name in names if name not in dataset.dates}
+    if dataset.task is not None and dataset.task_name:
+        columns[dataset.task_name] = pd.factorize(dataset.task)[0].astype(float)
+    found = {}
+    for name, values in columns.items():
+        known = values[~np.isnan(values)]
+        count, named = len(np.unique(known)), is_identifier(name)
+        few_rows = len(known) < _FEW_ROWS * count
+        repeated = _LEAST_GROUPS <= count <= 0.9 * len(known) and not (known % 1).any()
+        if (
+            repeated
+            and len(known) >= 0.9 * len(values)
+            and (named or (few_rows and count >= _MANY_LEVELS))
+        ):
+            found[name] = named, count, few_rows
+    if not found:
+        return dataset
+    name = max(found, key=found.__getitem__)
+    group = pd.factorize(columns[name])[0]
+    group[group < 0] = group.max() + 1 + np.arange((group < 0).sum())  # each gap is its own
+    dataset = replace(dataset, group=group, group_name=name)
+    named, _, few_rows = found[name]
+    others = [j for j, other in enumerate(dataset.feature_names) if other != name]
+    if not (named and few_rows and others) or name in inputs:
+        return dataset
+    return replace(
+        dataset,
+        X=dataset.X[:, others],
+        feature_names=[dataset.feature_names[j] for j in others],
+        categories={key: own for key, own in dataset.categories.items() if key != name},
+        codes={key: own for key, own in dataset.codes.items() if key != name},
+    )
+
+
+def _feature(dataset: Dataset, name: str) -> Array:
+    values = dataset.X[:, [dataset.feature_names.index(name)]]
+    return np.ravel(values if isinstance(values, np.ndarray) else values.toarray())
