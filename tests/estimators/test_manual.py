@@ -32,7 +32,7 @@ def test_every_parameter_and_attribute_is_documented(name):
             assert described[key].endswith(f"default={parameter.default!r}".replace("'", '"'))
     stored = {key for base in cls.__mro__ for key in vars(base).get("_stored", ())}
     stored |= set(getattr(cls, "_not_stored", ()))
-    derived = ("feature_importances_", "variance_components_")
+    derived = ("posterior_", "feature_importances_", "variance_components_")
     stored |= {key for key in derived if isinstance(getattr(cls, key, None), property)}
     if "_validation" in stored:  # the one is shown as a table, and the other is not saved
         stored = stored - {"_validation"} | {"validation_", "held_out_"}

@@ -32,6 +32,9 @@ class ScaledInputs:
         product = self.stored.T @ right
         return product - np.outer(self.shift, right.sum(axis=0)) if self.is_sparse else product
 
+    def dense(self) -> Array:
+        return self.stored.toarray() - self.shift if self.is_sparse else self.stored
+
     def with_constant(self, scale: float, constant: float) -> Matrix:
         """The scaled inputs and a constant column. Sparse columns come without their centring."""
         return stack_columns(scale * self.stored, np.full((self.shape[0], 1), constant))

@@ -80,5 +80,13 @@ class Sticks:
         return np.concatenate([usage, np.zeros(len(self.first) - len(usage))])
 
 
+def count_distribution(psi: Array) -> Array:
+    """The chance that 0, 1, 2, … columns of Z are in use, when its entries are independent."""
+    chances = np.ones(1)
+    for empty in np.prod(1 - psi, axis=0):
+        chances = np.convolve(chances, [empty, 1 - empty])
+    return chances
+
+
 def _suffix_sums(values: Array) -> Array:
     return np.cumsum(values[::-1])[::-1]

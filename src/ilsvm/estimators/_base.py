@@ -11,6 +11,7 @@ from types import SimpleNamespace
 from typing import Any, Self
 
 import numpy as np
+from joblib import effective_n_jobs
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
@@ -25,16 +26,19 @@ from ilsvm.core.loop import Schedule, infer
 from ilsvm.core.moves import ACTIVE
 from ilsvm.core.objective import Objective, State
 from ilsvm.core.schedules import AdaptiveSchedule, PaperSchedule
+from ilsvm.core.sticks import count_distribution
 from ilsvm.core.terms.base import UnsavedTerm
 from ilsvm.core.terms.bound import BoundTerm, Replaced
 from ilsvm.core.terms.data import TrainingData
 from ilsvm.dual.solve import SOLVERS
+from ilsvm.sampler.chains import MOST_R_HAT, Chain, Run, run_chains
 
 from ._checks import check_length, check_settings, check_weights, validated_inputs
 from ._compact import PerColumn, used_columns
 from ._presets import PRESETS, ModelPreset, Preset
 
 Fitted = dict[str, Any]  # fitted attributes by name
+BY_DRAW = ("chain", "draw")
 
 
 class TruncationWarning(UserWarning):
@@ -58,22 +62,48 @@ class LatentSVM(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
         *("centre_", "scale_", "components_", "latent_coef_", "intercept_", "estimators_"),
         *("objective_history_", "n_iter_", "converged_", "duality_gap_"),
         *("feature_usage_", "n_active_features_", "used_columns_", "cost_factors_"),
-        "term_values_",
+        *("term_values_", "sticks_", "feature_count_distribution_", "draws_", "r_hat_", "ess_"),
     )
     _not_stored = ("term_states_",)  # they may be of any class, and may reveal the training rows
     _plain_loss = "hinge"
     _solvers: tuple[str, ...] = SOLVERS
-    _make_moves = True
+    _make_moves, _estimates_weights = True, False
     _paper_sweeps, _paper_pulls = 10, True
     estimators_: list[Self]
     used_columns_: Array | None = None
     term_values_: tuple[float, ...] = ()
     term_states_: tuple[Any, ...] = ()
+    sticks_: Array | None = None
+    feature_count_distribution_: Array | None = None
+    draws_: dict[str, Array] | None = None
+    r_hat_: dict[str, float] | None = None
+    ess_: dict[str, float] | None = None
     components_, centre_, scale_ = PerColumn(), PerColumn(), PerColumn(fill=1.0)
 
     @property
     def _preset(self) -> Preset:
         return PRESETS[self.inference]
+
+    @property
+    def posterior_(self) -> Any:
+        """The draws of a sampled fit, as an xarray Dataset."""
+        if self.draws_ is None:
+            raise AttributeError("posterior_ needs a fit with inference='gibbs'.")
+        import xarray  # late, because it is slow to import
+
+        n_chains, n_draws = self.draws_["n_features"].shape
+        numbers = {name: (BY_DRAW, own) for name, own in self.draws_.items() if own.ndim == 2}
+        arrays, coords = self._posterior_arrays(self.draws_)
+        coords |= {"chain": np.arange(n_chains), "draw": np.arange(n_draws)}
+        return xarray.Dataset(numbers | arrays, coords)
+
+    def _posterior_arrays(self, draws: dict[str, Array]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The variables with more dimensions than chain and draw, and their coordinates."""
+        return {}, {}
+
+    @property
+    def _samples(self) -> bool:
+        return self.inference == "gibbs"
 
     @property
     def _has_terms(self) -> bool:
@@ -114,10 +144,14 @@ class LatentSVM(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
             raise ValueError(
                 f"constraints and likelihood need inference='adaptive', not {self.inference!r}."
             )
+        if self.margin_weight == "estimate" and not (self._samples and self._estimates_weights):
+            raise ValueError("margin_weight='estimate' needs MT-iLSVM with inference='gibbs'.")
         for term in (*(self.constraints or ()), self.likelihood):
             if isinstance(term, UnsavedTerm):  # while the loaded model can still predict
                 raise term.refusal()
         earlier = self.__dict__.pop("estimators_", [])  # a fit that fails leaves no half-made model
+        for name in ("draws_", "r_hat_", "ess_", "code_draws_"):
+            self.__dict__.pop(name, None)
         preset = self._preset
         self.fit_intercept_ = bool(self._setting("fit_intercept", preset.fit_intercept))
         self.loss_ = self._setting("loss", "squared_" * preset.squared_loss + self._plain_loss)
@@ -239,12 +273,7 @@ class LatentSVM(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
                 objective = replace(objective, margin=objective.margin.reweighted(tight_weight))
             kept, limited = search(objective, self.truncation)[0], True
 
-        self.estimators_ = []
-        self.__dict__.update(min(kept, key=_final_value))
-        members = [copy(self) for _ in kept]
-        for member, fitted in zip(members, kept, strict=True):
-            member.__dict__.update(fitted, n_estimators=1, n_estimators_=1)
-        self.estimators_ = members
+        self._adopt(kept, min(kept, key=_final_value))
         self.converged_ = all(fitted["converged_"] for fitted in kept)
         if not self.converged_:
             gap = max(fitted["duality_gap_"] for fitted in kept)
@@ -257,6 +286,57 @@ class LatentSVM(Saveable, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
                 f"All {self.truncation} latent features that truncation allows were needed, so it "
                 "limits the fit. Raise it to let the data decide.",
                 TruncationWarning,
+                stacklevel=4,
+            )
+
+    def _adopt(self, fits: list[Fitted], shown: Fitted) -> None:
+        """Make a member of each fit, and take the attributes of one as this model's own."""
+        self.estimators_ = []
+        self.__dict__.update(shown)
+        members = [copy(self) for _ in fits]
+        for member, fitted in zip(members, fits, strict=True):
+            member.__dict__.update(fitted, n_estimators=1, n_estimators_=1)
+        self.estimators_ = members
+
+    def _generators(self) -> list[np.random.Generator]:
+        """One for each chain, and one more."""
+        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        return np.random.default_rng(seed).spawn(self.n_chains + 1)
+
+    def _run(self, chains: list[Chain]) -> Run:
+        return run_chains(chains, self.n_draws, effective_n_jobs(self.n_jobs), self.verbose > 0)
+
+    def _adopt_chains(self, run: Run, fits: list[Fitted]) -> None:
+        """`fits` describe the chains' last draws. The one with the most usual K is shown."""
+        draws, self.solver_, self.n_estimators_ = run.draws, "gibbs", self.n_chains
+        self.converged_ = all(run.r_hat[name] < most for name, most in MOST_R_HAT.items())
+        self.n_iter_, self.duality_gap_, self.sticks_ = run.n_sweeps, np.nan, None
+        self.term_values_ = self.term_states_ = ()
+
+        def summary(chains: Any) -> Fitted:
+            counts = draws["n_features"][chains].ravel()
+            return {
+                "n_active_features_": int(np.quantile(counts, 0.5, method="lower")),
+                "feature_count_distribution_": np.bincount(counts) / len(counts),
+                "noise_variance_": float(draws["noise_variance"][chains].mean()),
+                "prior_variance_": float(draws["prior_variance"][chains].mean()),
+            }
+
+        fits = [
+            fitted | summary(chain) | {"objective_history_": draws["loss"][chain].copy()}
+            for chain, fitted in enumerate(fits)
+        ]
+        distances = np.abs(draws["n_features"][:, -1] - np.median(draws["n_features"]))
+        self._adopt(fits, fits[distances.argmin()])
+        self.__dict__.update(summary(slice(None)), draws_=draws, r_hat_=run.r_hat, ess_=run.ess)
+        if not self.converged_:
+            warnings.warn(
+                f"The chains disagree: R-hat is {run.r_hat['n_features']:.2f} for the number of "
+                f"features and {run.r_hat['predictions']:.2f} for the predictions, where under "
+                "1.1 and 1.05 are wanted. Look at ilsvm.plots.plot_trace(model). If the chains "
+                "drift or cross, raise n_draws. If each stays in its own mode, lower "
+                "likelihood_weight, or raise n_chains and take the fit as an ensemble.",
+                ConvergenceWarning,
                 stacklevel=4,
             )
 
@@ -322,6 +402,8 @@ def _fit_one(
             "duality_gap_": state.margin.gap,
             "feature_usage_": state.psi.mean(axis=0),
             "n_active_features_": int(np.sum(state.psi.sum(axis=0) >= ACTIVE)),
+            "sticks_": np.c_[state.sticks.first, state.sticks.second],
+            "feature_count_distribution_": count_distribution(state.psi),
             "noise_variance_": float(np.mean(state.factors.noise)),
             "prior_variance_": float(state.factors.prior),
             "term_values_": tuple(term.value for term in state.terms),

@@ -46,10 +46,13 @@ _RULES: dict[str, list[Rule]] = {
     "drop_outliers": [_AUTO, _FLAG],
     "shared_mean": [_AUTO, _FLAG],
     "likelihood_weight": [_AUTO, _POSITIVE],
-    "margin_weight": [_AUTO, _POSITIVE],
+    "margin_weight": [words("auto", "estimate"), _POSITIVE],
     "noise_variance": [words("auto", "estimate"), _POSITIVE],
     "prior_variance": [words("auto", "estimate"), _POSITIVE],
-    "inference": [words("adaptive", "2011")],
+    "inference": [words("adaptive", "2011", "gibbs")],
+    "latent_values": [words("binary", "real")],
+    "n_chains": [_COUNT],
+    "n_draws": [("a whole number from 10 up", lambda value: _COUNT[1](value) and value >= 10)],
     "constraints": [
         words(None),
         (

@@ -36,17 +36,25 @@ n_estimators : int or "auto", default="auto"
 solver : {"auto", "newton", "osqp", "osqp-full"}, default="auto"
     How the SVMs are solved. "auto" is "newton" for a squared loss, and otherwise "osqp".""",
     "inference parameters": """\
-inference : {"adaptive", "2011"}, default="adaptive"
+inference : {"adaptive", "2011", "gibbs"}, default="adaptive"
     "2011" is the paper's start, posterior family and loop. It gives every "auto" the paper's
-    value: no intercept, no scaling, the plain loss, one fit, and weights of 1.
+    value: no intercept, no scaling, the plain loss, one fit, and weights of 1. "gibbs" samples the
+    posterior. It ignores `truncation`, `n_estimators`, `solver`, `n_init`, `tol`, `max_iter` and
+    `warm_start`.
+n_chains : int, default=4
+    The sampler's chains. They start from different numbers of features.
+n_draws : int, default=500
+    The draws that each chain keeps, after its warm-up.
 constraints : list of ilsvm.core.Term, optional
-    More terms for the objective, such as `ilsvm.core.GraphConstraint()`. Not with "2011".
+    More terms for the objective, such as `ilsvm.core.GraphConstraint()`. Only "adaptive".
 likelihood : ilsvm.core.Term, optional
-    Takes the place of the inputs' Gaussian likelihood in the objective. Not with "2011".
+    Takes the place of the inputs' Gaussian likelihood in the objective. Only "adaptive".
 likelihood_weight : float or "auto", default="auto"
     The weight β of the inputs' likelihood in the objective. More of it keeps more features.
-margin_weight : float or "auto", default="auto"
+margin_weight : float, "estimate" or "auto", default="auto"
     The weight c of the SVMs' term in the objective. More of it lets the targets shape the features.
+    With "gibbs" it is one over the prior variance of the latent features' weights, which
+    "estimate" samples in MT-iLSVM.
 noise_variance : float, "estimate" or "auto", default="auto"
     The variance λ of the scaled inputs around what the latent features explain.
 prior_variance : float, "estimate" or "auto", default="auto"
@@ -61,11 +69,11 @@ max_iter : int or "auto", default="auto"
 warm_start : bool, default=False
     Start from the last fit's features. The 2011 protocol keeps its own start.
 n_jobs : int, optional
-    Processes for the starts, and threads for large tasks. It changes no result.
+    Processes for the starts, and threads for large tasks or for chains. It changes no result.
 random_state : int, RandomState or None, default=None
     Seeds the starts.
 verbose : int, default=0
-    Above 0, print the objective after each iteration.""",
+    Above 0, print the objective after each iteration, or show the sampler's progress.""",
     "task attributes": """\
 coef_, intercept_ : arrays of shape (n_tasks, n_features) and (n_tasks,)
     Each task's linear model, in the units of X and y, averaged over `estimators_`.
@@ -82,6 +90,19 @@ own_rows_, target_matrix_, shared_mean_ : bool
     "attributes": """\
 n_active_features_ : int
     The latent features that at least half a row of the binary matrix Z is expected to use.
+    With "gibbs", the posterior median of their number.
+feature_count_distribution_ : array
+    The posterior probability that 0, 1, 2, … latent features are in use.
+sticks_ : array of shape (n_sticks, 2), or None
+    The two parameters of each stick's beta distribution in a mean-field fit.
+posterior_ : xarray.Dataset
+    With "gibbs", the draws by chain: `n_features`, `alpha`, the variances and the mean `loss`.
+    MT-iLSVM adds `coef` and `intercept`, and its regressor the scale of the errors, `noise`.
+draws_ : dict, or None
+    The arrays that `posterior_` is made from. Their layout is internal.
+r_hat_, ess_ : dict, or None
+    With "gibbs", R-hat and the effective sample size of "n_features", "alpha" and "predictions".
+    The last is the worst of 100 scores of training rows.
 feature_usage_ : array of shape (n_latent,)
     The share of Z's rows that use each latent feature.
 centre_, scale_ : arrays of shape (n_features,)
@@ -90,8 +111,9 @@ used_columns_ : array of int, or None
     If some columns of X were all zero, the positions of the others. The empty ones have no effect.
 estimators_ : list
     The averaged fits. The latent features and the objective given here are the best one's.
+    With "gibbs" they are the chains, and the latent features are one chain's last draw.
 objective_history_ : array of shape (n_iter_,)
-    The objective after each iteration. A decoupled fit's has no SVM term.
+    The objective after each iteration. A decoupled fit's has no SVM term. A chain's is its loss.
 term_values_, term_states_ : tuple
     The last value and state of each constraint, and then of `likelihood`. A model file keeps no
     states.

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import logit
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
@@ -22,6 +23,9 @@ from ilsvm.dual.api import cost_matrix
 from ilsvm.dual.crammer_singer import CrammerSingerLoss
 from ilsvm.dual.design import SharedRows
 from ilsvm.dual.solve import FEW_WEIGHTS, MULTICLASS_SOLVERS
+from ilsvm.sampler.chains import check_size
+from ilsvm.sampler.classes import Labels
+from ilsvm.sampler.codes import CodeChain, CodeDraw, CodeModel
 
 from ._base import Fitted, LatentSVM, one_blas_thread
 from ._checks import target_array, validated_inputs
@@ -58,6 +62,8 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
         The number of fits whose scores are averaged. "auto" is 3.
     solver : {"auto", "coordinate", "osqp", "newton", "osqp-full"}, default="auto"
         How the SVM is solved. "auto" is "osqp" up to about 200 weights, and then "coordinate".
+    latent_values : {"binary", "real"}, default="binary"
+        "real" gives each feature that is on a real size. It needs `inference="gibbs"`.
     {inference parameters}
 
     Attributes
@@ -76,6 +82,9 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
     unlabeled_codes_, unlabeled_keys_ : arrays with a row for each unlabelled row, or None
         With `inference="2011"`, the codes that the fit gave its unlabelled rows, and hashes of
         their inputs. Those rows are predicted from these codes, as the paper's test rows are.
+    code_draws_ : list, or None
+        With `inference="gibbs"`, whole draws of one chain. Predictions average those of all
+        `estimators_`. Features that under five rows use are left out of them.
     cost_factors_ : array of shape (n_classes,)
         What C was multiplied by for the linear part. It is above 1 only if a class is rare.
     {attributes}
@@ -95,12 +104,13 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
     _stored = (
         *("classes_", "offset_", "component_spread_", "prior_log_odds_"),
         *("encoder_coef_", "encoder_intercept_", "input_coef_"),
-        *("unlabeled_codes_", "unlabeled_keys_"),
+        *("unlabeled_codes_", "unlabeled_keys_", "code_draws_"),
     )
     _solvers = MULTICLASS_SOLVERS
     _encode_codes = True
     unlabeled_codes_: Array | None = None
     unlabeled_keys_: Array | None = None
+    code_draws_: list[CodeDraw] | None = None
     offset_, encoder_coef_, input_coef_ = PerColumn(), PerColumn(), PerColumn()
 
     def __init__(
@@ -123,6 +133,9 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
         noise_variance: float | str = "auto",
         prior_variance: float | str = "auto",
         inference: str = "adaptive",
+        latent_values: str = "binary",
+        n_chains: int = 4,
+        n_draws: int = 500,
         n_init: int = 1,
         n_estimators: int | str = "auto",
         solver: str = "auto",
@@ -150,6 +163,9 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
         self.noise_variance = noise_variance
         self.prior_variance = prior_variance
         self.inference = inference
+        self.latent_values = latent_values
+        self.n_chains = n_chains
+        self.n_draws = n_draws
         self.n_init = n_init
         self.n_estimators = n_estimators
         self.solver = solver
@@ -182,6 +198,8 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
         row_data : array with an entry or a row for each row of X, and then of X_unlabeled
             Handed to `constraints` and `likelihood`. Cross-validation splits it as it does X.
         """
+        if self.latent_values == "real" and not self._samples:
+            raise ValueError("latent_values='real' needs inference='gibbs'.")
         earlier = self._begin_fit()
         X = validated_inputs(self, X, X, reset=True)
         y = target_array(y, X.shape[0])
@@ -205,6 +223,11 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
         if X_unlabeled is not None:
             everything = stack_rows(everything, self._unlabeled(X_unlabeled))
             weights = np.pad(weights, (0, everything.shape[0] - len(order)), constant_values=1.0)
+
+        if self._samples:
+            with one_blas_thread():
+                self._sample(everything, weights, codes[labelled], costs[labelled])
+            return self
 
         with one_blas_thread():
             objective, margin, gap = self._objective(
@@ -256,13 +279,19 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
         return accuracy(y, self.predict(X), sample_weight)
 
     def transform(self, X: Any) -> Array:
-        """Each row's code: the probability of each latent feature, from that row's inputs alone."""
+        """Each row's code: the probability of each latent feature, from that row's inputs alone.
+
+        With real values it is each feature's mean value. A sampled model uses the draw it shows.
+        """
         check_is_fitted(self)
         X = self._features_of(X)
         return self._codes(X, self._inputs(X))
 
     def _codes(self, X: Matrix, inputs: ScaledInputs) -> Array:
         own = self._narrow
+        if self.code_draws_:
+            codes = self.code_draws_[-1].codes(inputs)
+            return codes if codes.shape[1] else np.zeros((len(codes), 1))
         if own.encoder_coef_.size:
             return encode(inputs, own.encoder_coef_.T, self.encoder_intercept_)
         precision = self.likelihood_weight_ / self.noise_variance_
@@ -282,6 +311,9 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
 
     def _class_scores(self, X: Matrix) -> Array:
         inputs, members = self._inputs(X), self.estimators_ or [self]
+        if self.code_draws_:
+            draws = [draw for member in members for draw in member.code_draws_ or ()]
+            return sum((draw.scores(inputs) for draw in draws), np.zeros(1)) / len(draws)
         scores = [
             m._codes(X, inputs) @ m.latent_coef_.T
             + inputs.times(m._narrow.input_coef_.T)
@@ -341,6 +373,45 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
         latent = ExampleCodes(inputs, beta * weights, variances, preset.fit_offset)
         return Objective(latent, margin, family, self.alpha, gap), margin, final_gap
 
+    def _sample(self, X: Matrix, weights: Array, y: Array, costs: Array) -> None:
+        """The first len(y) rows of X are the labelled ones."""
+        preset, n_classes, real = (
+            self._preset.ilsvm,
+            len(self.classes_),
+            self.latent_values == "real",
+        )
+        inputs, variance = self._fit_scaling(X, weights, centred=True)
+        n_rows, width = inputs.shape
+        check_size(3 * n_rows * width + 4 * width**2 * self.include_inputs)
+        counted = min(width, preset.counted_columns or width)
+        self.likelihood_weight_ = self._setting("likelihood_weight", counted / width)
+        # Fewer inputs have fewer features, and a binary code varies a quarter as much as a size.
+        self.margin_weight_ = self._setting(
+            "margin_weight", min(30, width / 2) / (1 if real else 4)
+        )
+        squared, extra = self.loss_ != "hinge", (0, n_rows - len(y))
+        self.C_, self.cost_factors_ = self.C * (1.0 if squared else 0.5), np.ones(n_classes)
+        margins = np.array(cost_matrix(self.cost, n_classes), dtype=float, order="C")
+        model = CodeModel(
+            X=inputs.dense(),
+            labels=Labels(np.pad(y, extra), self.C_ * np.pad(costs, extra), margins, squared),
+            unit=(width * variance) ** -0.5,
+            weights=self.likelihood_weight_ * weights,
+            likelihood_weight=self.likelihood_weight_,
+            variances=self._variances(variance, preset),
+            alpha=self.alpha,
+            weight_scale=self.margin_weight_**-0.5,
+            real=real,
+            joint=self.joint,
+            include_inputs=self.include_inputs,
+            fit_intercept=self.fit_intercept_,
+        )
+        most = min(0.8 * width, n_rows / 4, 100)
+        starts = np.ceil(np.linspace(most, most / 3, self.n_chains)).astype(int)
+        pairs = zip(starts.tolist(), self._generators()[1:], strict=True)
+        run = self._run([CodeChain(model, start, rng) for start, rng in pairs])
+        self._adopt_chains(run, [_describe_chain(draws) for draws in run.snapshots])
+
     def _choose_solver(self, n_classes: int, width: int) -> tuple[float, float]:
         """Set `solver_`. Return the duality gaps for the search and for the end."""
         features = 2 * width if self._preset.descends else self.truncation
@@ -371,4 +442,25 @@ def _describe(margin: CodeMargin, encoded: bool, keys: Array | None, state: Stat
         "latent_coef_": latent,
         "input_coef_": direct,
         "intercept_": intercept,
+    }
+
+
+def _describe_chain(draws: list[CodeDraw]) -> Fitted:
+    last = draws[-1]
+    missing = (0, int(not len(last.components)))  # `transform` always gives a column
+    usage = np.pad(last.usage, missing)
+    return {
+        "code_draws_": draws,
+        "components_": np.pad(last.components, (missing, (0, 0))),
+        "latent_coef_": np.pad(last.latent_coef, ((0, 0), missing)),
+        "offset_": last.offset,
+        "input_coef_": last.input_coef,
+        "intercept_": last.intercept,
+        "feature_usage_": usage,
+        "prior_log_odds_": logit(usage),
+        "component_spread_": np.zeros(len(usage)),
+        "encoder_coef_": np.zeros((len(usage), 0)),
+        "encoder_intercept_": np.zeros(len(usage)),
+        "unlabeled_keys_": None,
+        "unlabeled_codes_": None,
     }

@@ -14,12 +14,14 @@ from ilsvm._util.arrays import Array
 from ilsvm.core.evidence import RARE, held_out_factors
 from ilsvm.core.terms.base import Term
 from ilsvm.dual.box import BoxLoss
+from ilsvm.sampler.losses import Hinge, SquaredHinge
 
 from ._classes import accuracy, class_costs, encode_classes
 from ._docstrings import with_shared_docs
 from ._multitask import MultiTaskLatentSVM, Training, WeightPrior
 
 _CLOSER = 100.0  # divides the tasks' own variances, in a second prior for a rare label
+_SAMPLED_COSTS = {"hinge": 0.5, "squared_hinge": 0.1}  # the sampler's units of C
 
 
 @with_shared_docs
@@ -88,6 +90,8 @@ class MTILSVMClassifier(ClassifierMixin, MultiTaskLatentSVM):
         noise_variance: float | str = "auto",
         prior_variance: float | str = "auto",
         inference: str = "adaptive",
+        n_chains: int = 4,
+        n_draws: int = 500,
         n_init: int = 1,
         n_estimators: int | str = "auto",
         solver: str = "auto",
@@ -117,6 +121,8 @@ class MTILSVMClassifier(ClassifierMixin, MultiTaskLatentSVM):
         self.noise_variance = noise_variance
         self.prior_variance = prior_variance
         self.inference = inference
+        self.n_chains = n_chains
+        self.n_draws = n_draws
         self.n_init = n_init
         self.n_estimators = n_estimators
         self.solver = solver
@@ -165,6 +171,8 @@ class MTILSVMClassifier(ClassifierMixin, MultiTaskLatentSVM):
         return class_costs(self.class_weight, self.label_values_, codes, weights[:, None], groups)
 
     def _adapt(self, data: Training) -> tuple[Training, WeightPrior]:
+        if self._samples:  # it samples the prior's variances
+            return data, WeightPrior(1.0, 1.0, data.layout)
         if not self._preset.adapts_units:
             return data, self._plain_prior(data)
         if (task := data.layout.task) is None:
@@ -211,6 +219,11 @@ class MTILSVMClassifier(ClassifierMixin, MultiTaskLatentSVM):
 
     def _loss(self, data: Training, costs: Array) -> BoxLoss:
         return BoxLoss(data.values, costs, squared=self.loss_ != "hinge", labels=data.values)
+
+    def _sampled_loss(self, data: Training) -> Hinge:
+        self.C_ = self.C * _SAMPLED_COSTS[self.loss_]
+        labels, costs = np.atleast_2d(data.values, self.C_ * data.costs)
+        return (Hinge if self.loss_ == "hinge" else SquaredHinge)(labels, costs)
 
     def _review(self, data: Training, scores: Array) -> None:
         positive, negative = (data.total(data.costs * (data.values == s)) > 0 for s in (1, -1))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 
@@ -15,6 +15,7 @@ from ilsvm._util.arrays import Array, Matrix
 from ilsvm.core.evidence import TaskEvidence
 from ilsvm.core.terms.base import Term
 from ilsvm.dual.box import BoxLoss
+from ilsvm.sampler.losses import Errors, error_quantiles
 
 from ._checks import check_weights, is_unknown, target_like
 from ._docstrings import with_shared_docs
@@ -98,6 +99,8 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
         noise_variance: float | str = "auto",
         prior_variance: float | str = "auto",
         inference: str = "adaptive",
+        n_chains: int = 4,
+        n_draws: int = 500,
         n_init: int = 1,
         n_estimators: int | str = "auto",
         solver: str = "auto",
@@ -128,6 +131,8 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
         self.noise_variance = noise_variance
         self.prior_variance = prior_variance
         self.inference = inference
+        self.n_chains = n_chains
+        self.n_draws = n_draws
         self.n_init = n_init
         self.n_estimators = n_estimators
         self.solver = solver
@@ -148,7 +153,8 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
         """The ends of an interval around each prediction, meant to hold the new target.
 
         It allows for Gaussian noise and for what is not known of the weights. So it is wider for a
-        task with few rows, for a new task, and for inputs far from the training mean.
+        task with few rows, for a new task, and for inputs far from the training mean. A sampled
+        model takes the quantiles of its draws' predictions, each with an error added.
 
         Parameters
         ----------
@@ -165,6 +171,9 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
         if not (isinstance(coverage, Real) and 0 < float(coverage) < 1):
             raise ValueError(f"coverage must be a number between 0 and 1, got {coverage!r}.")
         X, codes = self._new_rows(X, task)
+        if self.draws_ is not None:
+            low, high = self._quantiles(self.draws_, X, codes, 0.5 + coverage * np.r_[-0.5, 0.5])
+            return self._shaped(low), self._shaped(high)
         if not hasattr(self, "error_variances_"):
             raise ValueError(
                 "This model was saved by a release of ilsvm that had no intervals. Fit it again."
@@ -176,6 +185,23 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
         half *= stdtrit(self.error_freedom_, (1 + coverage) / 2)
         centre = self._linear_scores(X, codes)
         return self._shaped(centre - half), self._shaped(centre + half)
+
+    def _quantiles(
+        self, draws: dict[str, Array], X: Matrix, task: Array | None, levels: Array
+    ) -> Array:
+        """Levels × rows × outputs."""
+        coef, intercept, noise = (np.concatenate(draws[k]) for k in ("coef", "intercept", "noise"))
+        # Errors at evenly spread quantiles add less chance than random ones would.
+        shares = (np.random.default_rng(0).permutation(len(noise))[:, None] + 0.5) / len(noise)
+        squared = self.loss_ != self._plain_loss
+        errors = noise * ndtri(shares) if squared else error_quantiles(shares, noise, self.epsilon)
+        found = np.empty((len(levels), X.shape[0], len(self.tasks_) if task is None else 1))
+        for m in range(len(self.tasks_)) if task is None else np.unique(task):
+            rows = np.arange(X.shape[0]) if task is None else np.flatnonzero(task == m)
+            for part in np.array_split(rows, 1 + len(rows) // 1000):
+                values = self._inputs(X[part]).times(coef[:, m].T) + intercept[:, m] + errors[:, m]
+                found[:, part, m if task is None else 0] = np.quantile(values, levels, axis=1)
+        return found
 
     def score(
         self, X: Any, y: Any, sample_weight: ArrayLike | None = None, task: ArrayLike | None = None
@@ -237,6 +263,16 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
     def _loss(self, data: Training, costs: Array) -> BoxLoss:
         epsilon = self.epsilon / data.spread(data.units.scale)
         return BoxLoss(data.values, costs, squared=self.loss_ != self._plain_loss, epsilon=epsilon)
+
+    def _sampled_loss(self, data: Training) -> Errors:
+        if self.epsilon and self.loss == "auto":
+            self.loss_ = self._plain_loss
+        if self.epsilon and self.loss_ != self._plain_loss:
+            raise ValueError("With inference='gibbs', epsilon needs loss='epsilon_insensitive'.")
+        self.C_, units = float(self.C), data.units
+        sizes, tubes = (data.spread(a) for a in (units.precision**-0.5, self.epsilon / units.scale))
+        targets, weights = np.atleast_2d(data.values, self.C_ * data.costs)
+        return Errors(targets, weights, sizes, tubes, self.loss_ != self._plain_loss)
 
     def _review(self, data: Training, scores: Array) -> None:
         scale = data.spread(data.units.scale)

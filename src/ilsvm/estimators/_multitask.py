@@ -22,8 +22,11 @@ from ilsvm.core.projection import SharedProjection
 from ilsvm.core.terms.data import TrainingData
 from ilsvm.dual.box import BoxLoss
 from ilsvm.dual.design import in_task_columns
+from ilsvm.sampler.chains import check_size
+from ilsvm.sampler.losses import Loss
+from ilsvm.sampler.projection import ProjectionChain, ProjectionDraw, ProjectionModel, fine_scale
 
-from ._base import Fitted, LatentSVM, one_blas_thread
+from ._base import BY_DRAW, Fitted, LatentSVM, one_blas_thread
 from ._checks import distinct, target_array
 from ._compact import PerColumn, merge_repeats
 from ._targets import Units
@@ -74,6 +77,7 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
         *("coef_", "shared_coef_", "shared_intercept_"),
     )
     _unknown: float  # stands in `Training.values` for an unknown target
+    _estimates_weights = True
     coef_, shared_coef_ = PerColumn(), PerColumn()
     intercept_: Array
 
@@ -94,6 +98,10 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
 
     @abstractmethod
     def _loss(self, data: Training, costs: Array) -> BoxLoss: ...
+
+    @abstractmethod
+    def _sampled_loss(self, data: Training) -> Loss:
+        """A fresh loss for one chain. Also set `C_`."""
 
     @abstractmethod
     def _review(self, data: Training, scores: Array) -> None:
@@ -152,18 +160,22 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
         with one_blas_thread():
             data, variance = self._training(X, y, weights, codes, len(rows))
             data, prior = self._adapt(data)
-            objective, margin, tight_weight = self._objective(data, prior, weights, variance)
+            if self._samples:
+                self._sample(data, weights, variance)
+            else:
+                objective, margin, tight_weight = self._objective(data, prior, weights, variance)
             if self._has_terms:
                 unit = self.margin_weight_ * prior.cost * float(data.costs.sum())
                 columns = self.used_columns_
                 positions = np.arange(X.shape[1]) if columns is None else columns
                 shown = self._shown(*given, unit)
                 objective = self._with_terms(objective, shown, positions, row_data)
-        describe = partial(_describe, margin, data.units, self._narrow.centre_, self._narrow.scale_)
-        starts = [objective.family.nearest(m.components_.T) for m in self._with_my_columns(earlier)]
-        self._fit_members(
-            self._preset.multitask, objective, objective.gap, describe, starts, tight_weight
-        )
+        if not self._samples:
+            own, preset = self._narrow, self._preset.multitask
+            describe = partial(_describe, margin, data.units, own.centre_, own.scale_)
+            nearest = objective.family.nearest
+            starts = [nearest(m.components_.T) for m in self._with_my_columns(earlier)]
+            self._fit_members(preset, objective, objective.gap, describe, starts, tight_weight)
         for name in ("coef_", "intercept_", "shared_coef_", "shared_intercept_"):
             setattr(self, name, np.mean([vars(m)[name] for m in self.estimators_], axis=0))
         self._warn_of_empty_tasks(data)
@@ -308,6 +320,69 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
         )
         return Objective(latent, margin, Free(), self.alpha, gap), margin, tight_weight
 
+    def _sample(self, data: Training, weights: Array, variance: float) -> None:
+        preset, (n_rows, width), units = self._preset.multitask, data.inputs.shape, data.units
+        check_size(width * (n_rows + len(self.tasks_) * (4 * width + self.n_chains * self.n_draws)))
+        examples = preset.joint_examples if self.joint else preset.decoupled_examples
+        self.likelihood_weight_ = self._setting("likelihood_weight", examples / weights.sum())
+        self.cost_factors_ = units.precision
+        model = ProjectionModel(
+            X=np.c_[data.inputs.dense(), np.ones(n_rows)],
+            task=data.layout.task,
+            n_tasks=len(self.tasks_),
+            unit=data.unit,
+            weights=self.likelihood_weight_ * weights,
+            variances=self._variances(variance, preset),
+            alpha=self.alpha,
+            joint=self.joint,
+            include_inputs=self.include_inputs,
+            fit_intercept=self.fit_intercept_,
+            shared_mean=self.shared_mean_,
+        )
+        spare, *generators = self._generators()
+        if not isinstance(self.margin_weight, str):
+            model = replace(model, weight_scale=self.margin_weight**-0.5)
+        elif self.margin_weight == "auto" and self.joint and not self._borrows:
+            model = replace(model, weight_scale=fine_scale(model, self._sampled_loss(data), spare))
+        starts = np.geomspace(100, 4, self.n_chains).astype(int)
+        run = self._run(
+            [
+                ProjectionChain(model, self._sampled_loss(data), start, rng)
+                for start, rng in zip(starts, generators, strict=True)
+            ]
+        )
+        _to_units(run.draws, units)
+        self.margin_weight_ = float(1 / run.draws["weight_variance"].mean())
+        centre, scale = self._narrow.centre_, self._narrow.scale_
+        fits = []
+        for chain, snapshots in enumerate(run.snapshots):
+            coef = run.draws["coef"][chain, :, :-1].mean(axis=0, dtype=float) / scale
+            intercept = run.draws["intercept"][chain, :, :-1].mean(axis=0) - coef @ centre
+            fits.append(_describe_draw(snapshots[-1], units) | _linear(coef, intercept))
+        self._adopt_chains(run, fits)
+
+    @property
+    def _borrows(self) -> bool:
+        """Each task has too few rows to hold Z in one mode."""
+        return self.own_rows_ or self.shared_mean_
+
+    def _posterior_arrays(self, draws: dict[str, Array]) -> tuple[dict[str, Any], dict[str, Any]]:
+        coef = draws["coef"][:, :, :-1] / self._narrow.scale_
+        by_task = (*BY_DRAW, "task")
+        arrays: dict[str, Any] = {
+            "coef": ((*by_task, "input"), coef),
+            "intercept": (by_task, draws["intercept"][..., :-1] - coef @ self._narrow.centre_),
+        }
+        if "noise" in draws:
+            arrays["noise"] = (by_task, draws["noise"][..., :-1])
+        inputs = np.arange(self.n_features_in_ - (self.task_column is not None))
+        if hasattr(self, "feature_names_in_"):
+            inputs, column = self.feature_names_in_, self.task_column
+            if column is not None:
+                inputs = np.delete(inputs, inputs == column if isinstance(column, str) else column)
+        used = slice(None) if self.used_columns_ is None else self.used_columns_
+        return arrays, {"task": self.tasks_, "input": inputs[used]}
+
     def _warn_of_empty_tasks(self, data: Training) -> None:
         empty = data.total(data.costs) == 0
         if empty.any() and not self.shared_mean_:
@@ -353,11 +428,39 @@ def _describe(
     latent, direct, intercept = margin.linear_terms(state.margin)
     coef = units.scale[:, None] * (latent @ state.psi.T + direct) / scale
     intercept = units.centre + units.scale * intercept - coef @ centre
-    return {
+    return _linear(coef, intercept) | {
         "components_": np.ascontiguousarray(state.psi.T),
         "latent_coef_": units.scale[:, None] * latent,
+    }
+
+
+def _linear(coef: Array, intercept: Array) -> Fitted:
+    return {
         "coef_": coef,
         "intercept_": intercept,
         "shared_coef_": coef.mean(axis=0),
         "shared_intercept_": intercept.mean(),
     }
+
+
+def _describe_draw(draw: ProjectionDraw, units: Units) -> Fitted:
+    missing = int(not len(draw.components))  # `transform` always gives a column
+    components = np.pad(draw.components, ((0, missing), (0, 0)))
+    return {
+        "components_": components,
+        "latent_coef_": units.scale[:, None] * np.pad(draw.latent_coef, ((0, 0), (0, missing))),
+        "feature_usage_": components.mean(axis=1),
+    }
+
+
+def _to_units(draws: dict[str, Array], units: Units) -> None:
+    """Put the draws in the units of y. They end with a new task, which takes each one's in turn."""
+    n_tasks, n_draws = len(units.scale), draws["coef"].shape[1]
+    tasks = np.c_[np.tile(np.arange(n_tasks), (n_draws, 1)), np.arange(n_draws) % n_tasks]
+    scale = units.scale[tasks]
+    draws["intercept"] = units.centre[tasks] + scale * draws["coef"][..., -1]
+    draws["coef"] = draws["coef"][..., :-1] * scale[..., None].astype(np.float32)
+    if "noise" in draws:
+        noise = draws["noise"]
+        noise = noise[:, np.arange(n_draws)[:, None], tasks % noise.shape[-1]]
+        draws["noise"] = noise * scale / np.sqrt(units.precision[tasks])

@@ -4,7 +4,7 @@ The adaptive values were chosen on training folds. The manual's page on the meth
 symbols. None marks a rule that a preset does not use.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -169,4 +169,13 @@ PAPER = Preset(
     ),
 )
 
-PRESETS = {"adaptive": ADAPTIVE, "2011": PAPER}
+# The sampler prepares the data as the default does. It has no use for the rules of the search.
+GIBBS = replace(
+    ADAPTIVE,
+    descends=False,
+    merge_repeats=False,
+    ilsvm=replace(ADAPTIVE.ilsvm, counted_columns=300),
+    multitask=replace(ADAPTIVE.multitask, estimate_variances=True, prior=0.1, joint_examples=1.0),
+)
+
+PRESETS = {"adaptive": ADAPTIVE, "2011": PAPER, "gibbs": GIBBS}

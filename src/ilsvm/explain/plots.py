@@ -38,7 +38,42 @@ def plot_objective(model: Any) -> Figure:
         axes.plot(np.arange(1, len(history) + 1), history, ".-", color=_INK, alpha=0.8, ms=4)
     partial = not (model.joint or _is_kernel(model))
     axes.set(xlabel="Iteration", ylabel="Objective" + ", no margin term" * partial)
+    if _is_sampled(model):
+        axes.set(xlabel="Draw", ylabel="Mean loss")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    return figure
+
+
+def plot_trace(model: Any) -> Figure:
+    """A sampled model's number of features, α and loss, with a line for each chain."""
+    model = our_parts(model).core
+    if not _is_sampled(model):
+        raise TypeError("Only a fit with inference='gibbs' has a trace. See plot_objective.")
+    figure = Figure(figsize=(6, 5), layout="constrained")
+    panels = figure.subplots(3, sharex=True)
+    labels = {"n_features": "Latent features", "alpha": "α", "loss": "Mean loss"}
+    for axes, (name, label) in zip(panels, labels.items(), strict=True):
+        axes.plot(model.draws_[name].T, lw=0.7, alpha=0.8)
+        axes.set_ylabel(label)
+        axes.spines[["top", "right"]].set_visible(False)
+    features, predictions = model.r_hat_["n_features"], model.r_hat_["predictions"]
+    panels[0].set_title(f"R-hat: {features:.2f} for features, {predictions:.2f} for predictions")
+    panels[0].yaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
+    panels[-1].set_xlabel("Draw")
+    return figure
+
+
+def plot_feature_count(model: Any) -> Figure:
+    """The posterior of the number of latent features: from the draws, or as ψ implies it."""
+    model = our_parts(model).core
+    if (chances := getattr(model, "feature_count_distribution_", None)) is None:
+        raise TypeError("Only a linear model fitted by this release has that distribution.")
+    figure, axes = _figure()
+    shown = np.flatnonzero(chances > 1e-4)
+    axes.bar(shown, chances[shown], color=_INK)
+    axes.set(xlabel="Latent features in use", ylabel="Posterior probability")
+    axes.set_xlim(max(shown[0] - 2.6, -0.6), shown[-1] + 2.6)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     return figure
 
 
@@ -50,7 +85,8 @@ def plot_feature_usage(model: Any) -> Figure:
     axes.bar(np.arange(1, len(usage) + 1), usage, color=_INK)
     axes.set(xlabel="Latent feature", ylabel=f"Share of {users} using it")
     axes.set_xlim(0.4, max(len(usage), 3) + 0.6)  # a lone bar would fill the picture
-    axes.set_title(f"{model.n_active_features_} active, of at most {model.truncation}")
+    title = f"{model.n_active_features_} active, of at most {model.truncation}"
+    axes.set_title(f"{np.count_nonzero(usage)} in one draw" if _is_sampled(model) else title)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     return figure
 
@@ -126,6 +162,8 @@ def model_pictures(
         "components": plot_components(model, target_names=targets),
         "relevance": plot_relevance(model),
     }
+    if _is_sampled(our_parts(model).core):
+        figures |= {"objective": plot_trace(model), "usage": plot_feature_count(model)}
     if X is not None and not _is_kernel(our_parts(model).core):
         figures["codes"] = plot_codes(model, X, y, target_names=targets)
     return figures
@@ -150,6 +188,10 @@ def _targets(given: Labels, default: Any) -> Any:
     if given is not None and len(given) != len(default):
         raise ValueError(f"The model has {len(default)} targets, but {len(given)} are named.")
     return default if given is None else given
+
+
+def _is_sampled(model: Any) -> bool:
+    return getattr(model, "draws_", None) is not None
 
 
 def _is_kernel(model: Any) -> bool:

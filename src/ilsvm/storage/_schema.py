@@ -29,6 +29,10 @@ CLASSES = {name: f"{module}.{name}" for module, own in _ESTIMATORS.items() for n
 # The name in files: the class, and its fields.
 RECORDS = {
     "Encoder": ("ilsvm.tabular.Encoder", "names numbers dates cycles categories levels zones"),
+    "CodeDraw": (
+        "ilsvm.sampler.codes.CodeDraw",
+        "components offset noise usage real latent_coef input_coef intercept seed",
+    ),
     "KernelModel": (
         "ilsvm.kernel.model.Model",
         "inputs ensemble prior problem row targets records counted routes groups",

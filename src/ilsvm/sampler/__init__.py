@@ -1,0 +1,1 @@
+"""Markov chains for the posteriors of iLSVM and MT-iLSVM, with no truncation of Z."""
