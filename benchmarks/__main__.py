@@ -10,7 +10,7 @@ for library in ("OMP", "OPENBLAS", "MKL"):
 def main() -> None:
     from ilsvm.datasets import DataError
 
-    from . import answers, duals, fits, graph, kernel, reading, scale, trust, workflow
+    from . import answers, duals, fits, graph, kernel, reading, saving, scale, trust, workflow
 
     groups = {
         "binary": duals.binary,
@@ -31,6 +31,8 @@ def main() -> None:
         "kernel-threads": kernel.threads,
         "kernel-growth": kernel.growth,
         "kernel-predicting": kernel.predicting,
+        "saving-cost": saving.cost,
+        "saving-growth": saving.growth,
         "kernel-selection": trust.selection,
         "kernel-intervals": trust.intervals,
         "kernel-effects": trust.effects,

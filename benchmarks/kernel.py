@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import yaml
 
-from ilsvm import KernelILSVMClassifier, KernelILSVMRegressor, baselines
+from ilsvm import KernelILSVMClassifier, KernelILSVMRegressor, baselines, load_model
 from ilsvm.datasets import Preprocessor
 
 from .common import ROOT, Case, Row, compare, load, timed
@@ -121,15 +121,30 @@ def predicting() -> Iterator[Row]:
     X, y = _curved(30_000)
     peer = CatBoostRegressor(thread_count=1, verbose=0, allow_writing_files=False).fit(X, y)
     model = ours("regression").fit(X, y)
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder, name) for name in ("default", "exact", "peer")]
+        savers = model.save, partial(model.save, keep_rows=True), peer.save_model
+        cases = (
+            (partial(save, str(file)), lambda _: "")
+            for save, file in zip(savers, files, strict=True)
+        )
+        times = timed(*cases, repeats=1)
+        saved = [
+            f"{own}, {file.stat().st_size / 1e6:.1f} MB"
+            for own, file in zip(times, files, strict=True)
+        ]
+        compact = load_model(files[0])
+    yield "Saving", saved[0], f"with its rows: {saved[1]}", f"CatBoost: {saved[2]}"
     for count, repeats in ((1, 200), (10_000, 3)):
         new = np.random.default_rng(1).random((count, 20))
-        works = model.predict, model.predict_interval, partial(peer.predict, thread_count=1)
-        *mine, boosted = timed(*((partial(w, new), lambda _: "") for w in works), repeats=repeats)
-        for what, own in zip(("predictions", "intervals"), mine, strict=True):
-            yield compare(f"{count:,} {what}", own, "CatBoost's predictions", boosted)
-    with tempfile.TemporaryDirectory() as folder:
-        files = Path(folder, "ours"), Path(folder, "peer")
-        model.save(files[0])
-        peer.save_model(str(files[1]))
-        mine_size, peer_size = (file.stat().st_size / 1e6 for file in files)
-    yield "The file", f"{mine_size:.1f} MB", f"CatBoost's: {peer_size:.1f} MB", ""
+        for what, method in (("predictions", "predict"), ("intervals", "predict_interval")):
+            works = (
+                getattr(model, method),
+                getattr(compact, method),
+                partial(peer.predict, thread_count=1),
+            )
+            full, loaded, boosted = timed(
+                *((partial(w, new), lambda _: "") for w in works), repeats=repeats
+            )
+            yield compare(f"{count:,} {what}", full, "CatBoost's predictions", boosted)
+            yield compare(f"{count:,} {what} from the default file", loaded, "the full model", full)

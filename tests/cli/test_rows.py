@@ -143,7 +143,7 @@ def test_a_kernel_model_that_python_fitted_on_a_table_serves_files(run, rng):
     X["when"], X["ill"] = pd.date_range("2020-01-01", periods=90), rng.random(90) < 0.5
     y = 3 * (X.ward % 2) + (X.sex == "f") + X.ill + np.arange(90) / 45 + rng.normal(0, 0.3, 90)
     model = ilsvm.KernelILSVMRegressor(categorical_features=["ward"], random_state=0).fit(X, y)
-    model.save("model.nc")
+    model.save("model.nc", keep_rows=True)
     save(**X)
     assert_allclose(run("predict model.nc train.csv").table().prediction, model.predict(X))
     assert f"sex = {X.sex[0]}" in run("explain model.nc train.csv --row 1").out

@@ -256,7 +256,7 @@ def test_saving_threads_and_the_order_of_rows_change_nothing(model, tmp_path):
     X, y, task = sites(120, 3, seed=0)
     Y = np.c_[y > 0, y > 1] * 1.0
     model = clone(model).fit(X, Y, task=task)
-    model.save(tmp_path / "model.nc")
+    model.save(tmp_path / "model.nc", keep_rows=True)
     turned = clone(model).set_params(n_jobs=2).fit(X[::-1], Y[::-1], task=task[::-1])
     method = "predict_proba" if hasattr(model, "classes_") else "predict_interval"
     for other in (load_model(tmp_path / "model.nc"), turned):

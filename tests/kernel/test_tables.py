@@ -76,7 +76,7 @@ def test_other_spellings_of_the_same_table_and_a_saved_model_agree(model, tmp_pa
         offer=NEW.offer.astype(int),
         useless=NEW.useless.astype(str),
     )
-    model.save(tmp_path / "model.nc")
+    model.save(tmp_path / "model.nc", keep_rows=True)
     loaded = load_model(tmp_path / "model.nc")
     assert_array_equal(loaded.predict_interval(spelt), model.predict_interval(NEW))
     assert_allclose(model.predict(NEW[7:8]), model.predict(NEW)[7:8], rtol=1e-9)

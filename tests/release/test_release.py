@@ -157,7 +157,7 @@ def test_thresholds_and_probabilities(tmp_path):
     scores = pipeline.fit(X, LABELS).decision_function(X)
     assert len(tuned.thresholds_) == 2
     assert_array_equal(pipeline.predict(X), scores > 0)
-    ilsvm.save_model(pipeline, tmp_path / "model.nc")
+    ilsvm.save_model(pipeline, tmp_path / "model.nc", keep_rows=True)
     assert_allclose(ilsvm.load_model(tmp_path / "model.nc").decision_function(X), scores)
     for metric in ("f1", "f1_micro", "f1_macro", "accuracy"):
         cuts = ilsvm.choose_thresholds(scores=X[:, :2] + 5, Y=LABELS, metric=metric)
@@ -356,7 +356,7 @@ def test_formats(run):
 @pytest.mark.parametrize("name", MODELS)
 def test_a_model_file_answers_as_it_did_and_can_be_saved_again(name, tmp_path):
     kept, loaded = MODELS[name], ilsvm.load_model(HERE / f"models/{name}.nc")
-    ilsvm.save_model(loaded, tmp_path / "again.nc")
+    ilsvm.save_model(loaded, tmp_path / "again.nc", keep_rows=True)
     for model in (loaded, ilsvm.load_model(tmp_path / "again.nc")):
         found = {key: getattr(model, key) for key in kept["attributes"]}
         for call in kept["calls"]:

@@ -36,7 +36,7 @@ def test_a_kernel_file_answers_as_it_did_and_can_be_saved_again(name, tmp_path):
     expected = dict(KERNEL[name])
     X, task = np.array(expected.pop("X")), expected.pop("task", None)
     relevance, kept = expected.pop("relevance"), load_model(FOLDER / f"kernel/{name}.nc")
-    kept.save(tmp_path / "again.nc")
+    kept.save(tmp_path / "again.nc", keep_rows=True)
     for model in (kept, load_model(tmp_path / "again.nc")):
         assert_allclose(model.feature_relevance_, relevance)
         for method, answer in expected.items():

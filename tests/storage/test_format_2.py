@@ -48,7 +48,7 @@ def test_a_file_of_the_release_answers_as_it_did_and_can_be_saved_again(name, tm
     script = runpy.run_path(RELEASE / "regenerate.py")
     frame, _, other = script["tables"]()
     model = load_model(RELEASE / f"{name}.nc")
-    model.save(tmp_path / "again.nc")
+    model.save(tmp_path / "again.nc", keep_rows=True)
     for loaded in (model, load_model(tmp_path / "again.nc")):
         found = script["answers"](loaded, other.get(name, frame)[script["SEEN"] :])
         for method, answer in RELEASED[name].items():

@@ -5,7 +5,7 @@ import sys
 
 _OPTIONS = re.compile(
     "`(target|task|group|kind|ignore|categorical|missing|format|sheet|header|delimiter|decimal"
-    "|encoding|limits|numeric|keep|weight|exposure|time|weight_type|date_order)`"
+    "|encoding|limits|numeric|keep|keep_rows|weight|exposure|time|weight_type|date_order)`"
 )
 
 

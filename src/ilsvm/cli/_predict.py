@@ -3,6 +3,7 @@
 import argparse
 import csv
 import sys
+import warnings
 from typing import Any
 
 import pandas as pd
@@ -11,6 +12,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from ilsvm._util.spreadsheet import escape_formula
 from ilsvm.datasets import DataError, quote, some
+from ilsvm.tabular import UnseenLevelsWarning
 
 from ._files import open_model
 from ._messages import say
@@ -18,6 +20,7 @@ from ._outputs import Outputs, text
 
 
 def run(arguments: argparse.Namespace) -> None:
+    warnings.simplefilter("ignore", UnseenLevelsWarning)  # the reader names them
     saved = open_model(arguments.model)
     parts, inputs = saved.parts, saved.read(arguments, arguments.file, keep=arguments.keep)
     if arguments.new_tasks:

@@ -1,5 +1,6 @@
 """Rows to try a model on, and the model as a function of them."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -11,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from ilsvm._util.arrays import Array, Matrix
+from ilsvm.tabular import UnseenLevelsWarning
 
 from .parts import Parts, take_apart
 
@@ -76,7 +78,8 @@ class Predictor:
         method = {"prediction": "predict", "probability": "predict_proba"}
         X, keywords = self.arguments(rows)
         ask = getattr(head, method.get(self.scale, "decision_function"))
-        values = np.asarray(ask(self.parts.head_inputs(X), **keywords)).reshape(len(rows), -1)
+        with warnings.catch_warnings(action="ignore", category=UnseenLevelsWarning):
+            values = np.asarray(ask(self.parts.head_inputs(X), **keywords)).reshape(len(rows), -1)
         if self.classes is None:
             return values
         if len(self.classes) == 2:

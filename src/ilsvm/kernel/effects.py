@@ -4,13 +4,13 @@ The user's groups are one more factor. The numbers enter as fixed effects: linea
 the kernel model's own curve, which is fitted on other rows and without the categories' part.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ilsvm._util.arrays import Array
-from ilsvm.core.mixed import Mixed, fit_mixed
+from ilsvm.core.mixed import fit_mixed
 
 from . import defaults
 from .model import Model
@@ -19,8 +19,26 @@ from .solvers.experts import solve_experts
 _FOLDS, _ROWS_PER_SLOPE = 4, 20
 
 
-def mixed_model(model: Model, output: int, family: Any) -> tuple[Mixed, list[Array]]:
-    """Also returns the codes of each factor's levels that have a known target."""
+@dataclass(frozen=True)
+class Levels:
+    """Those of one category that have a known target."""
+
+    codes: Array
+    rows: Array
+    effects: Array  # beside the mean of all levels
+    deviations: Array
+
+    def __getitem__(self, chosen: Array) -> "Levels":
+        return Levels(*(values[chosen] for values in vars(self).values()))
+
+
+@dataclass(frozen=True)
+class GroupSummary:
+    factors: list[Levels]  # for each category
+    variances: Array  # of each category, of the user's groups if any, of the inputs and the noise
+
+
+def mixed_model(model: Model, output: int, family: Any) -> GroupSummary:
     Y, weights, exposure, _ = model.targets
     known, first = np.flatnonzero(weights[:, output]), len(model.inputs.gappy)
     row, rows = model.row[known], model.problem.rows
@@ -39,7 +57,19 @@ def mixed_model(model: Model, output: int, family: Any) -> tuple[Mixed, list[Arr
         sampling=not model.counted,
         precision=exposure[known],
     )
-    return found, [levels for levels, _ in factors]
+    summaries = [
+        Levels(
+            levels,
+            np.bincount(codes, model.records[known]),
+            own.effect - own.effect.mean(),
+            own.contrast_deviation,
+        )
+        for (levels, codes), own in zip(
+            factors[: rows.codes.shape[1] - first], found.factors, strict=False
+        )
+    ]
+    variances = [own.variance for own in found.factors[: len(factors)]]
+    return GroupSummary(summaries, np.array([*variances, found.explained, found.noise]))
 
 
 def _curve(model: Model, output: int) -> Array:

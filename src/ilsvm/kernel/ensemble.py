@@ -1,6 +1,7 @@
 """The fitted members, whose weighted sum is the prediction."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -8,14 +9,16 @@ from ilsvm._util.arrays import Array
 
 from .prior.inputs import PriorRows
 from .problem import Map
-from .solvers.experts import LocalExperts
-from .solvers.inducing import InducingPoints
 from .transforms import Link
+
+
+class Scorer(Protocol):
+    def scores(self, new: PriorRows, map_: Map = map) -> Array: ...
 
 
 @dataclass(frozen=True)
 class FittedMember:
-    solution: LocalExperts | InducingPoints
+    solution: Scorer
     link: Link
     weights: Array  # for each output
 

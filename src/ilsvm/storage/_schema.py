@@ -37,6 +37,18 @@ RECORDS = {
         "ilsvm.kernel.model.Model",
         "inputs ensemble prior problem row targets records counted routes groups",
     ),
+    "KernelCompactModel": (
+        "ilsvm.kernel.compact.model.CompactModel",
+        "inputs ensemble prior problem row targets records counted routes groups summaries",
+    ),
+    "KernelExpansion": ("ilsvm.kernel.compact.expansion.Expansion", "overall slopes local"),
+    "KernelPatches": ("ilsvm.kernel.compact.patches.Patches", "prior centres members coef"),
+    "KernelCentreVariances": (
+        "ilsvm.kernel.compact.variances.CentreVariances",
+        "nearest given_centres given_rows new_levels surprises",
+    ),
+    "KernelGroupSummary": ("ilsvm.kernel.effects.GroupSummary", "factors variances"),
+    "KernelLevels": ("ilsvm.kernel.effects.Levels", "codes rows effects deviations"),
     "KernelRoute": ("ilsvm.kernel.model.Route", "name gate ensemble"),
     "GateAlways": ("ilsvm.kernel.validation.gates.Always", ""),
     "GateNewLevel": ("ilsvm.kernel.validation.gates.NewLevel", "category"),

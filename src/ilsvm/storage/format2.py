@@ -17,14 +17,14 @@ class ClippingInputMap(InputMap):
 
     partners: Array  # for each number, another that it follows closely, or itself
 
-    def _places(self, X: Array) -> Array:
+    def places(self, X: Array) -> Array:
         X = np.where(np.isnan(X), self.medians, X)
         if (self.partners != np.arange(len(self.partners))).any():
             inside, widths = np.clip(X, *self.fences), self.fences[1] - self.fences[0]
             beyond = np.abs(X - inside) / np.where(widths > 0, widths, np.inf)
             allowed = (0.25 + 3 * beyond[:, self.partners]) * widths
             X = np.where(widths > 0, np.clip(X, inside - allowed, inside + allowed), X)
-        return super()._places(X)
+        return super().places(X)
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,7 @@ from ._checks import (
     check_size,
     column_position,
 )
+from ._compact import without_rows
 from ._description import describe, effects_table, variance_shares
 from ._threads import threads
 from ._validation import by_record, find_time
@@ -253,6 +254,10 @@ class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
         """
         check_is_fitted(self)
         return effects_table(self, column, coverage, output)
+
+    def _without_rows(self) -> Self:
+        """What `save` writes by default."""
+        return without_rows(self)
 
     def __dir__(self) -> list[str]:
         """Notebooks read every listed attribute, and `variance_components_` takes a fit to find."""

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from ilsvm._util.arrays import Array
-from ilsvm.core.mixed import Mixed
-from ilsvm.kernel.effects import mixed_model
+from ilsvm.kernel.compact.model import CompactModel
+from ilsvm.kernel.effects import GroupSummary, mixed_model
 from ilsvm.kernel.fit import Fitted
 from ilsvm.kernel.model import Model
 from ilsvm.kernel.summary import input_variances, task_variances, word_shares
@@ -74,48 +73,28 @@ def effects_table(estimator: Any, column: int | str, coverage: float, output: in
         raise ValueError(
             f"{column!r} is not a category of this model, whose categories are {names}."
         )
-    (mixed, present), place, model = (
-        _mixed(estimator, output),
-        names.index(name),
-        estimator.ensemble_,
-    )
-    factor, codes = mixed.factors[place], model.problem.rows.codes[model.row, place - len(names)]
-    effect, reach = (
-        factor.effect - factor.effect.mean(),
-        ndtri(0.5 + coverage / 2) * factor.contrast_deviation,
-    )
-    rows = np.bincount(codes, model.records * (model.targets.weights[:, output] > 0))[
-        present[place]
-    ]
-    index = pd.Index([levels[place][code] for code in present[place]], name=name)
-    return pd.DataFrame(
-        {
-            "rows": np.rint(rows).astype(int),
-            "effect": effect,
-            "low": effect - reach,
-            "high": effect + reach,
-        },
-        index,
-    )
+    place = names.index(name)
+    found = group_summary(estimator, output).factors[place]
+    effect, reach = found.effects, ndtri(0.5 + coverage / 2) * found.deviations
+    columns = {"effect": effect, "low": effect - reach, "high": effect + reach}
+    index = pd.Index([levels[place][code] for code in found.codes], name=name)
+    return pd.DataFrame({"rows": np.rint(found.rows).astype(int)} | columns, index)
 
 
 def variance_shares(estimator: Any) -> dict[str, float]:
     """With several outputs, the mean of their shares."""
-    names, shares = [*_factors(estimator)[0], "inputs", "noise"], []
-    if estimator.ensemble_.groups is not None:
-        names.insert(-2, "groups=" if "groups" in names else "groups")
-    outputs = np.flatnonzero(estimator.ensemble_.targets.weights.any(axis=0))
-    for output in outputs[: 1 if estimator.loss == "ordinal" else None]:
-        mixed = _mixed(estimator, int(output))[0]
-        parts = np.array(
-            [
-                *(factor.variance for factor in mixed.factors[: len(names) - 2]),
-                mixed.explained,
-                mixed.noise,
-            ]
-        )
-        shares.append(parts / (parts.sum() or 1.0))
-    return dict(zip(names, np.mean(shares, axis=0).tolist(), strict=True))
+    names, model = _factors(estimator)[0], estimator.ensemble_
+    outputs = np.flatnonzero(model.problem.weights.any(axis=0)).tolist()
+    parts = np.array(
+        [
+            group_summary(estimator, m).variances
+            for m in outputs[: 1 if estimator.loss == "ordinal" else None]
+        ]
+    )
+    if parts.shape[1] > len(names) + 2:
+        names.append("groups=" if "groups" in names else "groups")
+    shares = parts / np.maximum(parts.sum(axis=1, keepdims=True), 1e-300)
+    return dict(zip([*names, "inputs", "noise"], shares.mean(axis=0).tolist(), strict=True))
 
 
 def _factors(estimator: Any) -> tuple[list[str], list[list]]:
@@ -135,11 +114,18 @@ class _Outdated(ValueError, AttributeError):
     """An AttributeError too, so that `hasattr` can ask for `variance_components_`."""
 
 
-def _mixed(estimator: Any, output: int) -> tuple[Mixed, list[Array]]:
+def group_summary(estimator: Any, output: int) -> GroupSummary:
     """It can take longer than the fit, so it is found when first asked for, and then kept."""
     model, count = estimator.ensemble_, estimator.ensemble_.problem.Y.shape[1]
     if output not in range(count):
         raise ValueError(f"output must be from 0 to {count - 1}, got {output!r}.")
+    if isinstance(model, CompactModel):
+        if output not in model.summaries:
+            raise _Outdated(
+                "A file without training rows keeps this only for the first five outputs of a "
+                "model with categories. Save the model with keep_rows=True."
+            )
+        return model.summaries[output]
     kept = vars(model).setdefault("_mixed", {})
     if output not in kept:
         with one_blas_thread():

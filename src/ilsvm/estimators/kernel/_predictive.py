@@ -8,6 +8,7 @@ from scipy.special import ndtr
 from ilsvm._util.arrays import Array
 from ilsvm.calibration.drift import Drift
 from ilsvm.calibration.intervals import Dispersion, count_quantiles
+from ilsvm.kernel.compact.variances import CentreVariances
 from ilsvm.kernel.fit import Fitted
 from ilsvm.kernel.model import Prediction
 from ilsvm.kernel.observations import Observations
@@ -27,7 +28,7 @@ _INTERVAL = np.array([0.05, 0.95])
 
 @dataclass(frozen=True)
 class Predictive:
-    nearest: Nearest
+    nearest: Nearest | CentreVariances
     link: Link
     outputs: dict[str, list]  # by validation and output: Errors, or for counts a Dispersion
     later: Gate | None = None  # tells the rows that drift
@@ -107,13 +108,14 @@ def calibrate(
     """Also returns the share of each validation's held-out targets within their 90% intervals."""
     model, link, power = fitted.model, fitted.working.link, fitted.working.link.power or 0.0
     later = fitted.blends["later"].split.gate if "later" in fitted.blends else None
-    found = Predictive(Nearest.of(model.prior, model.problem, map_), link, {}, later)
+    nearest = Nearest.of(model.prior, model.problem, map_)
+    found = Predictive(nearest, link, {}, later)
     drifts, coverages = [], {}
     for name, blend in fitted.blends.items():
         split, means = blend.split, blend.held_out[:_MOST_ERRORS]
         held, hits = split.held_out[:_MOST_ERRORS], []
         rows, horizons, variances, surprises = _held_out_posterior(
-            data, fitted, found.nearest, split, map_
+            data, fitted, nearest, split, map_
         )
         found.outputs[name] = found.outputs["rows"] if name == "later" else []
         posteriors = found._posteriors(rows, means, variances, surprises, 0 * means)

@@ -97,12 +97,12 @@ class InputMap:
         )
         codes = np.hstack([np.isnan(_dense(X, self.gappy)), table.codes]).astype(np.int32)
         return PriorRows(
-            np.concatenate(list(map(self._places, parts))),
+            np.concatenate(list(map(self.places, parts))),
             np.ascontiguousarray(codes),
             self.words(X) if self.words else None,
         )
 
-    def _places(self, X: Array) -> Array:
+    def places(self, X: Array) -> Array:
         X = np.where(np.isnan(X), self.medians, X)
         # Past the outer knots a place grows at the mean rate, for three times the usual range.
         low, high = self.knots[:, 0], self.knots[:, -1]

@@ -117,7 +117,7 @@ class Basis:
         )
 
 
-class _Sums(NamedTuple):
+class Sums(NamedTuple):
     PP: Array
     PY: Array
     HP: Array
@@ -149,7 +149,7 @@ class _Sums(NamedTuple):
         return np.vstack([ridge(self.PY - self.HP.T @ U.astype(np.float32)), U])
 
 
-def _sums(basis: Basis, problem: Regression, sets: list[Array], outputs: Array, map_: Map) -> _Sums:
+def _sums(basis: Basis, problem: Regression, sets: list[Array], outputs: Array, map_: Map) -> Sums:
     """Over the known rows of these sets, each divided by the deviation of its noise."""
     prior = basis.prior
 
@@ -187,7 +187,7 @@ def _sums(basis: Basis, problem: Regression, sets: list[Array], outputs: Array, 
     for used, *parts in map_(of_batch, batches):
         PP, PY, HH, HY = PP + parts[0], PY + parts[1], HH + parts[3], HY + parts[4]
         HP[used] += parts[2]
-    return _Sums(PP, PY, HP, HH, HY)
+    return Sums(PP, PY, HP, HH, HY)
 
 
 def solve_inducing(
@@ -204,10 +204,10 @@ def solve_inducing(
     folds = [asked[fold::number] for fold in range(number)]
     others = np.setdiff1d(np.arange(len(rows)), asked)
 
-    def solve_without(total: _Sums, outputs: Array, fold: Array) -> Array:
+    def solve_without(total: Sums, outputs: Array, fold: Array) -> Array:
         """The fold's scores, or for an empty fold the weights."""
         own = _sums(basis, problem, [fold], outputs, map)
-        solved = _Sums(*(a - b for a, b in zip(total, own, strict=True))).solve()
+        solved = Sums(*(a - b for a, b in zip(total, own, strict=True))).solve()
         return basis.solution(solved).scores(rows[fold]) if len(fold) else solved
 
     for outputs in problem.patterns:

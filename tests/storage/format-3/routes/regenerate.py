@@ -34,7 +34,7 @@ def main():
     ordered.fit(frame[["dose"]][:60], y[:60] > 0.5)
     expected = {}
     for name, model in {"dated": dated, "ordered": ordered}.items():
-        model.save(folder / f"{name}.nc")
+        model.save(folder / f"{name}.nc", keep_rows=True)
         expected[name] = answers(model, frame[model.feature_names_in_][60:])
     (folder / "expected.json").write_text(json.dumps(expected) + "\n")
 

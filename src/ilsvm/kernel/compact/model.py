@@ -1,0 +1,174 @@
+"""The steps from a full model to a compact one."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from sklearn.neighbors import NearestNeighbors
+
+from ilsvm._util.arrays import Array
+
+from ..effects import GroupSummary
+from ..ensemble import Ensemble
+from ..likelihoods import Targets
+from ..model import Model, Route
+from ..prior.inputs import PriorRows
+from ..problem import Map, Regression
+from ..solvers.nearest import Nearest
+from ..validation.gates import Always, Far, Gate, Later, NewLevel
+from .blur import Blur
+from .centres import (
+    LEAST_ROWS,
+    NO_LEVEL,
+    averages,
+    between,
+    clusters,
+    jittered,
+    joined,
+    mates,
+    positions,
+    strange,
+)
+from .expansion import imitate
+from .variances import CentreVariances, imitate_variances
+
+_MOST_ROWS = 150_000  # that the centres are made from
+_LEAST_CLUMPS = 3  # in a centre, or it would be one person's record
+_TRIAL_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class CompactModel(Model):
+    """Its `problem` holds the centres, with no targets, and it has no observations."""
+
+    summaries: dict[int, GroupSummary] = field(default_factory=dict)  # by output
+
+
+class Compactor:
+    """Summarises a model's rows as centres, and imitates the model from those."""
+
+    def __init__(self, full: Model, map_: Map) -> None:
+        self.full, self.map_, self.rng = full, map_, np.random.default_rng(0)
+        records = np.bincount(full.row, full.records)
+        copies = np.minimum(np.ceil(records), LEAST_ROWS).astype(int)
+        if copies.sum() < LEAST_ROWS:
+            raise ValueError(f"Under {LEAST_ROWS} rows cannot be averaged. Pass keep_rows=True.")
+        self.blur = Blur.of(full.inputs, full.problem.rows, records)
+        self.prior = self.blur.prior(full.prior)
+        chosen = np.repeat(np.arange(len(copies)), copies)[:_MOST_ROWS]
+        self.rows = self.blur.without_rare(full.problem.rows[chosen])
+        points = positions(full.prior, self.rows, self.rng)
+        self.chosen, self.clumps = chosen, _clumps(full)
+        least = max(LEAST_ROWS, _LEAST_CLUMPS * _records_in_a_clump(full, self.clumps, copies))
+        # Two partitions give twice the centres, and still far fewer than there are rows.
+        self.partitions = [clusters(own, least) for own in (points, jittered(points, self.rng))]
+        centres = joined(*(averages(self.rows, own) for own in self.partitions))
+        halves = (full.problem.weights / copies[:, None])[chosen] / 2
+        weights = [
+            np.column_stack([np.bincount(own, w) for w in halves.T]) for own in self.partitions
+        ]
+        order = self.rng.permutation(len(centres))
+        self.centres, self.weights = centres[order], np.concatenate(weights)[order]
+
+    def model(self) -> CompactModel:
+        """It cannot know a clump again, so it takes every row for one of a new clump."""
+        full, routes, is_reached = self.full, [], True
+        for route in full.routes:
+            if is_reached:
+                gate = Always() if isinstance(route.gate, Far) else route.gate
+                routes.append(Route(route.name, gate, self._ensemble(route.ensemble, gate)))
+                is_reached = not isinstance(gate, Always)
+        unused = replace(routes[-1].ensemble, members=()) if routes else None
+        centres, nothing = self.blur.rows(self.centres), np.zeros((0, self.weights.shape[1]))
+        return CompactModel(
+            inputs=self.blur.new,
+            ensemble=unused
+            if unused and not is_reached
+            else self._ensemble(full.ensemble, Always()),
+            prior=self.prior,
+            problem=Regression(centres, 0 * self.weights, self.weights),
+            row=np.zeros(0, int),
+            targets=Targets(nothing, nothing, np.zeros(0), None),
+            records=np.zeros(0),
+            counted=full.counted,
+            routes=tuple(routes),
+        )
+
+    def variances(self, full: Nearest) -> CentreVariances:
+        units = np.arange(len(full.problem.rows))  # as the calibration left them out
+        for row, clump in reversed(list(enumerate(self.clumps))):
+            units[clump] = row
+        centres = Regression(self.centres, 0 * self.weights, self.weights)
+        return imitate_variances(full, units, self.blur, self.prior, centres, self.map_)
+
+    def trials(self) -> dict[str, tuple[PriorRows, PriorRows]]:
+        """For each validation, made-up rows that no imitation saw, as the two models see them."""
+        gates: dict[str, Gate] = {"rows": Always()} | {
+            r.name: r.gate for r in self.full.routes if isinstance(r.gate, Later | NewLevel)
+        }
+        own = self.chosen[:_TRIAL_ROWS]
+        mate = self.chosen[mates(self.partitions[0], self.rng)][:_TRIAL_ROWS]
+        for i in np.flatnonzero(own < len(self.clumps)):
+            if len(others := np.setdiff1d(self.clumps[own[i]], own[i])):
+                mate[i] = self.rng.choice(others)
+        first, second = (self.full.problem.rows[chosen] for chosen in (own, mate))
+        rows = between(self.blur.without_rare(first), self.blur.without_rare(second), self.rng)
+        # Only the full model knows the levels of one row. By Good and Turing's estimate, as many
+        # new rows have those as training rows have the levels of two.
+        for codes, known in zip(
+            rows.codes.T, self.full.problem.rows.codes[self.chosen].T, strict=True
+        ):
+            counts = np.bincount(known)
+            met = self.rng.random(len(codes)) < np.mean(counts[known] == 2) * (counts == 1).any()
+            codes[met] = self.rng.choice(np.flatnonzero(counts == 1), met.sum())
+        served = {name: self._as_served(rows, gate) for name, gate in gates.items()}
+        return {name: (own, self.blur.rows(own)) for name, own in served.items()}
+
+    def _ensemble(self, ensemble: Ensemble, gate: Gate) -> Ensemble:
+        others = strange(self.rows[: len(self.rows) // 5 + 1], self.prior.segments, self.rng)
+        mixed = (
+            between(self.rows, self.rows[mates(own, self.rng)], self.rng) for own in self.partitions
+        )
+        asked = joined(self.rows, *mixed, others)
+        asked, centres = self._as_served(asked, gate), self.blur.rows(self.centres)
+        if isinstance(gate, Later):
+            centres.places[:, gate.number] = gate.knot
+        elif isinstance(gate, NewLevel):
+            centres.codes[:, gate.category] = NO_LEVEL
+        members = imitate(ensemble.members, self.blur, centres, asked, self.map_)
+        with np.errstate(invalid="ignore"):  # a floor comes from the least target
+            floor = np.where(
+                ensemble.floor > 0, 2 ** np.floor(np.log2(ensemble.floor)), ensemble.floor
+            )
+        return Ensemble(members, ensemble.base, floor)
+
+    def _as_served(self, rows: PriorRows, gate: Gate) -> PriorRows:
+        """Changed so that they pass the gate."""
+        places, codes = rows.places.copy(), rows.codes.copy()
+        if isinstance(gate, Later):
+            places[:, gate.number] = gate.knot * self.rng.uniform(1.001, 1.3, len(rows))
+        elif isinstance(gate, NewLevel):
+            codes[:, gate.category] = -1
+        return replace(rows, places=places, codes=codes)
+
+
+def _clumps(full: Model) -> list[Array]:
+    """For each of the first rows, those that the model takes for its clump, if it knows clumps."""
+    for route in full.routes:
+        if isinstance(gate := route.gate, Far):
+            index = NearestNeighbors(radius=0.8 * gate.distance).fit(gate.points.astype(float))
+            return list(index.radius_neighbors(gate.points[:_TRIAL_ROWS].astype(float))[1])
+    return []
+
+
+def _records_in_a_clump(full: Model, clumps: list[Array], copies: Array) -> int:
+    """Only those count that may be one person's: of the user's group, or alike in every number."""
+    places, group = full.problem.rows.places, np.arange(len(copies))
+    if full.groups is not None:
+        group[full.row] = full.groups
+    reach, sizes = places[:_TRIAL_ROWS].var(axis=0).sum() / 4, []
+    for row, clump in enumerate(clumps):
+        alike = np.sum((places[clump] - places[row]) ** 2, axis=1) <= reach
+        sizes.append(
+            copies[clump[alike if full.groups is None else group[clump] == group[row]]].sum()
+        )
+    return int(np.median(sizes or [1]))

@@ -1,0 +1,133 @@
+"""A default file holds no training row, and its model still answers nearly as the full one."""
+
+import json
+import runpy
+import warnings
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import sparse
+
+from ilsvm import KernelILSVMClassifier, KernelILSVMRegressor, load_model
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+
+def patients(count, seed):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame({
+        "name": [f"Person {seed}-{row}" for row in range(count)],
+        "income": rng.lognormal(10, 0.5, count),
+        "age": np.where(rng.random(count) < 0.1, np.nan, rng.uniform(20, 90, count)),
+        "ward": rng.choice([*"abcd"], count),
+        "seen": pd.Timestamp("2021") + pd.to_timedelta(rng.integers(6e7, size=count), "s"),
+    })  # fmt: skip
+    site = rng.choice(["north", "south"], count).astype(object)
+    signal = np.log(X.income) + np.sin(X.age.fillna(50) / 15) + (X.ward == "b") + (site == "north")
+    site[0] = f"Hermitage {seed}"
+    return X, signal + rng.normal(0, 0.3, count), site
+
+
+def saved(model, path, **options):
+    model.save(path, **options)
+    return load_model(path)
+
+
+def numbers_in(path):
+    found = []
+    with netCDF4.Dataset(path) as file:
+        json.loads(file["structure"][:].tobytes(), parse_float=lambda x: found.append([float(x)]))
+        found += [v[...].ravel() for v in file.variables.values() if v.dtype.kind == "f"]
+    return np.concatenate(found)
+
+
+@pytest.fixture(scope="module")
+def model():
+    X, y, site = patients(400, 0)
+    family = [f"Family {row // 2}" for row in range(400)]
+    return KernelILSVMRegressor(loss="gamma", random_state=0).fit(X, y, task=site, groups=family)
+
+
+@pytest.mark.parametrize("keep_rows", [False, True])
+def test_no_training_value_or_name_is_in_a_default_file(model, tmp_path, keep_rows):
+    X, y, _ = patients(400, 0)
+    model.save(path := tmp_path / "model.nc", keep_rows=keep_rows)
+    stored, full = numbers_in(path), model.ensemble_
+    days = (X.seen - pd.Timestamp(0)) / pd.Timedelta(days=1)
+    # Places are how the model holds a row's numbers. Those of a knot are whole, and so no secret.
+    places = full.problem.rows.places[:, 0]
+    for values in (X.income, X.age.dropna(), days, y, places[places % 1 > 0]):
+        assert np.isin(np.asarray(values, float), stored).any() == keep_rows
+    assert np.isin(y.min() / 10, stored) <= keep_rows
+    for name in (b"Person", b"Hermitage"):
+        assert (name in path.read_bytes()) == keep_rows
+    assert b"Family" not in path.read_bytes()
+    with netCDF4.Dataset(path) as file:
+        assert any(400 in v.shape for v in file.variables.values()) == keep_rows
+
+
+def test_the_loaded_model_answers_nearly_as_the_full_one(model, tmp_path):
+    X, y, site = patients(2000, 1)
+    before, loaded = model.predict(X, site), saved(model, tmp_path / "a.nc")
+    assert_array_equal(model.predict(X, site), before)
+    assert np.std(loaded.predict(X, site) - y) < 1.03 * np.std(before - y)
+    covered = [y.between(*one.predict_interval(X, site)).mean() for one in (loaded, model)]
+    assert covered[0] == pytest.approx(covered[1], abs=0.02)
+    for new in (X.assign(seen=pd.Timestamp("2023-06")), X.assign(income=np.nan, ward="z")):
+        errors = [np.mean((one.predict(new, site) - y) ** 2) ** 0.5 for one in (loaded, model)]
+        assert errors[0] < 1.05 * errors[1]
+    pd.testing.assert_frame_equal(loaded.group_effects("ward"), model.group_effects("ward"))
+    assert list(loaded.group_effects("task").index) == ["north", "south"]
+    assert loaded.variance_components_ == model.variance_components_
+    assert_array_equal(saved(loaded, tmp_path / "b.nc").predict(X, site), loaded.predict(X, site))
+    exact = saved(model, tmp_path / "c.nc", keep_rows=True)
+    assert_array_equal(exact.predict_interval(X, site), model.predict_interval(X, site))
+
+
+def test_no_centre_is_one_persons_record(tmp_path):
+    rng = np.random.default_rng(0)
+    people, person = rng.normal(size=(90, 6)), np.arange(450) // 5
+    X = people[person] + rng.normal(0, 0.02, (450, 6))
+    model = KernelILSVMClassifier(random_state=0).fit(X, rng.integers(2, size=90)[person])
+    with pytest.warns(UserWarning, match="log loss on new rows is about .* higher.*keep_rows"):
+        loaded = saved(model, tmp_path / "a.nc")
+    inputs, centres = loaded.ensemble_.inputs, loaded.ensemble_.problem.rows.places
+    distances = np.linalg.norm(inputs.places(people)[:, None] - centres, axis=2)
+    assert distances.min() > 2  # in segments; a visit is within 0.5 of its person
+    assert np.abs(loaded.predict_proba(rng.normal(size=(200, 6))) - 0.5).mean() < 0.1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("case", ["cells", "classes", "words"])
+def test_every_kind_of_member_is_imitated(tmp_path, case):
+    rng = np.random.default_rng(0)
+    X, settings = rng.normal(size=(1400, 3)), {"random_state": 0}
+    y = np.sin(2 * X[:, 0]) + X[:, 1] + rng.normal(0, 0.4, 1400)
+    if case == "words":
+        X = sparse.csr_array(rng.poisson(0.05, (1400, 150)))
+        y = X @ rng.normal(size=150) + rng.normal(0, 0.5, 1400)
+    if case == "cells":
+        settings |= {"max_exact_rows": 300, "n_landmarks": 200}
+    y = np.digitize(y, [-0.5, 0.5]) if case == "classes" else y
+    kind = KernelILSVMClassifier if case == "classes" else KernelILSVMRegressor
+    model = kind(**settings).fit(X[:600], y[:600])
+    with warnings.catch_warnings(action="error" if case == "cells" else "ignore"):
+        loaded = saved(model, tmp_path / "a.nc")
+    assert loaded.score(X[600:], y[600:]) > model.score(X[600:], y[600:]) - 0.02 > 0.6
+
+
+def test_too_few_rows_to_average_are_refused(tmp_path):
+    model = KernelILSVMRegressor().fit(np.eye(4), np.arange(4.0))
+    with pytest.raises(ValueError, match="keep_rows=True"):
+        model.save(tmp_path / "a.nc")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_kept_file_answers_as_it_did():
+    folder = Path(__file__).parent / "format-3/compact"
+    found = runpy.run_path(folder / "regenerate.py")["answers"](load_model(folder / "model.nc"))
+    assert found == pytest.approx(json.loads((folder / "expected.json").read_text()), abs=2e-3)
