@@ -11,7 +11,7 @@ from .ensemble import Ensemble, FittedMember
 from .likelihoods import Likelihood, WorkingResponse
 from .members import EXTRAPOLATIONS, Extrapolated, Member
 from .observations import Observations
-from .stacking import Stack, stack
+from .stacking import Stack, reweigh, stack
 from .transforms import moments
 from .validation.gates import Later
 from .validation.split import Split
@@ -44,28 +44,25 @@ class Blender:
     likelihood: Likelihood
     working: WorkingResponse  # errors are judged in its units
 
-    def __call__(
-        self, split: Split, members: Sequence[Member | Extrapolated], expected: Array | None = None
-    ) -> Blend:
-        data, own = self.data, split.held_out
-        power = self.likelihood.variance_power(self.working.link)
-        means = np.array([member.held_out(split) for member in members])
-        weights = self._importance()[own] * split.independence
-        found = stack(means, data.Y[own], weights, power, self._floor(power), expected)
+    def __call__(self, split: Split, members: list[Member]) -> Blend:
+        means, Y, weights, power = self._evidence(split, members)
+        found = stack(means, Y, weights * split.independence, power, self._floor(power))
         return Blend(split, members, found, found(means))
 
-    def grouped(self, split: Split, members: list[Member], by_rows: Blend) -> Blend:
-        thin = split.is_thin and len(members) == len(by_rows.members)
-        return self(split, members, by_rows.shares if thin else None)
-
-    def later(self, split: Split, members: list[Member], by_rows: Blend) -> Blend:
-        """The future is a few draws, so it only moves the weights that new rows chose."""
-        used = [member for member, share in zip(members, by_rows.shares, strict=True) if share]
-        expected = by_rows.shares[by_rows.shares > 0]
-        if not isinstance(split.gate, Later):
-            return self(split, used, expected)
-        kinds = [Extrapolated(one, split.gate, kind) for one in used for kind in EXTRAPOLATIONS]
-        return self(split, kinds, np.repeat(expected, len(EXTRAPOLATIONS)) / len(EXTRAPOLATIONS))
+    def after(self, by_rows: Blend, split: Split, members: list[Member]) -> Blend:
+        """For another split. A thin one only moves the shares that the blend `by_rows` has."""
+        if not split.is_thin:
+            return self(split, members)
+        # Under a shift, no member is as sure a bet as it was on new rows.
+        expected = np.pad(by_rows.shares, (0, len(members) - len(by_rows.members)))
+        expected = (expected + 1 / len(members)) / 2
+        offered: Sequence[Member | Extrapolated] = members
+        if isinstance(gate := split.gate, Later):
+            offered = [Extrapolated(one, gate, kind) for one in members for kind in EXTRAPOLATIONS]
+            expected = np.outer(expected, [kind.share for kind in EXTRAPOLATIONS]).ravel()
+        means, Y, weights, power = self._evidence(split, offered)
+        found = reweigh(means, Y, weights, power, by_rows.stack, expected)
+        return Blend(split, offered, found, found(means))
 
     def pilot(self, blend: Blend, members: list[Member]) -> Array:
         """Each observation's held-out mean, averaged over its row. NaN where there is none."""
@@ -78,6 +75,14 @@ class Blender:
         data, own = self.data, blend.split.held_out
         errors = (blend.held_out - data.Y[own]) / (moments(data.Y, data.weights)[1] + 1e-150)
         return float(np.vdot(data.weights[own], errors**2) / (data.weights[own].sum() + 1e-300))
+
+    def _evidence(
+        self, split: Split, members: Sequence[Member | Extrapolated]
+    ) -> tuple[Array, Array, Array, float]:
+        """The members' held-out means, the targets, their weights, and the power of their noise."""
+        means, own = np.array([member.held_out(split) for member in members]), split.held_out
+        power = self.likelihood.variance_power(self.working.link)
+        return means, self.data.Y[own], self._importance()[own], power
 
     def _importance(self) -> Array:
         data = self.data

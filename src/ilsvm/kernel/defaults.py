@@ -28,6 +28,7 @@ CELL_ROWS, CELL_OVERLAP = 1400, 3.5  # level with an exact solve on most tables,
 MANY_LEVELS = 60  # inducing points cannot cover more, so each level gets an exact effect
 MOST_LOGIT = 5.0  # of a pilot: beyond it, one surprising row would get a huge working target
 EVENNESS = 15.0  # the precision of the members' weights about equal ones, for when rows are few
+TRUST = 1.0  # in a few draws, such as stretches of time, beside the weights expected before them
 LEAST_WEIGHT = 0.03  # a member with less is not worth its solve or its time to predict
 
 # ---- Uncertainty

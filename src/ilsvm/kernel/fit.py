@@ -76,25 +76,25 @@ def fit(data: Observations, likelihood: Likelihood, settings: Settings) -> Fitte
         useful = {one.solver for one, share in zip(members, pilot.shares, strict=True) if share}
         members += [Member(trainer, stage, solver, second, shaped) for solver in sorted(useful)]
     blender = Blender(data, likelihood, second)
-    blends = [blender(trainer.split, members)]
+    for_rows = blender(trainer.split, members)
 
     # 6. Weigh the members again for each other kind of new row.
     settings.progress("validating")
+    others = []
     if groups is not None:
         extra = _between_groups(trainer, schedule, start, first, groups)
         split = by_groups(data, rows, groups, settings.seed)
-        blends.append(blender.grouped(split, members + extra, blends[0]))
+        others.append(blender.after(for_rows, split, members + extra))
     if tasks := tasks_of(data, rows, groups):
-        split = by_groups(data, rows, tasks, settings.seed)
-        blends.append(blender.grouped(split, members, blends[0]))
+        others.append(blender.after(for_rows, by_groups(data, rows, tasks, settings.seed), members))
     if later := by_time(data, rows, inputs):
-        blends.append(blender.later(later, members, blends[0]))
+        others.append(blender.after(for_rows, later, members))
 
     # 7. A row that resembles several splits goes to the one with the largest errors.
-    cautious_first = sorted(blends[1:], key=blender.error, reverse=True)
+    cautious_first = sorted(others, key=blender.error, reverse=True)
     model = Model(
         inputs=inputs,
-        ensemble=blends[0].ensemble(),
+        ensemble=for_rows.ensemble(),
         routes=tuple(Route(b.split.name, b.split.gate, b.ensemble()) for b in cautious_first),
         prior=shaped[0].prior,
         problem=trainer.problem(second),
@@ -104,7 +104,8 @@ def fit(data: Observations, likelihood: Likelihood, settings: Settings) -> Fitte
         counted=data.counted,
         groups=hidden_groups(data, rows),
     )
-    return Fitted(model, second, members, {b.split.name: b for b in blends}, trainer.history)
+    blends = {blend.split.name: blend for blend in [for_rows, *others]}
+    return Fitted(model, second, members, blends, trainer.history)
 
 
 def _pilot_members(

@@ -6,6 +6,7 @@ Every member gives `held_out(split)`, its means for the observations that a spli
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,8 +27,20 @@ from .validation.split import Split
 
 Solution = LocalExperts | InducingPoints
 
-# Past the last training time: whether the warps go on, and whether the linear term does.
-EXTRAPOLATIONS = {"hold": (0.0, 0.0), "trend": (0.0, 1.0), "fade": (1.0, 1.0)}
+
+class Extrapolation(NamedTuple):
+    """What the time does past the last training row."""
+
+    warps: float  # 1 if they go on, so that the latest rows fade from view
+    line: float  # 1 if the linear term goes on
+    share: float  # of the weight, before any is tested
+
+
+EXTRAPOLATIONS = (
+    Extrapolation(warps=0, line=0, share=0.2),  # the latest level holds
+    Extrapolation(warps=0, line=1, share=0.3),  # the trend goes on from it
+    Extrapolation(warps=1, line=1, share=0.5),  # the level returns to the trend
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +140,7 @@ class Extrapolated:
 
     member: Member
     gate: Later
-    kind: str
+    kind: Extrapolation
 
     @property
     def working(self) -> WorkingResponse:
@@ -146,7 +159,7 @@ class Extrapolated:
     def _past(self, solution: Solution, end: Later) -> Solution:
         segments = solution.prior.segments.copy()
         segments[end.number] = end.knot
-        extrapolation = (end.number, *EXTRAPOLATIONS[self.kind])
+        extrapolation = (end.number, self.kind.warps, self.kind.line)
         return solution.with_prior(
             replace(solution.prior, segments=segments, extrapolation=extrapolation)
         )

@@ -30,12 +30,11 @@ def stack(
     weights: Array,
     variance_power: float,
     floor: Array,
-    expected: Array | None = None,
 ) -> Stack:
     """Non-negative least squares of Y on `means`, which is members × rows × outputs.
 
-    A ridge draws the members' weights towards the `expected` ones, which are equal by default. With
-    a `variance_power` the means are positive, and rows are reweighed until the fit minimises that
+    A ridge draws the members' weights towards equal ones. With a `variance_power` the
+    means are positive, and rows are reweighed until the fit minimises that
     family's deviance.
     """
     count, centre = len(means), moments(Y, weights)[0]
@@ -48,8 +47,8 @@ def stack(
     terms = np.concatenate(
         [gains[:, None] * means - origin, np.broadcast_to(centre - origin, (1, *Y.shape))]
     )
-    prior = np.r_[np.full(count, 1 / count) if expected is None else expected, 0.0]
-    found, kept = prior, np.ones(count + 1, dtype=bool)
+    even = np.r_[np.full(count, 1 / count), 0.0]
+    found, kept = even, np.ones(count + 1, dtype=bool)
     for _ in range(3):
         blend = origin + np.tensordot(found, terms, 1)
         root = _row_scales(Y, blend, weights, variance_power, floor)
@@ -58,13 +57,34 @@ def stack(
         ridge = defaults.EVENNESS + 1e-12 * gram.trace()
         factor = np.linalg.cholesky((gram + ridge * np.eye(count + 1))[np.ix_(kept, kept)])
         found = np.zeros(count + 1)
-        found[kept] = nnls(factor.T, np.linalg.solve(factor, (pull + ridge * prior)[kept]))[0]
+        found[kept] = nnls(factor.T, np.linalg.solve(factor, (pull + ridge * even)[kept]))[0]
         kept[:count] = found[:count] >= defaults.LEAST_WEIGHT * found[:count].sum()
     if not found[:count].any():  # leaving a row out moves its score away from it, which misleads
-        found[:count] = 1e-3 * prior[:count]
+        found[:count] = 1e-3 * even[:count]
     return Stack(
         found[:count, None] * gains, origin * (1 - found.sum()) + found[-1] * centre, floor
     )
+
+
+def reweigh(
+    means: Array, Y: Array, weights: Array, variance_power: float, known: Stack, expected: Array
+) -> Stack:
+    """Move the members' shares from the `expected` ones, and keep the `known` stack's total and base.
+
+    This suits a few draws, such as the future: they must not set a level or a scale. The shares w
+    add up to 1, and minimise  TRUST · (error of w) / (error of the best member) + ‖w − expected‖².
+    """
+    total, count = known.weights.sum(axis=0), len(means)
+    alone = known.base + total * np.maximum(means, known.floor)
+    root = _row_scales(Y, np.tensordot(expected, alone, 1), weights, variance_power, known.floor)
+    errors = ((alone - Y) * root).reshape(count, -1)
+    gram = errors @ errors.T
+    gram *= defaults.TRUST / (gram.diagonal().min() + 1e-6 * gram.trace() + 1e-300)
+    heavy = 1e3 * (1 + gram.max())  # the penalty on (Σ w − 1)²
+    factor = np.linalg.cholesky(gram + np.eye(count) + heavy)
+    found = nnls(factor.T, np.linalg.solve(factor, expected + heavy))[0]
+    found *= found >= defaults.LEAST_WEIGHT * found.max()
+    return known._replace(weights=np.outer(found / found.sum(), total))
 
 
 def _row_scales(
