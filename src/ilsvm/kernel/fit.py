@@ -45,14 +45,14 @@ def fit(data: Observations, likelihood: Likelihood, settings: Settings) -> Fitte
     # 1. Learn which inputs matter, by least squares: first all alike, and then as Z selects them.
     settings.progress("selecting")
     first = likelihood.first(data.targets)
-    equal = trainer.learn(schedule.equal, first, [start])
-    selected = trainer.learn(schedule.selected, first, trainer.for_each_fold(equal))
+    equal, selected = _select(trainer, schedule, start, first)
 
-    # 2. Under that prior, see if the rows come in groups. If so, later folds keep each one whole.
+    # 2. Under that prior, see if the rows come in groups. If many do, and the user named none,
+    #    learn again on folds that keep each group whole.
     groups = groups_of(data, rows, inputs, selected[0].prior, first.Y, settings.seed)
-    if groups is not None:
+    if groups and groups.are_clumps and are_many(data, groups.codes):
         trainer = replace(trainer, split=by_rows(data, rows, groups.codes, settings.seed))
-        selected = trainer.for_each_fold(selected)
+        equal, selected = _select(trainer, schedule, start, first)
 
     # 3. Predict held-out rows roughly. From this pilot the likelihood finds better working
     #    targets: a transform for quantities, or a Newton step for two classes and counts.
@@ -108,6 +108,14 @@ def fit(data: Observations, likelihood: Likelihood, settings: Settings) -> Fitte
     return Fitted(model, second, members, blends, trainer.history)
 
 
+def _select(
+    trainer: Trainer, schedule: Schedule, start: Parameters, working: WorkingResponse
+) -> tuple[list[Parameters], list[Parameters]]:
+    """The stage "equal" has a few parameters, so one prior serves all folds."""
+    equal = trainer.learn(schedule.equal, working, [start])
+    return equal, trainer.learn(schedule.selected, working, equal * len(trainer.split.folds))
+
+
 def _pilot_members(
     trainer: Trainer,
     working: WorkingResponse,
@@ -143,8 +151,7 @@ def _between_groups(
     is_first = np.zeros(len(data.row), dtype=bool)
     is_first[np.unique(groups.codes, return_index=True)[1]] = True
     one_each = replace(working, weights=working.weights * (is_first / data.records)[:, None])
-    equal = trainer.learn(schedule.equal, one_each, [start], repeats=False)
-    priors = trainer.learn(schedule.selected, one_each, trainer.for_each_fold(equal), repeats=False)
+    priors = _select(replace(trainer, repeats=False, history=[]), schedule, start, one_each)[1]
     # In the solve, a group's records share the weight of one.
     sizes = np.bincount(groups.codes, data.records)[groups.codes]
     shared = replace(working, weights=working.weights / sizes[:, None])

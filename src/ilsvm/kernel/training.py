@@ -40,6 +40,7 @@ class Trainer:
     rows: PriorRows
     split: Split  # each fold's prior is learned from its training rows alone
     settings: Settings
+    repeats: bool = True  # the scatter among the records of a row tells of the noise
     history: list[float] = field(default_factory=list)  # of the first fold's objective
 
     @property
@@ -53,19 +54,14 @@ class Trainer:
         stage: Callable[[Optimiser, Parameters], Parameters],
         working: WorkingResponse,
         starts: list[Parameters],
-        *,
-        repeats: bool = True,
     ) -> list[Parameters]:
-        """One prior from each start, for the first so many folds.
-
-        With `repeats`, the scatter among the records of a row tells of the noise.
-        """
+        """One prior from each start, for the first so many folds."""
         settings = self.settings
         units = np.zeros(len(self.rows), int)
         units[self.data.row] = self.split.units
 
         def learn(number: int, map_: Map) -> Parameters:
-            objective = self._objective(working, self.split.folds[number], repeats)
+            objective = self._objective(working, self.split.folds[number])
             training = np.flatnonzero(objective.problem.weights.any(axis=1))
             optimiser = Optimiser(
                 objective,
@@ -82,9 +78,6 @@ class Trainer:
 
         return self.over(learn, range(len(starts)))
 
-    def for_each_fold(self, priors: list[Parameters]) -> list[Parameters]:
-        return [priors[number % len(priors)] for number in range(len(self.split.folds))]
-
     def problem(self, working: WorkingResponse, fold: Fold | None = None) -> Regression:
         """On all rows, or on a fold's training rows."""
         return Regression(self.rows, *self.data.merged(working.Y, _visible(working, fold)))
@@ -95,14 +88,14 @@ class Trainer:
             return [work(jobs[0], self.settings.map_)]
         return list(self.settings.map_(lambda job: work(job, map), jobs))
 
-    def _objective(self, working: WorkingResponse, fold: Fold, repeats: bool) -> Objective:
+    def _objective(self, working: WorkingResponse, fold: Fold) -> Objective:
         data, weights, loss = self.data, _visible(working, fold), working.loss
         problem = self.problem(working, fold)
         truth, importance = data.merged(loss.Y, loss.weights * (weights > 0))
         scatter = data.total(weights * (working.Y - problem.Y[data.row]) ** 2)
         freedom = np.maximum(data.total(data.records[:, None] * (weights > 0)) - 1, 0)
         by_row = replace(loss, Y=truth, weights=importance)
-        return Objective(problem, by_row, repeats * scatter, repeats * freedom)
+        return Objective(problem, by_row, self.repeats * scatter, self.repeats * freedom)
 
 
 def _visible(working: WorkingResponse, fold: Fold | None) -> Array:

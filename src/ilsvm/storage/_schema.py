@@ -53,7 +53,7 @@ RECORDS = {
     "GateAlways": ("ilsvm.kernel.validation.gates.Always", ""),
     "GateNewLevel": ("ilsvm.kernel.validation.gates.NewLevel", "category"),
     "GateLater": ("ilsvm.kernel.validation.gates.Later", "number knot"),
-    "GateFar": ("ilsvm.kernel.validation.gates.Far", "sketch points distance"),
+    "GateFar": ("ilsvm.kernel.validation.gates.Far", "sketch points distances shares"),
     "KernelSketch": ("ilsvm.kernel.validation.sketch.Sketch", "warps directions levels words"),
     "KernelInputMap": (
         "ilsvm.kernel.prior.inputs.InputMap",

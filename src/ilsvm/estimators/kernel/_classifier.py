@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit, softmax
+from scipy.special import expit, log_expit, log_softmax, logsumexp, softmax
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import f1_score
 from sklearn.utils.validation import check_is_fitted, column_or_1d
@@ -156,8 +157,15 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
         check_is_fitted(self)
         with threads(self.n_jobs) as map_:
             found = self._predict(X, task, map_)
-        served = [(name, shares) for name, shares in found.shares.items() if shares.any()]
-        return np.sum([own[:, None] * self.log_odds_[name](found.means) for name, own in served], 0)
+        served = [name for name, shares in found.shares.items() if shares.any()]
+        odds = np.array([self.log_odds_[name](found.means) for name in served])
+        if len(served) == 1:
+            return odds[0]
+        # A row that may be of either kind gets the mean probability, so doubt is not outvoted.
+        mean = partial(logsumexp, axis=0, b=np.array([found.shares[n] for n in served])[..., None])
+        if self._is_exclusive:
+            return mean(log_softmax(odds, axis=2))
+        return mean(log_expit(odds)) - mean(log_expit(-odds))
 
     @property
     def _family(self) -> str:

@@ -13,7 +13,7 @@ from ilsvm._util.arrays import Array
 from .. import defaults
 
 _SAMPLE, _LARGEST = 500, 64  # the rows that are looked at, and the most rows in a clump
-_LEAST_SHARE = 0.25  # of the rows. Up to a tenth of scattered rows take a long step by chance
+_LEAST_SHARE = 0.2  # of the rows. Up to a tenth of scattered rows take a long step by chance
 _CHANCE = 3.0  # in deviations of a step
 _MOST_ALIKE = 0.7  # squared differences of targets within clumps, over those between neighbours
 
@@ -39,7 +39,7 @@ def find_clumps(points: Array, Y: Array) -> Array | None:
     outsider = neighbours[inside, 2 * ranks[step]]
     if not are_alike(Y[inside], Y[mate], Y[outsider]):
         return None
-    reach = np.median(np.sqrt(ladder[inside, step] * ladder[inside, step + 1]))
+    reach = np.median(ladder[inside, step] * np.exp(steps[inside, step] / 4))  # a little way out
     clumps = _agglomerated(points, float(reach), 4 * int(np.quantile(ranks[step], 0.9)))
     return clumps if clumps.max() >= defaults.MANY_GROUPS // 2 else None
 
@@ -75,11 +75,13 @@ def _root(parent: Array, node: int) -> int:
     return node
 
 
-def distances_between(points: Array, group: Array, asked: Array) -> Array:
-    """From each of the `asked` points to the nearest point of another group."""
+def nearest_distances(points: Array, group: Array, asked: Array) -> tuple[Array, Array]:
+    """From each of the `asked` points to the nearest mate in its group, and to any other point."""
     squares, found = (points**2).sum(axis=1), []
     for some in np.array_split(asked, len(asked) * len(points) // 2**23 + 1):
-        between = squares - 2 * points[some] @ points.T
-        between[group[some, None] == group] = np.inf
-        found.append(between.min(axis=1) + squares[some])
-    return np.sqrt(np.maximum(np.concatenate(found), 0))
+        between = squares - 2 * points[some] @ points.T + squares[some, None]
+        between[np.arange(len(some)), some] = np.inf
+        mates = group[some, None] == group
+        found.append([between.min(axis=1, where=own, initial=np.inf) for own in (mates, ~mates)])
+    to_mate, to_other = np.sqrt(np.maximum(np.concatenate(found, axis=1), 0))
+    return to_mate, to_other

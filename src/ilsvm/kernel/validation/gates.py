@@ -45,15 +45,16 @@ class Later:
 
 @dataclass(frozen=True)
 class Far:
-    """Rows about as far from every training row as a group is from the other groups."""
+    """Rows whose nearest training row is as far as another group would be, and not as a mate."""
 
     sketch: Sketch
     points: Array  # of the training rows
-    distance: float
+    distances: Array  # rising
+    shares: Array  # at those distances
 
     def __call__(self, rows: PriorRows) -> Array:
         nearest = self._index.kneighbors(self.sketch(rows))[0][:, 0]
-        return np.interp(nearest / self.distance, [0.6, 1], [0, 1])
+        return np.interp(nearest, self.distances, self.shares)
 
     @cached_property
     def _index(self) -> NearestNeighbors:

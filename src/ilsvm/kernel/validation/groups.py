@@ -11,7 +11,7 @@ from .. import defaults
 from ..observations import Observations
 from ..prior.covariance import Prior
 from ..prior.inputs import InputMap, PriorRows
-from .clumps import are_alike, distances_between, find_clumps
+from .clumps import are_alike, find_clumps, nearest_distances
 from .gates import Far, Gate, NewLevel
 from .sketch import Sketch
 
@@ -23,6 +23,7 @@ class Groups:
     codes: Array  # of each observation, from 0 up
     gate: Gate  # tells the rows of a new group
     name: str = "groups"  # of their validation
+    are_clumps: bool = False  # they were found, and span rows
 
 
 def tasks_of(data: Observations, rows: PriorRows, groups: Groups | None) -> Groups | None:
@@ -50,13 +51,30 @@ def groups_of(
             return Groups(codes, NewLevel(category))
     elif (clumps := find_clumps(points, data.merged(Y, data.weights)[0])) is not None:
         codes = clumps[data.row]
+        return Groups(codes, _far(data, sketch, points, codes), are_clumps=True)
     elif _repeats_agree(data, points, Y):
         codes = data.row
     else:
         return None
-    apart = distances_between(points[data.row], codes, np.arange(len(codes))[:_SAMPLE])
-    distance = max(np.quantile(apart, 0.1), 1e-4 * np.abs(points).max(), 1e-30)
-    return Groups(codes, Far(sketch, points.astype(np.float32), float(distance)))
+    return Groups(codes, _far(data, sketch, points, codes))
+
+
+def _far(data: Observations, sketch: Sketch, points: Array, codes: Array) -> Far:
+    """The share at a distance d is  O / (O + M),  where O is the chance that another group lies
+    within d of a row, and M the chance that its nearest mate lies beyond d."""
+    asked = np.arange(len(codes))[:_SAMPLE]
+    to_mate, to_other = nearest_distances(points[data.row], codes, asked)
+    to_mate[data.records[asked] >= 2] = 0
+    to_mate = to_mate[np.isfinite(to_mate)] if np.isfinite(to_mate).any() else np.zeros(1)
+    least = max(1e-4 * np.abs(points).max(), 1e-30)  # nearer than this is a matter of rounding
+    levels = np.linspace(0, 1, 11)
+    distances = np.unique(
+        np.maximum(np.r_[0, *(np.quantile(d, levels) for d in (to_mate, to_other))], least)
+    )
+    others = np.mean(np.maximum(to_other, 2 * least) <= distances[:, None], axis=1)
+    mates = np.mean(to_mate >= distances[:, None], axis=1)
+    shares = others / np.maximum(others + mates, 1e-9)
+    return Far(sketch, points.astype(np.float32), distances, shares)
 
 
 def hidden_groups(data: Observations, rows: PriorRows) -> Array | None:

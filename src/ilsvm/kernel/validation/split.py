@@ -55,7 +55,9 @@ class Split:
 
 def by_rows(data: Observations, rows: PriorRows, groups: Array | None, seed: int) -> Split:
     """The folds that the priors learn from. They keep `groups` whole, if those are many."""
-    units = _ranks(groups, seed) if groups is not None and are_many(data, groups) else data.row
+    units = data.row
+    if groups is not None and are_many(data, groups) and not are_same(groups, data.row):
+        units = _ranks(groups, seed)
     return Split("rows", _dealt(data, rows, units, _share(len(rows))), Always(), units, "record")
 
 
