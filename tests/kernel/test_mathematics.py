@@ -276,7 +276,9 @@ def test_a_member_leaves_out_one_record_or_its_whole_row():
     inputs, working = InputMap.fit(data.table), Likelihood().first(data.targets)
     rows = inputs(data.table)
     parameters = Parameters.start(Space.of(inputs, rows, False), [False, True])
-    trainer = Trainer(data, rows, by_rows(data, rows, None, 0), Settings(0, 1.0, 2, True, 100, 10))
+    trainer = Trainer(
+        data, inputs, rows, by_rows(data, rows, None, 0), Settings(0, 1.0, 2, True, 100, 10)
+    )
     found = Member(trainer, "equal", "exact", working, [parameters]).left_out
     records = Regression(rows[data.row], working.Y, working.weights)
     for name, unit in (("record", np.arange(60)), ("row", data.row)):
@@ -284,4 +286,4 @@ def test_a_member_leaves_out_one_record_or_its_whole_row():
             dense_scores(parameters.prior, records, np.flatnonzero(unit != own), rows[[row]], 0)
             for own, row in zip(unit, data.row, strict=True)
         ]
-        assert_allclose(found[name], working.link.mean(np.array(refits), rows.codes), atol=2e-3)
+        assert_allclose(found[name], refits, atol=2e-3)

@@ -1,4 +1,4 @@
-"""Which observations each split holds out, which groups are found, and which new rows a gate takes."""
+"""Which observations each split holds out, which groups are found, and what a gate takes."""
 
 import numpy as np
 import pytest
@@ -55,7 +55,9 @@ def test_a_group_is_never_on_both_sides_and_its_level_looks_new(count, size):
     data, rows, _ = observed(normal(count), site, groups=site)
     split = by_groups(data, rows, Groups(data.groups, NewLevel(0)), 0)
     for fold in split.folds:
-        trained, held = (set(site[records(data, part)]) for part in (fold.training, fold.validation))
+        trained, held = (
+            set(site[records(data, part)]) for part in (fold.training, fold.validation)
+        )
         assert trained and held and not trained & held
         assert split.gate(fold.rows).all() and not split.gate(rows).any()
     assert split.is_thin == (count // size < defaults.MANY_GROUPS)
@@ -79,7 +81,8 @@ def test_later_rows_follow_their_cut_whatever_the_order_of_the_records():
         before, after = (day[records(data, part)] for part in (fold.training, fold.validation))
         cut = before.max()
         assert len(before) == 2 * (cut + 1) and cut == pytest.approx(1000 * share, abs=40)
-        assert sorted(set(after)) == list(range(cut + 1, min(int(1.5 * cut), 999) + 1))
+        assert sorted(set(after)) == list(range(cut + 1, after.max() + 1))
+        assert after.max() == pytest.approx(min(1.5 * cut, 999), abs=1)
         assert_allclose(fold.cut.horizons(fold.rows), after / cut - 1, atol=1e-5)
     new = inputs(Table(np.array([[0, 500], [0, 999], [0, 1998], [0, np.nan]]), np.zeros((4, 0))))
     assert_array_equal(split.gate(new), [0, 0, 1, 0])

@@ -16,7 +16,11 @@ def members(count=400):
     """Two members that each know a part of the target, and one that misleads."""
     rng = np.random.default_rng(0)
     a, b, noise = rng.uniform(-1, 1, (3, count, 1))
-    return 5 + np.array([a, b, -a]), 5 + 0.9 * a + 0.4 * b + noise, rng.uniform(0.5, 1.5, (count, 1))
+    return (
+        5 + np.array([a, b, -a]),
+        5 + 0.9 * a + 0.4 * b + noise,
+        rng.uniform(0.5, 1.5, (count, 1)),
+    )
 
 
 def test_the_stack_is_a_bounded_ridge_regression_towards_equal_weights():
@@ -56,7 +60,10 @@ def test_with_a_variance_power_the_stack_minimises_that_deviance(power):
 
 def test_reweighing_solves_its_stated_problem_and_keeps_the_total_and_the_base():
     means, Y, weights = members()
-    known, expected = Stack(np.array([[0.5], [0.3]]), np.ones(1), NO_FLOOR), np.array([0.2, 0.3, 0.5])
+    known, expected = (
+        Stack(np.array([[0.5], [0.3]]), np.ones(1), NO_FLOOR),
+        np.array([0.2, 0.3, 0.5]),
+    )
     alone = 1 + 0.8 * means
 
     def error(w):

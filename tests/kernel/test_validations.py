@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.special import expit
+from scipy.special import expit, ndtri
 from sklearn.metrics import log_loss, root_mean_squared_error
 
 from ilsvm import KernelILSVMClassifier, KernelILSVMRegressor
@@ -50,7 +50,9 @@ def test_in_time_order_a_passing_pattern_is_not_trusted():
 @pytest.fixture(scope="module")
 def walk():
     rng = np.random.default_rng(1)
-    X = pd.DataFrame({"born": pd.Timestamp("1980") + pd.to_timedelta(rng.integers(9000, size=400), "D")})
+    X = pd.DataFrame(
+        {"born": pd.Timestamp("1980") + pd.to_timedelta(rng.integers(9000, size=400), "D")}
+    )
     X["day"], X["x"] = pd.date_range("2021-01-01", periods=400), rng.normal(size=400)
     y = rng.normal(0, 0.5, 400).cumsum() + 2 * X.x.to_numpy() + rng.normal(size=400)
     return X, y, Regressor().fit(X[:300], y[:300])
@@ -71,7 +73,10 @@ def test_intervals_widen_with_the_distance_into_the_future(walk):
 def test_dates_need_no_order_and_no_option(walk):
     X, y, model = walk
     order = np.random.default_rng(0).permutation(300)
-    for other in (Regressor().fit(X.iloc[order], y[order]), Regressor(time_ordered=True).fit(X[:300], y[:300])):
+    for other in (
+        Regressor().fit(X.iloc[order], y[order]),
+        Regressor(time_ordered=True).fit(X[:300], y[:300]),
+    ):
         assert_array_equal(other.predict_interval(X[290:]), model.predict_interval(X[290:]))
 
 
@@ -128,8 +133,11 @@ def test_a_column_of_labels_is_predicted_as_a_series_is():
 
 def test_group_effects_and_variances_allow_for_the_groups():
     rng, person = np.random.default_rng(0), np.arange(40).repeat(8)
-    X = pd.DataFrame({"arm": np.array(["drug", "placebo"])[person % 2], "visit": np.arange(320) % 8})
-    y = 0.3 * X.visit + (3 * X.arm.eq("drug") + rng.normal(0, 2, 40)[person]) + rng.normal(size=320)
+    X = pd.DataFrame(
+        {"arm": np.array(["drug", "placebo"])[person % 2], "visit": np.arange(320) % 8}
+    )
+    own = 2 * np.repeat(ndtri((np.arange(20) + 0.5) / 20), 2)  # the same people in each arm
+    y = 0.3 * X.visit + 3 * X.arm.eq("drug") + own[person] + rng.normal(size=320)
     model = Regressor().fit(X, y, groups=person)
     low, high = model.group_effects("arm").loc["drug", ["low", "high"]]
     # Half the difference of two means of 20 people, each with a variance of 4 + 1/8.

@@ -14,7 +14,16 @@ from scipy.special import expit, log_softmax, logit, xlogy
 from ilsvm._util.arrays import Array
 
 from . import defaults
-from .transforms import Link, best_power, moments, noise_levels, task_deviations, transformed
+from .transforms import (
+    Link,
+    best_power,
+    by_output,
+    moments,
+    noise_levels,
+    task_deviations,
+    transformed,
+    untransformed,
+)
 
 Deviance = Callable[[Array, Array], tuple[Array, Array]]  # of η and y: its value and slope in η
 
@@ -70,7 +79,7 @@ def gamma(eta: Array, y: Array) -> tuple[Array, Array]:
 
 
 def _working(
-    Y: Array, weights: Array, power: float | None = 1.0, scale: Array | None = None
+    Y: Array, weights: Array, power: Array | float = 1.0, scale: Array | None = None
 ) -> WorkingResponse:
     centre, deviation = moments(Y, weights)
     scale = deviation if scale is None else scale
@@ -85,6 +94,7 @@ class Likelihood:
     """Plain least squares, which the others refine."""
 
     steps = False  # whether `second` needs a pilot for every row, and not for validation rows alone
+    _variance_power = 0.0
 
     def first(self, targets: Targets) -> WorkingResponse:
         return _working(targets.Y, targets.weights)
@@ -92,9 +102,13 @@ class Likelihood:
     def second(self, targets: Targets, pilot: Array) -> WorkingResponse:
         return self.first(targets)
 
-    def variance_power(self, link: Link) -> float:
-        """When members are weighed, the noise is taken to grow as the mean to this power."""
-        return 0.0
+    def variance_power(self, link: Link) -> Array:
+        """When members are weighed, each output's noise grows as its mean to this power."""
+        return np.full(len(link.centre), self._variance_power)
+
+    def exposures(self, targets: Targets) -> Array:
+        """How much of each target an observation saw, if that is not all alike."""
+        return targets.exposure[:, None]
 
 
 class Gaussian(Likelihood):
@@ -103,29 +117,28 @@ class Gaussian(Likelihood):
     def second(self, targets: Targets, pilot: Array) -> WorkingResponse:
         Y, weights = targets.Y, targets.weights
         scored = (weights > 0) & ~np.isnan(pilot)
-        power = 1.0
-        if (Y[weights > 0] > 0).all():
-            power = best_power(Y, pilot, scored)
-            Y = transformed(np.where(weights > 0, Y, 1.0), power)
+        Y, power = np.where(weights > 0, Y, 1.0), np.ones(Y.shape[1])
+        for output in np.flatnonzero((Y > 0).all(axis=0)):
+            own = scored[:, output]
+            power[output] = best_power(Y[own, output], pilot[own, output])
+        Y = by_output(transformed, Y, power)
         if (task := targets.task) is not None:
             if (scales := task_deviations(Y, weights, task)) is not None:
                 return _in_task_units(Y, weights, scales[task], scales, power)
             errors = np.where(scored, targets.Y - pilot, 0)
-            if (
-                power == 1
-                and (noises := task_deviations(errors, weights * scored, task)) is not None
-            ):
+            noises = task_deviations(errors, weights * scored, task)
+            if noises is not None and (power == 1).all():
                 weights = weights / noises[task] ** 2
                 weights *= targets.weights.sum(axis=0) / weights.sum(axis=0)
         levels, shares = noise_levels(targets.Y, targets.weights, pilot, scored)
         return _working(Y, weights / levels, power, moments(Y, weights)[1] * shares)
 
-    def variance_power(self, link: Link) -> float:
-        return 1 - (link.power or 0.0)
+    def variance_power(self, link: Link) -> Array:
+        return 1 - link.powers
 
 
 def _in_task_units(
-    Y: Array, weights: Array, own: Array, scales: Array, power: float
+    Y: Array, weights: Array, own: Array, scales: Array, power: Array
 ) -> WorkingResponse:
     """`own` holds each observation's task's scale."""
     centre = moments(Y, weights / own**2)[0]
@@ -164,7 +177,7 @@ class _Stepped(Likelihood):
     """An exponential family, with the logit or the logarithm of the mean as η."""
 
     steps = True
-    _power: float | None = 0.0
+    _power = 0.0  # of the link
     _deviance: Any
     _longest_step = np.inf
 
@@ -179,7 +192,7 @@ class _Stepped(Likelihood):
         Y, weights = targets.Y, targets.weights * targets.exposure[:, None]
         columns = zip(self._ranked(pilot).T, Y.T, weights.T, strict=True)
         eta = self._bounded(np.column_stack([self._recalibrated(*column) for column in columns]))
-        mean = expit(eta) if self._power is None else np.exp(eta)
+        mean = untransformed(eta, self._power)
         slope, information = self._curvature(targets, mean)
         usual = moments(information, targets.weights)[0]
         z = eta + np.minimum((Y - mean) / slope, self._longest_step)
@@ -203,7 +216,7 @@ class _Stepped(Likelihood):
         ridge, mean = np.r_[1e-6, 0.05, np.ones(len(kinks))], weights @ y / weights.sum()
         coef = np.zeros(len(ridge))
         coef[0] = (
-            logit(np.clip(mean, 1e-6, 1 - 1e-6)) if self._power is None else np.log(mean + 1e-300)
+            logit(np.clip(mean, 1e-6, 1 - 1e-6)) if np.isnan(self._power) else np.log(mean + 1e-300)
         )
         for _ in range(15):
             eta, deviance = F @ coef, self._deviance
@@ -217,7 +230,7 @@ class _Stepped(Likelihood):
 
 
 class Bernoulli(_Stepped):
-    _power, _deviance = None, staticmethod(logistic)
+    _power, _deviance = np.nan, staticmethod(logistic)
 
     def _curvature(self, targets: Targets, mean: Array) -> tuple[Array, Array]:
         return mean * (1 - mean), mean * (1 - mean)
@@ -233,6 +246,7 @@ class Poisson(_Stepped):
     """Y holds rates. Their weights allow for a variance of mean + dispersion · mean²."""
 
     _deviance = staticmethod(poisson)
+    _variance_power = 1.0
 
     def first(self, targets: Targets) -> WorkingResponse:
         exposure = targets.exposure[:, None]
@@ -246,12 +260,10 @@ class Poisson(_Stepped):
         dispersion = excess / (targets.weights * expected**2 / (1 + expected) + 1e-300).sum(axis=0)
         return mean, expected / (1 + np.maximum(dispersion, 0) * expected)
 
-    def variance_power(self, link: Link) -> float:
-        return 1.0
-
 
 class Gamma(_Stepped):
     _deviance = staticmethod(gamma)
+    _variance_power = 2.0
     # Gamma noise rarely asks for more, and one huge amount would lift its neighbours' η by dozens.
     _longest_step = 5.0
 
@@ -264,5 +276,36 @@ class Gamma(_Stepped):
     def _curvature(self, targets: Targets, mean: Array) -> tuple[Array, Array]:
         return mean, np.ones(mean.shape)
 
-    def variance_power(self, link: Link) -> float:
-        return 2.0
+
+class PerTarget(Likelihood):
+    """A likelihood for each output. Together they are learned as weighted least squares."""
+
+    def __init__(self, parts: list[Likelihood]) -> None:
+        self.parts, self.steps = parts, any(part.steps for part in parts)
+
+    def first(self, targets: Targets) -> WorkingResponse:
+        return _joined([part.first(self.column(targets, m)) for m, part in enumerate(self.parts)])
+
+    def second(self, targets: Targets, pilot: Array) -> WorkingResponse:
+        parts = enumerate(self.parts)
+        return _joined([part.second(self.column(targets, m), pilot[:, [m]]) for m, part in parts])
+
+    def variance_power(self, link: Link) -> Array:
+        return np.hstack([part.variance_power(link.column(m)) for m, part in enumerate(self.parts)])
+
+    def exposures(self, targets: Targets) -> Array:
+        are_counts = [isinstance(part, Poisson) for part in self.parts]
+        return np.where(are_counts, targets.exposure[:, None], 1.0)
+
+    def column(self, targets: Targets, output: int) -> Targets:
+        Y, weights = targets.Y[:, [output]], targets.weights[:, [output]]
+        return Targets(Y, weights, self.exposures(targets)[:, output], targets.task)
+
+
+def _joined(parts: list[WorkingResponse]) -> WorkingResponse:
+    Y, weights = (np.hstack(own) for own in zip(*((p.Y, p.weights) for p in parts), strict=True))
+    loss = Loss(squared, Y, weights, np.zeros(len(parts)), np.ones(len(parts)))
+    least_noise = min(part.least_noise for part in parts)
+    return WorkingResponse(
+        Y, weights, Link.joined([part.link for part in parts]), loss, least_noise
+    )

@@ -1,7 +1,7 @@
-"""A member of the ensemble: one stage's priors under one solver.
+"""The members of the ensemble.
 
-Every member gives `held_out(split)`, its means for the observations that a split holds out, and
-`fitted()`, its solutions on all rows.
+Every member has `scores(split)`, for the observations that a split holds out, a `link` from scores
+to means, and `fitted()`, its solutions on all rows.
 """
 
 from dataclasses import dataclass, field, replace
@@ -15,13 +15,13 @@ from ilsvm._util.arrays import Array
 from . import defaults
 from .likelihoods import WorkingResponse
 from .prior.covariance import Prior
-from .prior.inputs import PriorRows
 from .prior.parameters import Parameters
 from .problem import HeldOut, Map, Regression
 from .solvers.experts import LocalExperts, solve_experts
 from .solvers.inducing import InducingPoints, solve_inducing
 from .solvers.svm import solve_svm
 from .training import Trainer
+from .transforms import Link
 from .validation.gates import Later
 from .validation.split import Split
 
@@ -45,6 +45,8 @@ EXTRAPOLATIONS = (
 
 @dataclass(frozen=True, eq=False)
 class Member:
+    """One stage's priors under one solver."""
+
     trainer: Trainer
     stage: str
     solver: str  # "exact", "inducing", "experts" or "svm"
@@ -54,18 +56,17 @@ class Member:
     pilot: bool = False  # every observation is left out in turn, and not only the folds'
     _refits: dict[Split, list[Solution]] = field(default_factory=dict)
 
-    def held_out(self, split: Split) -> Array:
+    @property
+    def link(self) -> Link:
+        return self.working.link
+
+    def scores(self, split: Split) -> Array:
         if split.leaves_out != "fold" and self.solver != "svm":
             return self.left_out[split.leaves_out][split.held_out]
-        pairs = zip(self.refits(split), split.folds, strict=True)
-        return np.concatenate([self.means(solution, fold.rows) for solution, fold in pairs])
+        return _scores(self.refits(split), split, self.trainer.settings.map_)
 
     def fitted(self) -> list[Solution]:
         return [solution for solution, *_ in self._solved]
-
-    def means(self, solution: Solution, rows: PriorRows) -> Array:
-        scores = solution.scores(rows, self.trainer.settings.map_)
-        return self.working.link.mean(scores, rows.codes)
 
     def refits(self, split: Split) -> list[Solution]:
         """A solution on each fold's training rows."""
@@ -81,18 +82,19 @@ class Member:
 
     @cached_property
     def left_out(self) -> dict[str, Array]:
-        """Each observation's mean without its "record", and without its "row". NaN if not asked."""
-        data, rows, working = self.trainer.data, self.trainer.rows, self.working
-        found = {name: np.full(data.Y.shape, np.nan) for name in ("record", "row")}
+        """Each observation's score without its "record" and without its "row", or NaN."""
+        data, working = self.trainer.data, self.working
+        found = {name: np.full(working.Y.shape, np.nan) for name in ("record", "row")}
         for _, asked, held in self._solved:
             row = data.row[asked]
             # One record's share of its row's weight.
             share = working.weights[asked] / np.maximum(data.records[asked, None], 1)
             share /= np.maximum(self._problem.weights[row], 1e-300)
             by_row = HeldOut(held.scores[row], held.slack[row])
-            scores = without_record(working.Y[asked], share, self._problem.Y[row], by_row)
-            found["record"][asked] = working.link.mean(scores, rows.codes[row])
-            found["row"][asked] = working.link.mean(by_row.scores, rows.codes[row])
+            found["record"][asked] = without_record(
+                working.Y[asked], share, self._problem.Y[row], by_row
+            )
+            found["row"][asked] = by_row.scores
         return found
 
     @cached_property
@@ -135,23 +137,52 @@ class Member:
 
 
 @dataclass(frozen=True)
+class Lent:
+    """One target's own member, lent to all targets: each takes its score times a slope."""
+
+    member: Member
+    slopes: Array  # 1 × outputs
+    link: Link
+
+    @classmethod
+    def of(cls, member: Member, output: int, working: WorkingResponse) -> "Lent":
+        """The slopes are those of all the `working` targets on the member's held-out scores."""
+        split = member.trainer.split
+        x, y, weights = (
+            member.scores(split),
+            working.Y[split.held_out],
+            working.weights[split.held_out],
+        )
+        slopes = (weights * x * y).sum(axis=0) / ((weights * x**2).sum(axis=0) + 1)
+        links = [working.link.column(m) for m in range(len(slopes))]
+        slopes[output], links[output] = 1, member.link
+        return cls(member, slopes[None], Link.joined(links))
+
+    def scores(self, split: Split) -> Array:
+        return self.member.scores(split) @ self.slopes
+
+    def refits(self, split: Split) -> list[Solution]:
+        return [replace(one, coef=one.coef @ self.slopes) for one in self.member.refits(split)]
+
+    def fitted(self) -> list[Solution]:
+        return [replace(one, coef=one.coef @ self.slopes) for one in self.member.fitted()]
+
+
+@dataclass(frozen=True)
 class Extrapolated:
     """A member with one of the `EXTRAPOLATIONS`. Only later rows differ, so it needs no solve."""
 
-    member: Member
+    member: Member | Lent
     gate: Later
     kind: Extrapolation
 
     @property
-    def working(self) -> WorkingResponse:
-        return self.member.working
+    def link(self) -> Link:
+        return self.member.link
 
-    def held_out(self, split: Split) -> Array:
+    def scores(self, split: Split) -> Array:
         pairs = zip(self.member.refits(split), split.folds, strict=True)
-        means = (
-            self.member.means(self._past(s, fold.cut or self.gate), fold.rows) for s, fold in pairs
-        )
-        return np.concatenate(list(means))
+        return _scores([self._past(one, fold.cut or self.gate) for one, fold in pairs], split, map)
 
     def fitted(self) -> list[Solution]:
         return [self._past(solution, self.gate) for solution in self.member.fitted()]
@@ -163,6 +194,11 @@ class Extrapolated:
         return solution.with_prior(
             replace(solution.prior, segments=segments, extrapolation=extrapolation)
         )
+
+
+def _scores(solutions: list[Solution], split: Split, map_: Map) -> Array:
+    pairs = zip(solutions, split.folds, strict=True)
+    return np.concatenate([solution.scores(fold.rows, map_) for solution, fold in pairs])
 
 
 def without_record(y: Array, share: Array, mean: Array, row: HeldOut) -> Array:

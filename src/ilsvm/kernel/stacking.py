@@ -18,6 +18,11 @@ class Stack(NamedTuple):
     base: Array
     floor: Array
 
+    @property
+    def shares(self) -> Array:
+        """Of each member."""
+        return self.weights.sum(axis=1) / self.weights.sum()
+
     def __call__(self, means: Array) -> Array:
         """From members × rows × outputs."""
         terms = self.weights[:, None] * np.maximum(means, self.floor)
@@ -28,21 +33,19 @@ def stack(
     means: Array,
     Y: Array,
     weights: Array,
-    variance_power: float,
+    variance_power: Array,
     floor: Array,
 ) -> Stack:
     """Non-negative least squares of Y on `means`, which is members × rows × outputs.
 
-    A ridge draws the members' weights towards equal ones. With a `variance_power` the
-    means are positive, and rows are reweighed until the fit minimises that
-    family's deviance.
+    A ridge draws the members' weights towards equal ones. Where an output has a `variance_power`,
+    its means are positive, and rows are reweighed until the fit minimises that family's deviance.
     """
     count, centre = len(means), moments(Y, weights)[0]
-    gains, origin = np.ones((count, Y.shape[1])), centre
-    if variance_power:
-        means, origin = np.maximum(means, floor), 0 * centre
-        # The mean of a logarithm falls short of the logarithm of the mean.
-        relative = weights * means.mean(axis=0) ** (1 - variance_power)
+    means, positive = np.maximum(means, floor), variance_power > 0
+    gains, origin = np.ones((count, Y.shape[1])), centre * ~positive
+    if positive.any():  # the mean of a logarithm falls short of the logarithm of the mean
+        relative = positive * weights * means.mean(axis=0) ** (positive * (1 - variance_power))
         gains = ((relative * Y).sum(axis=0) + 1e-300) / ((relative * means).sum(axis=1) + 1e-300)
     terms = np.concatenate(
         [gains[:, None] * means - origin, np.broadcast_to(centre - origin, (1, *Y.shape))]
@@ -67,9 +70,9 @@ def stack(
 
 
 def reweigh(
-    means: Array, Y: Array, weights: Array, variance_power: float, known: Stack, expected: Array
+    means: Array, Y: Array, weights: Array, variance_power: Array, known: Stack, expected: Array
 ) -> Stack:
-    """Move the members' shares from the `expected` ones, and keep the `known` stack's total and base.
+    """Move the members' shares from the `expected` ones. The `known` total and base stay.
 
     This suits a few draws, such as the future: they must not set a level or a scale. The shares w
     add up to 1, and minimise  TRUST · (error of w) / (error of the best member) + ‖w − expected‖².
@@ -88,16 +91,16 @@ def reweigh(
 
 
 def _row_scales(
-    Y: Array, blend: Array, weights: Array, variance_power: float, floor: Array
+    Y: Array, blend: Array, weights: Array, variance_power: Array, floor: Array
 ) -> Array:
     """What turns each error into one of variance about 1. Several outputs count for less each."""
-    scales, are_indicators = np.ones(Y.shape), np.isin(Y, (0, 1)).all()
-    if variance_power:
-        scales = np.maximum(blend, floor) ** (-variance_power / 2)
-    elif not are_indicators:  # one huge row must not set the weights
+    scales = np.maximum(blend, floor) ** (-variance_power / 2)
+    if not (are_indicators := np.isin(Y, (0, 1)).all()):  # one huge row must not set the weights
         sizes = np.abs(Y - np.median(Y, axis=0)) + np.abs(blend - np.median(blend, axis=0))
         most = 3 * np.quantile(sizes, 0.98, axis=0, method="lower")
-        scales = np.divide(most, sizes, out=scales, where=(sizes > most) & (most > 0))
+        scales = np.divide(
+            most, sizes, out=scales, where=(sizes > most) & (most > 0) & (variance_power == 0)
+        )
     errors = moments(scales * (Y - blend), weights)[1]
     errors = np.sqrt(np.mean(errors**2)) if are_indicators else errors  # labels share a unit
     return scales * np.sqrt(weights / np.sqrt(Y.shape[1])) / np.where(errors > 0, errors, np.inf)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,10 @@ from ilsvm._util.arrays import Array
 from . import defaults
 from .learning.descent import Optimiser
 from .learning.objective import Objective
+from .learning.schedule import Schedule
 from .likelihoods import WorkingResponse
 from .observations import Observations
-from .prior.inputs import PriorRows
+from .prior.inputs import InputMap, PriorRows
 from .prior.parameters import Parameters
 from .problem import Map, Regression
 from .solvers.svm import Margin
@@ -37,11 +39,21 @@ class Settings:
 @dataclass(frozen=True)
 class Trainer:
     data: Observations
+    inputs: InputMap
     rows: PriorRows
     split: Split  # each fold's prior is learned from its training rows alone
     settings: Settings
     repeats: bool = True  # the scatter among the records of a row tells of the noise
     history: list[float] = field(default_factory=list)  # of the first fold's objective
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        settings = self.settings
+        return Schedule(len(self.rows), settings.joint, settings.truncation, settings.without)
+
+    @cached_property
+    def start(self) -> Parameters:
+        return self.schedule.start(self.inputs, self.rows, self.data.has_task)
 
     @property
     def solvers(self) -> list[str]:

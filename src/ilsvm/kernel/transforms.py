@@ -1,5 +1,6 @@
 """The scales on which targets are fitted: powers, and units for each task and output."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,9 +15,28 @@ class Link:
 
     centre: Array
     scale: Array
-    power: float | None = 1.0
+    power: Array | float | None = 1.0  # for each output or for all; NaN or None for the logit
     # Tasks × outputs, and last a new task's, where tasks differ widely in their units.
     task_scales: Array | None = None
+
+    @classmethod
+    def joined(cls, links: list["Link"]) -> "Link":
+        """Of links that have one output each."""
+        parts = zip(*((link.centre, link.scale, link.powers) for link in links), strict=True)
+        centre, scale, powers = map(np.concatenate, parts)
+        units = [
+            np.ones((1, 1)) if link.task_scales is None else link.task_scales for link in links
+        ]
+        scales = np.hstack(np.broadcast_arrays(*units))
+        return cls(centre, scale, powers, scales if len(scales) > 1 else None)
+
+    def column(self, output: int) -> "Link":
+        units = None if self.task_scales is None else self.task_scales[:, [output]]
+        return Link(self.centre[[output]], self.scale[[output]], self.powers[[output]], units)
+
+    @property
+    def powers(self) -> Array:
+        return np.zeros(len(self.centre)) + (np.nan if self.power is None else self.power)
 
     def scales(self, codes: Array) -> Array:
         """For rows with these categories, of which the task is the last."""
@@ -25,17 +45,29 @@ class Link:
         return self.scale * self.task_scales[np.minimum(codes[:, -1], len(self.task_scales) - 1)]
 
     def mean(self, scores: Array, codes: Array) -> Array:
-        eta = self.centre + self.scales(codes) * scores
-        return expit(eta) if self.power is None else untransformed(eta, self.power)
+        return by_output(untransformed, self.centre + self.scales(codes) * scores, self.powers)
+
+
+def by_output(transform: Callable[[Array, float], Array], values: Array, powers: Array) -> Array:
+    """Apply a transform to `values`, whose last axis is the outputs, each with its own power."""
+    found = np.array(values, dtype=float)
+    for power in np.unique(powers[powers != 1]):
+        own = np.isclose(powers, power, equal_nan=True)
+        found[..., own] = transform(found[..., own], power)
+    return found
 
 
 def transformed(values: Array, power: float) -> Array:
+    if np.isnan(power):
+        return logit(np.clip(values, 1e-6, 1 - 1e-6))
     return values if power == 1 else boxcox(values, power)
 
 
 def untransformed(values: Array, power: float) -> Array:
     if power == 1:
         return values
+    if np.isnan(power):
+        return expit(values)
     return inv_boxcox(np.clip(values, -1 / power if power else -300, None if power else 300), power)
 
 
@@ -52,19 +84,21 @@ def moments(Y: Array, weights: Array) -> tuple[Array, Array]:
     )
 
 
-def best_power(Y: Array, pilot: Array, scored: Array) -> float:
-    """Of the Box–Cox transform under which the noise is most even."""
-    return min((1.0, 0.5, 0.0), key=lambda power: _misfit(Y, pilot, scored, power))
+def best_power(y: Array, pilot: Array) -> float:
+    """Of the Box–Cox transform under which the noise of these positive targets is most even.
 
+    This is Box and Cox's criterion, with the noise taken from rows of neighbouring pilots.
+    """
+    if len(y) < 3:
+        return 1.0
+    relative = y[np.argsort(pilot, kind="stable")] / np.exp(np.log(y).mean())
 
-def _misfit(Y: Array, pilot: Array, scored: Array, power: float) -> float:
-    """Box and Cox's criterion, with the noise taken from rows of neighbouring pilots."""
-    total = 0.02 * scored.sum() * (power < 1) + 5 * (power < 1)  # a transform must clearly pay
-    for y, order, known in zip(Y.T, pilot.T, scored.T, strict=True):
-        if len(y := y[known][np.argsort(order[known], kind="stable")]) > 2:
-            steps = np.diff(transformed(y / np.exp(np.log(y).mean()), power))
-            total += len(y) / 2 * np.log(np.mean(steps**2) + 1e-300)
-    return total
+    def misfit(power: float) -> float:
+        steps = np.diff(transformed(relative, power))
+        toll = (0.02 * len(y) + 5) * (power < 1)  # a transform must clearly pay
+        return toll + len(y) / 2 * np.log(np.mean(steps**2) + 1e-300)
+
+    return min((1.0, 0.5, 0.0), key=misfit)
 
 
 def task_deviations(Y: Array, weights: Array, task: Array) -> Array | None:

@@ -43,5 +43,7 @@ def add_validations(estimator: Any) -> None:
     estimator._validation = {}
     if hasattr(estimator, "log_odds_"):
         estimator.log_odds_ = {"rows": estimator.log_odds_}
-    elif hasattr(predictive := estimator.error_quantiles_, "outputs"):
+        return
+    estimator.losses_ = [estimator.loss] * estimator.n_outputs_
+    if hasattr(predictive := estimator.error_quantiles_, "outputs"):
         estimator.error_quantiles_ = replace(predictive, outputs={"rows": predictive.outputs})

@@ -63,9 +63,8 @@ class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
     ) -> dict[str, tuple[Array, dict[str, float]]]:
         """For each validation, the held-out predictions and their scores."""
 
-    @property
     @abstractmethod
-    def _family(self) -> str:
+    def _family(self, output: int) -> str:
         """Of the mixed model."""
 
     def fit(
@@ -150,9 +149,9 @@ class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
         features, names = self._inputs_and_task(X, task, reset=True)
         count, columns = features.shape[0], list(getattr(X, "columns", range(self.n_features_in_)))
         shape, weights = target_array(y, count).shape, check_weights(sample_weight, count)
-        exposure = check_exposure(exposure, count, self.loss)
         self.own_rows_, self.target_matrix_ = names is not None, len(shape) == 2
         self.n_outputs_ = shape[1] if len(shape) == 2 else 1
+        exposure = check_exposure(exposure, count, self._name_losses(y))
         self.tasks_, codes = np.arange(self.n_outputs_), None
         if names is not None:
             self.tasks_, codes = distinct("task", names)
@@ -190,6 +189,9 @@ class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
             time_ordered=self.time_ordered and time is None,
         )
         return records, used
+
+    def _name_losses(self, y: Any) -> list[str]:
+        return [self.loss]
 
     def _time(self, columns: list, kept: Array) -> int | None:
         """The position of `time_column` among the `kept` columns."""

@@ -1,6 +1,6 @@
 """Checks of the kernel estimators' own settings and inputs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -15,6 +15,8 @@ _MOST_NUMBERS = 10**9  # in any one table that a fit must hold
 
 
 def check_kernel_settings(settings: dict[str, Any], losses: tuple[str, ...]) -> None:
+    if "bernoulli" in losses and isinstance(settings["loss"], Mapping | list | tuple):
+        settings = {name: value for name, value in settings.items() if name != "loss"}
     for name, allowed in (
         ("loss", losses),
         ("decision", ("auto", "accuracy", "f1")),
@@ -29,6 +31,24 @@ def check_kernel_settings(settings: dict[str, Any], losses: tuple[str, ...]) -> 
     if not isinstance(ordered := settings.get("time_ordered", False), bool | np.bool_):
         raise ValueError(f"time_ordered must be True or False, got {ordered!r}.")
     check_settings({k: v for k, v in settings.items() if k != "loss"}, "", ())
+
+
+def losses_by_target(loss: Any, names: Sequence, allowed: Sequence[str]) -> list[str]:
+    """From one loss for all, a list by position, or a dict by name or position."""
+    if isinstance(loss, str):
+        return [loss] * len(names)
+    losses = list(loss)
+    if isinstance(loss, Mapping):
+        losses = ["squared"] * len(names)
+        for target, own in loss.items():
+            losses[column_position("loss names a target that", target, names, "y")] = own
+    if len(losses) != len(names):
+        raise ValueError(f"loss has {len(losses)} entries, but y has {len(names)} columns.")
+    for name, own in zip(names, losses, strict=True):
+        if not isinstance(own, str) or own not in allowed:
+            expected = " or ".join(map(repr, allowed))
+            raise ValueError(f"The loss of the target {name!r} must be {expected}, got {own!r}.")
+    return losses
 
 
 def check_size(
@@ -74,12 +94,12 @@ def categorical_mask(features: Any, names: Sequence, width: int) -> Array:
     return mask
 
 
-def column_position(setting: str, column: Any, names: Sequence) -> int:
+def column_position(setting: str, column: Any, names: Sequence, table: str = "X") -> int:
     """From a name or a position."""
     if isinstance(column, Integral) and -len(names) <= int(column) < len(names):
         return int(column) % len(names)
     if not isinstance(column, str) or column not in (names := list(names)):
-        raise ValueError(f"{setting} is {column!r}, but X has no such column.")
+        raise ValueError(f"{setting} is {column!r}, but {table} has no such column.")
     return names.index(column)
 
 
@@ -91,11 +111,11 @@ def check_groups(groups: Any, n_rows: int) -> Array:
     return distinct("groups", values)[1]
 
 
-def check_exposure(exposure: Any, n_rows: int, loss: str) -> Array:
+def check_exposure(exposure: Any, n_rows: int, losses: list[str]) -> Array:
     if exposure is None:
         return np.ones(n_rows)
-    if loss != "poisson":
-        raise ValueError(f'exposure needs loss="poisson", but the loss is {loss!r}.')
+    if "poisson" not in losses:
+        raise ValueError(f'exposure needs loss="poisson", but the loss is {losses[0]!r}.')
     values = np.asarray(exposure, dtype=float)
     values = np.full(n_rows, values) if values.ndim == 0 else values
     check_length("exposure", values, n_rows)

@@ -167,8 +167,7 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
             return mean(log_softmax(odds, axis=2))
         return mean(log_expit(odds)) - mean(log_expit(-odds))
 
-    @property
-    def _family(self) -> str:
+    def _family(self, output: int) -> str:
         return "normal" if len(self.log_odds_["rows"].contrasts) else "binary"
 
     def _encode(self, y: Any, table: Table, weights: Array, exposure: Array) -> Array:

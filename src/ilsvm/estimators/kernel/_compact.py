@@ -122,7 +122,7 @@ def _widened(
     outputs = {name: list(own) for name, own in compact.outputs.items()}
     for exact, rough in pairs:
         ones, name = (
-            np.ones(len(exact.means)),
+            np.ones(exact.means.shape),
             max(rough.shares, key=lambda n: rough.shares[n].sum()),
         )
         draws = full.quantiles(exact, ones, (np.arange(50) + 0.5) / 50, map)

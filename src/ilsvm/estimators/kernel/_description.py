@@ -10,6 +10,7 @@ from scipy.special import ndtri
 from ilsvm.kernel.compact.model import CompactModel
 from ilsvm.kernel.effects import GroupSummary, mixed_model
 from ilsvm.kernel.fit import Fitted
+from ilsvm.kernel.members import Lent
 from ilsvm.kernel.model import Model
 from ilsvm.kernel.summary import input_variances, task_variances, word_shares
 from ilsvm.tabular import Encoder
@@ -20,17 +21,18 @@ from ._checks import check_probabilities
 
 def describe(fitted: Fitted, encoder: Encoder, has_task: bool) -> dict[str, Any]:
     """The fitted attributes."""
-    model, last, width = fitted.model, fitted.members[-1], len(encoder.names)
+    members = [one.member if isinstance(one, Lent) else one for one in fitted.members]
+    model, last, width = fitted.model, members[-1], len(encoder.names)
     inputs, rows, sources = model.inputs, model.problem.rows, encoder.sources
     # The column of X behind each of Z's inputs but the words. The task has a spare one.
     columns = np.r_[
         sources[inputs.numbers], sources[inputs.gappy], encoder.categories, [width] * has_task
     ].astype(int)
     words = sources[inputs.words.columns] if inputs.words else np.zeros(0, int)
-    weights = fitted.blends["rows"].shares
+    weights = fitted.blends["rows"].stack.shares
     variances: Any = sum(
         weight * np.mean([input_variances(own.prior, rows) for own in member.parameters], axis=0)
-        for member, weight in zip(fitted.members, weights + 1e-3, strict=True)
+        for member, weight in zip(members, weights + 1e-3, strict=True)
         if member.stage != "equal" or member is last
     )
     relevance = np.bincount(columns, variances[:-1], width + 1)[:width].astype(float)
@@ -40,7 +42,7 @@ def describe(fitted: Fitted, encoder: Encoder, has_task: bool) -> dict[str, Any]
     components[:, words] = psi[:, -1:]
     components = components[np.argsort(-last.parameters[0].prior.sizes)]
     stages = dict.fromkeys(("equal", "selected", "shaped"), 0.0)
-    for member, weight in zip(fitted.members, weights, strict=True):
+    for member, weight in zip(members, weights, strict=True):
         stages[member.stage] += float(weight)
     no_tasks = dict.fromkeys(("intercepts", "slopes", "curves"), 0.0)
     return {
@@ -129,5 +131,5 @@ def group_summary(estimator: Any, output: int) -> GroupSummary:
     kept = vars(model).setdefault("_mixed", {})
     if output not in kept:
         with one_blas_thread():
-            kept[output] = mixed_model(model, output, estimator._family)
+            kept[output] = mixed_model(model, output, estimator._family(output))
     return kept[output]

@@ -1,5 +1,6 @@
 """Kernel iLSVM for quantities, counts and amounts."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from sklearn.base import RegressorMixin
 
 from ilsvm._util.arrays import Array
 from ilsvm.kernel.fit import Fitted
-from ilsvm.kernel.likelihoods import Gamma, Gaussian, Likelihood, Poisson
+from ilsvm.kernel.likelihoods import Bernoulli, Gamma, Gaussian, Likelihood, PerTarget, Poisson
 from ilsvm.kernel.observations import Observations
 from ilsvm.kernel.problem import Map
 from ilsvm.kernel.solvers.svm import Margin, tube
@@ -20,8 +21,8 @@ from .._docstrings import with_shared_docs
 from .._mt_regressor import _as_numbers, r2_on_known
 from .._outliers import without_codes, without_outliers
 from ._base import KernelLatentSVM
-from ._checks import check_exposure, check_probabilities
-from ._predictive import calibrate
+from ._calibration import calibrate
+from ._checks import check_exposure, check_probabilities, losses_by_target
 from ._threads import threads
 from ._validation import regression_scores
 
@@ -30,6 +31,7 @@ _LIKELIHOODS = {
     "epsilon_insensitive": Likelihood,
     "poisson": Poisson,
     "gamma": Gamma,
+    "bernoulli": Bernoulli,
 }
 
 
@@ -42,8 +44,9 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
 
     Parameters
     ----------
-    loss : {"squared", "poisson", "gamma", "epsilon_insensitive"}, default="squared"
-        "poisson" is for counts, which may be overdispersed, and "gamma" for positive amounts.
+    loss : {"squared", "poisson", "gamma", "bernoulli", "epsilon_insensitive"}, default="squared"
+        "poisson" is for counts, which may be overdispersed, "gamma" for positive amounts, and
+        "bernoulli" for 0 or 1. A list or a dict gives each target its own, by position or name.
         "epsilon_insensitive" ends with a true SVM in the learned kernel, which takes longer.
     drop_outliers : bool or "auto", default="auto"
         "auto" leaves out, with a warning, only far codes for "missing", such as -999. True leaves
@@ -53,6 +56,8 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
     Attributes
     ----------
     {kernel attributes}
+    losses_ : list of str
+        Each target's loss.
     bounds_ : array of shape (2, n_outputs)
         Predictions stay within these: an end of the range at which targets pile up, or infinity.
     units_, error_quantiles_ : object
@@ -73,13 +78,13 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
     True
     """
 
-    _stored = ("units_", "error_quantiles_", "bounds_")
+    _stored = ("units_", "error_quantiles_", "bounds_", "losses_")
     _losses = tuple(_LIKELIHOODS)
 
     def __init__(
         self,
         *,
-        loss: str = "squared",
+        loss: str | Sequence[str] | Mapping[Any, str] = "squared",
         drop_outliers: bool | str = "auto",
         joint: bool = True,
         alpha: float = 1.0,
@@ -140,12 +145,12 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
         """
         with threads(self.n_jobs) as map_:
             found = self._predict(X, task, map_)
-            exposure = check_exposure(exposure, len(found.means), self.loss)
-            means = self._shaped(np.clip(found.means * exposure[:, None], *self.bounds_))
+            exposures = self._exposures(check_exposure(exposure, len(found.means), self.losses_))
+            means = self._shaped(self._means(found.means, found.shares, exposures))
             if not return_std:
                 return means
             return means, self._shaped(
-                self.error_quantiles_.deviations(found, exposure, self.bounds_, map_)
+                self.error_quantiles_.deviations(found, exposures, self.bounds_, map_)
             )
 
     def predict_quantiles(
@@ -160,8 +165,8 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
         probabilities = check_probabilities("quantiles", quantiles)
         with threads(self.n_jobs) as map_:
             found = self._predict(X, task, map_)
-            exposure = check_exposure(exposure, len(found.means), self.loss)
-            values = self.error_quantiles_.quantiles(found, exposure, probabilities, map_)
+            exposures = self._exposures(check_exposure(exposure, len(found.means), self.losses_))
+            values = self.error_quantiles_.quantiles(found, exposures, probabilities, map_)
         return self._shaped(np.clip(values, *self.bounds_[..., None]))
 
     def predict_interval(
@@ -195,24 +200,46 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
         """R² on the known targets: pooled over rows, and averaged over the columns of a matrix."""
         return r2_on_known(y, self.predict(X, task, exposure=exposure), sample_weight)
 
-    @property
-    def _family(self) -> str:
-        return self.loss if self.loss in ("poisson", "gamma") else "normal"
+    def _family(self, output: int) -> str:
+        families = {"poisson": "poisson", "gamma": "gamma", "bernoulli": "binary"}
+        return families.get(self.losses_[output], "normal")
+
+    def _name_losses(self, y: Any) -> list[str]:
+        names = list(getattr(y, "columns", range(self.n_outputs_)))
+        if self.n_outputs_ == 1 and getattr(y, "name", None) is not None:
+            names = [y.name]
+        allowed = [name for name in _LIKELIHOODS if name != "epsilon_insensitive"]
+        self.losses_ = losses_by_target(self.loss, names, allowed)
+        return self.losses_
+
+    def _exposures(self, exposure: Array) -> Array:
+        """Rows × outputs. Only counts grow with it."""
+        return np.where(np.equal(self.losses_, "poisson"), exposure[:, None], 1.0)
+
+    def _means(self, means: Array, shares: dict[str, Array], exposures: Array) -> Array:
+        if "bernoulli" in self.losses_:
+            means = self.error_quantiles_.means(means, shares)
+        return np.clip(means * exposures, *self.bounds_)
 
     def _encode(self, y: Any, table: Table, weights: Array, exposure: Array) -> Array:
         Y = _as_numbers(target_array(y, len(table))).reshape(len(table), -1)
+        exposures, used = self._exposures(exposure), weights[:, None] > 0
         for loss, wrong, needed in (
             ("poisson", Y < 0, "counts of 0 or more"),
-            ("poisson", (Y > 0) & (exposure[:, None] == 0), "an exposure above 0 where y is"),
+            ("poisson", (Y > 0) & (exposures == 0), "an exposure above 0 where y is"),
             ("gamma", Y <= 0, "targets above 0"),
+            ("bernoulli", ~np.isnan(Y) & ~np.isin(Y, (0, 1)), "targets of 0 or 1"),
         ):
-            if self.loss == loss and (wrong := wrong & (weights[:, None] > 0)).any():
+            if (wrong := wrong & used & np.equal(self.losses_, loss)).any():
                 row, output = np.argwhere(wrong)[0]
+                place = f"row {row}" + f" of column {output}" * (Y.shape[1] > 1)
                 raise ValueError(
-                    f'loss="{loss}" needs {needed}, but y is {Y[row, output]:g} in row {row}.'
+                    f'loss="{loss}" needs {needed}, but y is {Y[row, output]:g} in {place}.'
                 )
-        if self.loss == "poisson" and not (Y[weights > 0] > 0).any():
+        if set(self.losses_) == {"poisson"} and not (used & (Y > 0)).any():
             raise ValueError('loss="poisson" needs at least one count above 0.')
+        if self._has_own_losses and (empty := np.flatnonzero(~(used & (Y == Y)).any(axis=0))).size:
+            raise ValueError(f"Column {empty[0]} of y has no known value, so it can have no loss.")
         task = table.codes[:, -1] if self.own_rows_ else None
         if self.drop_outliers == "auto":
             Y = without_codes(Y, weights, task)
@@ -227,27 +254,33 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
                     else np.c_[X, others]
                 )
             Y = without_outliers(X, Y, weights, task)
-        return Y / np.where(exposure > 0, exposure, np.nan)[:, None]
+        return Y / np.where(exposures > 0, exposures, np.nan)
+
+    @property
+    def _has_own_losses(self) -> bool:
+        return self.n_outputs_ > 1 and not isinstance(self.loss, str)
 
     def _likelihood(self, data: Observations) -> tuple[Likelihood, Margin | None]:
-        return _LIKELIHOODS[self.loss](), tube if self.loss == "epsilon_insensitive" else None
+        parts = [_LIKELIHOODS[loss]() for loss in self.losses_]
+        margin = tube if self.loss == "epsilon_insensitive" else None
+        return PerTarget(parts) if self._has_own_losses else parts[0], margin
 
     def _calibrate(
         self, data: Observations, fitted: Fitted, map_: Map
     ) -> dict[str, tuple[Array, dict[str, float]]]:
         self.units_ = fitted.working.link
-        self.error_quantiles_, coverages = calibrate(data, fitted, self.loss == "poisson", map_)
+        self.error_quantiles_, coverages = calibrate(data, fitted, self.losses_, map_)
         self.bounds_ = np.array([[-np.inf], [np.inf]]).repeat(data.Y.shape[1], axis=1)
-        for output, known in enumerate(data.weights.T > 0) if self._family == "normal" else ():
+        for output, known in enumerate(data.weights.T > 0):
             values, counts = np.unique(data.Y[known, output], return_counts=True)
-            for end in (0, -1) if len(values) else ():
+            for end in (0, -1) if len(values) and self._family(output) == "normal" else ():
                 if counts[end] >= max(5, 3 * np.median(counts), 0.01 * counts.sum()):
                     self.bounds_[end, output] = values[end]
         found = {}
         for name, blend in fitted.blends.items():
             own = blend.split.held_out
-            exposure = data.exposure[own, None]
-            means = np.clip(blend.held_out * exposure, *self.bounds_)
-            scores = regression_scores(data.Y[own] * exposure, means, data.weights[own])
+            exposures = self._exposures(data.exposure[own])
+            means = self._means(blend.held_out, {name: np.ones(len(own))}, exposures)
+            scores = regression_scores(data.Y[own] * exposures, means, data.weights[own])
             found[name] = means, scores | {"coverage": coverages[name]}
         return found

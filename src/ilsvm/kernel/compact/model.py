@@ -155,7 +155,7 @@ def _clumps(full: Model) -> list[Array]:
     """For each of the first rows, those that the model takes for its clump, if it knows clumps."""
     for route in full.routes:
         if isinstance(gate := route.gate, Far):
-            index = NearestNeighbors(radius=0.8 * gate.distance).fit(gate.points.astype(float))
+            index = NearestNeighbors(radius=gate.reach).fit(gate.points.astype(float))
             return list(index.radius_neighbors(gate.points[:_TRIAL_ROWS].astype(float))[1])
     return []
 

@@ -56,6 +56,11 @@ class Far:
         nearest = self._index.kneighbors(self.sketch(rows))[0][:, 0]
         return np.interp(nearest, self.distances, self.shares)
 
+    @property
+    def reach(self) -> float:
+        """The distance at which a row is as likely a mate as not."""
+        return float(np.interp(0.5, self.shares, self.distances))
+
     @cached_property
     def _index(self) -> NearestNeighbors:
         return NearestNeighbors(n_neighbors=1).fit(self.points.astype(float))

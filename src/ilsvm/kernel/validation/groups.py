@@ -43,20 +43,24 @@ def groups_of(
 
     `Y` holds the observations' standardised targets.
     """
-    dates = np.isin(inputs.numbers, data.dates)
-    sketch = Sketch.of(prior, rows, dates, data.has_task, np.random.default_rng(seed))
-    points = sketch(rows)
-    if (codes := _given_groups(data)) is not None:
-        if (category := _category(data, rows, codes)) is not None:
-            return Groups(codes, NewLevel(category))
-    elif (clumps := find_clumps(points, data.merged(Y, data.weights)[0])) is not None:
-        codes = clumps[data.row]
-        return Groups(codes, _far(data, sketch, points, codes), are_clumps=True)
-    elif _repeats_agree(data, points, Y):
-        codes = data.row
-    else:
-        return None
-    return Groups(codes, _far(data, sketch, points, codes))
+    # Dates and tasks have validations of their own.
+    ignored = np.r_[np.isin(inputs.numbers, data.dates), np.zeros(rows.codes.shape[1], dtype=bool)]
+    ignored[len(ignored) - data.has_task :] = True
+    codes, clumps = _given_groups(data), None
+    if codes is None:
+        points = Sketch.of_prior(prior, rows, ignored, seed)(rows)
+        if (clumps := find_clumps(points, data.merged(Y, data.weights)[0])) is not None:
+            codes = clumps[data.row]
+        elif _repeats_agree(data, points, Y):
+            codes = data.row
+        else:
+            return None
+    elif (category := _category(data, rows, codes)) is not None:
+        return Groups(codes, NewLevel(category))
+    of_row = np.zeros(len(rows), int)
+    of_row[data.row] = codes
+    sketch = Sketch.of_groups(rows, of_row, ignored, seed)
+    return Groups(codes, _far(data, sketch, sketch(rows), codes), are_clumps=clumps is not None)
 
 
 def _far(data: Observations, sketch: Sketch, points: Array, codes: Array) -> Far:

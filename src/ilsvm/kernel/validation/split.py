@@ -40,6 +40,11 @@ class Split:
         return np.concatenate([fold.validation for fold in self.folds])
 
     @cached_property
+    def codes(self) -> Array:
+        """Their categories, as a model of the training rows would see them."""
+        return np.concatenate([fold.rows.codes for fold in self.folds])
+
+    @cached_property
     def is_thin(self) -> bool:
         """Whether it holds so few independent draws that it may only adjust what "rows" found."""
         few = len(np.unique(self.units[self.held_out])) < defaults.MANY_GROUPS

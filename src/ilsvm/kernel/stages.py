@@ -1,0 +1,101 @@
+"""The stages that learn priors, and the members that they give."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from . import defaults
+from .blend import Blender
+from .likelihoods import Likelihood, PerTarget, WorkingResponse
+from .members import Lent, Member
+from .prior.parameters import Parameters
+from .training import Trainer
+from .validation.groups import Groups
+from .validation.split import are_many
+
+
+class Selection(NamedTuple):
+    working: WorkingResponse
+    equal: list[Parameters]  # it has few parameters, so one prior serves all folds
+    selected: list[Parameters]  # for each fold
+
+
+class Shaping(NamedTuple):
+    working: WorkingResponse
+    priors: list[Parameters]  # for each fold
+    members: list[Member]  # of all stages
+
+
+def select(trainer: Trainer, working: WorkingResponse) -> Selection:
+    """Learn by least squares: first with all inputs alike, and then as Z selects them."""
+    schedule, folds = trainer.schedule, len(trainer.split.folds)
+    equal = trainer.learn(schedule.equal, working, [trainer.start])
+    return Selection(working, equal, trainer.learn(schedule.selected, working, equal * folds))
+
+
+def shape(trainer: Trainer, likelihood: Likelihood, selection: Selection) -> Shaping:
+    data, settings = trainer.data, trainer.settings
+
+    # Predict held-out rows roughly. From this pilot the likelihood finds better working targets:
+    # a transform for quantities, or a Newton step for two classes and counts.
+    members = _pilot_members(trainer, selection, likelihood.steps)
+    blender = Blender(data, likelihood, selection.working)
+    pilot = blender(trainer.split, members)
+    working = likelihood.second(data.targets, blender.pilot(pilot, members))
+
+    starts = [one.with_least_noise(working.least_noise) for one in selection.selected]
+    priors = trainer.learn(trainer.schedule.shaped, working, starts)
+
+    stage = "shaped" if settings.joint else "equal"
+    if settings.margin:
+        members = [Member(trainer, stage, "svm", selection.working, priors)]
+    elif stage not in settings.without:
+        useful = {
+            one.solver for one, share in zip(members, pilot.stack.shares, strict=True) if share
+        }
+        members += [Member(trainer, stage, solver, working, priors) for solver in sorted(useful)]
+    return Shaping(working, priors, members)
+
+
+def own_members(trainer: Trainer, likelihood: PerTarget, shared: WorkingResponse) -> list[Lent]:
+    """Members with priors for one target each, so that unrelated targets do not hold it back."""
+    found = []
+    for output, part in enumerate(likelihood.parts):
+        Y, weights, exposure, _ = targets = likelihood.column(trainer.data.targets, output)
+        data = replace(trainer.data, Y=Y, weights=weights, exposure=exposure)
+        alone = replace(trainer, data=data, history=[])
+        members = shape(alone, part, select(alone, part.first(targets))).members
+        found += [Lent.of(member, output, shared) for member in members]
+    return found
+
+
+def between_groups(trainer: Trainer, working: WorkingResponse, groups: Groups) -> list[Member]:
+    """A member that cannot profit from knowing a group again: its prior sees one record of each."""
+    data = trainer.data
+    if trainer.settings.margin or not are_many(data, groups.codes):
+        return []
+    is_first = np.zeros(len(data.row), dtype=bool)
+    is_first[np.unique(groups.codes, return_index=True)[1]] = True
+    one_each = replace(working, weights=working.weights * (is_first / data.records)[:, None])
+    priors = select(replace(trainer, repeats=False, history=[]), one_each).selected
+    # In the solve, a group's records share the weight of one.
+    sizes = np.bincount(groups.codes, data.records)[groups.codes]
+    shared = replace(working, weights=working.weights / sizes[:, None])
+    return [Member(trainer, "selected", trainer.solvers[0], shared, priors, rough=True)]
+
+
+def _pilot_members(trainer: Trainer, selection: Selection, for_every_row: bool) -> list[Member]:
+    working, equal, selected = selection
+    stage = "selected" if trainer.settings.joint else "equal"
+    priors = [(stage, selected)]
+    if trainer.settings.joint and len(trainer.rows) <= defaults.FEW_ROWS:
+        priors.insert(0, ("equal", equal))  # few rows may mislead the selection
+    if trainer.rows.words is not None:
+        # Among words every row is far from all others, and the evidence takes noise for signal.
+        priors.append((stage, [one.with_least_noise(one.prior.noise + 2) for one in selected]))
+    return [
+        Member(trainer, name, solver, working, own, rough=True, pilot=for_every_row)
+        for name, own in priors
+        for solver in trainer.solvers
+    ]
