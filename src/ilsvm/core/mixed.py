@@ -40,6 +40,7 @@ class Mixed(NamedTuple):
     factors: list[Factor]
     explained: float  # the variance of F b over the rows
     noise: float
+    dispersion: float  # σ²
     fitted: Array  # by row, as are the rest
     residuals: Array  # whose variance is in proportion to 1 / precision
     precision: Array
@@ -68,7 +69,7 @@ def fit_mixed(
         finest = max(codes, key=np.max)
         totals, squares = (np.bincount(finest, w)[finest] for w in (weights, weights**2))
         weights = weights * totals / squares
-    F = _basis(np.empty((len(y), 0)) if covariates is None else covariates)
+    F = basis(np.empty((len(y), 0)) if covariates is None else covariates)
     rows = _Rows(np.asarray(y, dtype=float), list(codes), F, weights, weights * precision)
     logs = np.full(len(codes), -1.0)  # of τ / σ
     if family != "normal":
@@ -87,12 +88,13 @@ def fit_mixed(
     fitted = F @ slopes + sum(f.effect[c] for f, c in zip(factors, codes, strict=True))
     explained = np.average((F @ slopes - np.average(F @ slopes, weights=weights)) ** 2, 0, weights)
     typical = noise * weights.sum() / rows.precision.sum()
-    noise = np.pi**2 / 3 if family == "binary" else typical
+    typical = np.pi**2 / 3 if family == "binary" else typical
     by_row = (fitted, rows.y - fitted, rows.precision / weights, weights)
-    return Mixed(factors, float(explained), noise, *by_row)
+    return Mixed(factors, float(explained), typical, noise, *by_row)
 
 
-def _basis(covariates: Array) -> Array:
+def basis(covariates: Array) -> Array:
+    """An intercept, and orthogonal columns of variance 1 that span the covariates."""
     centred = np.reshape(covariates, (len(covariates), -1)) - np.mean(covariates, axis=0)
     varying = centred[:, np.ptp(centred, axis=0) > 0]
     if varying.size:
@@ -128,7 +130,7 @@ class _Rows(NamedTuple):
         if kept.all():
             return self
         codes = [np.unique(code[kept], return_inverse=True)[1] for code in self.codes]
-        F = _basis(self.F[kept])
+        F = basis(self.F[kept])
         return _Rows(self.y[kept], codes, F, self.repeats[kept], self.precision[kept])
 
 

@@ -1,19 +1,21 @@
-"""Group effects and variance components, from a mixed model with every category as a factor.
+"""Group effects, variance components and contrasts, from a mixed model of all the categories.
 
 The user's groups are one more factor. The numbers enter as fixed effects: linearly, and through
 the kernel model's own curve, which is fitted on other rows and without the categories' part.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ilsvm._util.arrays import Array
+from ilsvm.core.contrast import Contrast, fit_contrast
 from ilsvm.core.mixed import fit_mixed
 
 from . import defaults
 from .model import Model
+from .prior.inputs import PriorRows
 from .solvers.experts import solve_experts
 
 _FOLDS, _ROWS_PER_SLOPE = 4, 20
@@ -38,25 +40,39 @@ class GroupSummary:
     variances: Array  # of each category, of the user's groups if any, of the inputs and the noise
 
 
-def mixed_model(model: Model, output: int, family: Any) -> GroupSummary:
-    Y, weights, exposure, _ = model.targets
-    known, first = np.flatnonzero(weights[:, output]), len(model.inputs.gappy)
-    row, rows = model.row[known], model.problem.rows
-    factors = [np.unique(codes, return_inverse=True) for codes in rows.codes[row, first:].T]
-    if model.groups is not None:
-        factors.append(np.unique(model.groups[known], return_inverse=True))
-    covariates = np.c_[_curve(model, output)]
-    if rows.places.shape[1] * _ROWS_PER_SLOPE <= len(rows):
-        covariates = np.c_[covariates, model.prior.embed(rows).lines]
-    found = fit_mixed(
-        Y[known, output],
-        [codes for _, codes in factors] or [0 * row],  # it needs a factor, if only of one level
-        covariates[row],
-        weights[known, output],
-        family=family,
-        sampling=not model.counted,
-        precision=exposure[known],
+class Compared(NamedTuple):
+    """Two levels of one input, which is a category or a number with two values."""
+
+    is_category: bool
+    position: int  # among the prior's categories or numbers
+    level: int  # a code, or the knot 0 or 1
+    baseline: int
+
+
+def mixed_contrast(model: Model, output: int, family: Any, compared: Compared) -> Contrast:
+    """The two levels differ by a fixed effect, which is not shrunk. Other levels stay random."""
+    rows, (is_category, position, level, baseline) = model.problem.rows, compared
+    codes, places = rows.codes.copy(), rows.places.copy()
+    own = (codes if is_category else places)[:, position]
+    is_level, is_other = own == level, (own != level) & (own != baseline)
+    if not is_category and model.inputs.numbers[position] in model.inputs.gappy:
+        is_other = codes[:, model.inputs.gappy.tolist().index(model.inputs.numbers[position])] > 0
+    own[is_level] = baseline
+    y, factors, covariates, row, settings = _design(
+        model, output, family, replace(rows, codes=codes, places=places)
     )
+    x, codes_of = 1.0 * (is_level & ~is_other)[row], [own for _, own in factors] or [0 * row]
+    if not x.any() or (x + is_other[row]).all():
+        raise ValueError("Both levels need rows with a known target.")
+    return fit_contrast(y, x, codes_of, np.c_[covariates, is_other[row]], **settings)
+
+
+def mixed_model(model: Model, output: int, family: Any) -> GroupSummary:
+    rows, first = model.problem.rows, len(model.inputs.gappy)
+    y, factors, covariates, row, settings = _design(model, output, family, rows)
+    codes_of = [own for _, own in factors] or [0 * row]  # it needs a factor, if only of one level
+    found = fit_mixed(y, codes_of, covariates, **settings)
+    known = model.targets.weights[:, output] > 0
     summaries = [
         Levels(
             levels,
@@ -72,8 +88,27 @@ def mixed_model(model: Model, output: int, family: Any) -> GroupSummary:
     return GroupSummary(summaries, np.array([*variances, found.explained, found.noise]))
 
 
-def _curve(model: Model, output: int) -> Array:
-    rows, first = model.problem.rows, len(model.inputs.gappy)
+def _design(
+    model: Model, output: int, family: Any, rows: PriorRows
+) -> tuple[Array, list[Any], Array, Array, dict[str, Any]]:
+    """The known targets, each factor's levels and codes, the covariates, the rows, and settings."""
+    Y, weights, exposure, _ = model.targets
+    known = np.flatnonzero(weights[:, output])
+    row, first = model.row[known], len(model.inputs.gappy)
+    columns = [*rows.codes[row, first:].T, *([] if model.groups is None else [model.groups[known]])]
+    covariates = np.c_[_curve(model, output, rows)]
+    if rows.places.shape[1] * _ROWS_PER_SLOPE <= len(rows):
+        covariates = np.c_[covariates, model.prior.embed(rows).lines]
+    settings = {"weights": weights[known, output], "family": family, "sampling": not model.counted}
+    if family == "poisson":
+        settings["precision"] = exposure[known]
+    factors = [np.unique(codes, return_inverse=True) for codes in columns]
+    return Y[known, output], factors, covariates[row], row, settings
+
+
+def _curve(model: Model, output: int, rows: PriorRows) -> Array:
+    """At these `rows`, which stand for the training rows."""
+    first = len(model.inputs.gappy)
     Y, weights = model.problem.Y[:, [output]], model.problem.weights[:, [output]]
     gaps, codes, curve = model.prior.gaps.copy(), rows.codes.copy(), np.zeros(len(rows))
     gaps[:, first:-1], codes[:, first:] = 0, -1

@@ -35,6 +35,7 @@ from ._checks import (
     column_position,
 )
 from ._compact import without_rows
+from ._contrast import contrast_series
 from ._description import describe, effects_table, variance_shares
 from ._threads import threads
 from ._validation import by_record, find_time
@@ -256,6 +257,19 @@ class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
         """
         check_is_fitted(self)
         return effects_table(self, column, coverage, output)
+
+    def contrast(
+        self, column: int | str, level: Any, baseline: Any, coverage: float = 0.95, output: int = 0
+    ) -> pd.Series:
+        """The `effect` of `level` less that of `baseline`, with its interval from `low` to `high`.
+
+        `column` is a category of X, "task", or a number with two values. The effect is adjusted for
+        the other inputs and is not shrunk, and its interval allows for the categories and `groups`.
+        It is an association: only a randomised input makes it a cause. Its units are those of
+        `group_effects`.
+        """
+        check_is_fitted(self)
+        return contrast_series(self, column, level, baseline, coverage, output)
 
     def _without_rows(self) -> Self:
         """What `save` writes by default."""

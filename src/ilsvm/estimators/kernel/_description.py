@@ -59,18 +59,8 @@ def describe(fitted: Fitted, encoder: Encoder, has_task: bool) -> dict[str, Any]
 
 
 def effects_table(estimator: Any, column: int | str, coverage: float, output: int) -> pd.DataFrame:
-    (coverage,), (names, levels) = check_probabilities("coverage", coverage), _factors(estimator)
-    name = str(column)
-    if column == estimator.task_column or (
-        column == "task" and estimator.own_rows_ and name not in names
-    ):
-        name = names[-1]
-    elif (
-        isinstance(column, Integral)
-        and name not in names
-        and hasattr(estimator, "feature_names_in_")
-    ):
-        name = str(estimator.feature_names_in_[column])
+    (coverage,), (names, levels) = check_probabilities("coverage", coverage), factors_of(estimator)
+    name = column_name(estimator, column)
     if name not in names:
         raise ValueError(
             f"{column!r} is not a category of this model, whose categories are {names}."
@@ -85,7 +75,7 @@ def effects_table(estimator: Any, column: int | str, coverage: float, output: in
 
 def variance_shares(estimator: Any) -> dict[str, float]:
     """With several outputs, the mean of their shares."""
-    names, model = _factors(estimator)[0], estimator.ensemble_
+    names, model = factors_of(estimator)[0], estimator.ensemble_
     outputs = np.flatnonzero(model.problem.weights.any(axis=0)).tolist()
     parts = np.array(
         [
@@ -99,7 +89,27 @@ def variance_shares(estimator: Any) -> dict[str, float]:
     return dict(zip([*names, "inputs", "noise"], shares.mean(axis=0).tolist(), strict=True))
 
 
-def _factors(estimator: Any) -> tuple[list[str], list[list]]:
+def column_name(estimator: Any, column: int | str) -> str:
+    """From a name, a position, or "task"."""
+    name, names = str(column), factors_of(estimator)[0]
+    is_task = column == "task" and estimator.own_rows_ and name not in names
+    if is_task or column == estimator.task_column:
+        return names[-1]
+    if (
+        isinstance(column, Integral)
+        and name not in names
+        and hasattr(estimator, "feature_names_in_")
+    ):
+        return str(estimator.feature_names_in_[column])
+    return name
+
+
+def check_output(model: Model, output: int) -> None:
+    if output not in range(count := model.problem.Y.shape[1]):
+        raise ValueError(f"output must be from 0 to {count - 1}, got {output!r}.")
+
+
+def factors_of(estimator: Any) -> tuple[list[str], list[list]]:
     if not isinstance(estimator.ensemble_, Model):
         raise _Outdated(
             "This model is from an earlier release, and has no group effects. Fit it again."
@@ -118,9 +128,7 @@ class _Outdated(ValueError, AttributeError):
 
 def group_summary(estimator: Any, output: int) -> GroupSummary:
     """It can take longer than the fit, so it is found when first asked for, and then kept."""
-    model, count = estimator.ensemble_, estimator.ensemble_.problem.Y.shape[1]
-    if output not in range(count):
-        raise ValueError(f"output must be from 0 to {count - 1}, got {output!r}.")
+    check_output(model := estimator.ensemble_, output)
     if isinstance(model, CompactModel):
         if output not in model.summaries:
             raise _Outdated(
