@@ -26,5 +26,9 @@ class ModelPipeline(Pipeline):
     def group_effects(self, *arguments: Any, **keywords: Any) -> Any:
         return self[-1].group_effects(*arguments, **keywords)
 
+    @_last_step_has("contrast")
+    def contrast(self, *arguments: Any, **keywords: Any) -> Any:
+        return self[-1].contrast(*arguments, **keywords)
+
     def _inputs(self, X: Any) -> Any:
         return self[:-1].transform(X) if len(self) > 1 else X

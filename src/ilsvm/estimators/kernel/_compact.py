@@ -2,13 +2,15 @@
 
 import warnings
 from copy import copy
-from dataclasses import replace
+from dataclasses import astuple, replace
 from typing import Any
 
 import numpy as np
 from scipy.special import rel_entr
 
 from ilsvm._util.arrays import Array
+from ilsvm.calibration.drift import Drift
+from ilsvm.calibration.intervals import Dispersion
 from ilsvm.kernel.compact.model import CompactModel, Compactor
 from ilsvm.kernel.effects import GroupSummary
 from ilsvm.kernel.model import Model, Prediction
@@ -17,7 +19,7 @@ from ilsvm.kernel.transforms import moments
 
 from ._description import group_summary
 from ._errors import Errors
-from ._predictive import Predictive
+from ._predictive import Predictive, Spread
 from ._threads import threads
 
 _NOTABLE_COST = 0.02
@@ -43,21 +45,22 @@ def without_rows(estimator: Any) -> Any:
         compactor = Compactor(full, map_)
         shared = compactor.blur.shared[len(full.inputs.gappy) :]
         saved.ensemble_ = replace(compactor.model(), summaries=_summaries(estimator, shared))
-        costs, pairs = {}, []
-        for name, (rows, blurred) in compactor.trials().items():
-            pairs.append((_predicted(full, rows), _predicted(saved.ensemble_, blurred)))
-            costs[name] = _cost(estimator, estimator._validation[name], *pairs[-1])
+        trials = {
+            name: (_predicted(full, rows), _predicted(saved.ensemble_, blurred))
+            for name, (rows, blurred) in compactor.trials().items()
+        }
         if predictive := vars(estimator).get("error_quantiles_"):
             compact = replace(predictive, nearest=compactor.variances(predictive.nearest))
-            saved.error_quantiles_ = _widened(predictive, compact, pairs)
+            for name, pair in trials.items():
+                compact = _matched(predictive, compact, name, *pair)
+            saved.error_quantiles_ = compact
+    costs = {n: _cost(estimator, estimator._validation[n], *pair) for n, pair in trials.items()}
     levels = list(map(_withheld, estimator.encoder_.levels, shared))
     saved.encoder_ = replace(estimator.encoder_, levels=levels)
-    if (
-        estimator.own_rows_
-        and (tasks := _withheld(list(estimator.tasks_.tolist()), shared[-1]))
-        != estimator.tasks_.tolist()
-    ):
-        saved.tasks_ = np.array(tasks, dtype=object)
+    if estimator.own_rows_:
+        tasks = estimator.tasks_.tolist()
+        if (named := _withheld(tasks, shared[-1])) != tasks:
+            saved.tasks_ = np.array(named, dtype=object)
     if costs[worst := max(costs, key=costs.__getitem__)] > _NOTABLE_COST:
         warnings.warn(
             f"Without its training rows, the saved model's {'error' if predictive else 'log loss'} "
@@ -104,7 +107,8 @@ def _cost(
         return float(excess.mean() / (held_out["log_loss"] + 1e-12))
     spread = moments(estimator.ensemble_.targets.Y, estimator.ensemble_.targets.weights)[1]
     gaps = np.clip(full.means, *estimator.bounds_) - np.clip(compact.means, *estimator.bounds_)
-    excess = np.mean((gaps / np.where(spread > 0, spread, np.inf)) ** 2)
+    # One wild answer to an unlikely made-up row must not decide.
+    excess = np.mean(np.minimum((gaps / np.where(spread > 0, spread, np.inf)) ** 2, 1))
     return float(np.sqrt(1 + excess / (1 - held_out["r2"] + 1e-12)) - 1)
 
 
@@ -115,28 +119,38 @@ def _chances(estimator: Any, found: Prediction) -> Array:
     )
 
 
-def _widened(
-    full: Predictive, compact: Predictive, pairs: list[tuple[Prediction, Prediction]]
+def _matched(
+    full: Predictive, compact: Predictive, trial: str, exact: Prediction, rough: Prediction
 ) -> Predictive:
-    """Until its 90% intervals hold 90% of the targets that the full model expects."""
-    outputs = {name: list(own) for name, own in compact.outputs.items()}
-    for exact, rough in pairs:
-        ones, name = (
-            np.ones(exact.means.shape),
-            max(rough.shares, key=lambda n: rough.shares[n].sum()),
-        )
-        draws = full.quantiles(exact, ones, (np.arange(50) + 0.5) / 50, map)
-        ends = replace(compact, outputs=outputs).quantiles(
-            rough, ones, np.array([0.05, 0.5, 0.95]), map
-        )
-        low, middle, high = np.split(ends, 3, axis=2)
-        needed = np.abs(draws - middle) / (
-            np.where(draws > middle, high - middle, middle - low) + 1e-300
-        )
-        for m, errors in enumerate(outputs[name]):
-            if isinstance(errors, Errors):
-                tables = errors.quantiles.tables * np.clip(np.quantile(needed[:, m], 0.9), 1, 10)
-                outputs[name][m] = replace(
-                    errors, quantiles=replace(errors.quantiles, tables=tables)
-                )
-    return replace(compact, outputs=outputs)
+    """Scaled until its 90% intervals hold as many of the full model's draws as that one's do."""
+    ones, name = np.ones(exact.means.shape), max(rough.shares, key=lambda n: rough.shares[n].sum())
+    draws = full.quantiles(exact, ones, (np.arange(40) + 0.5) / 40, map)
+
+    def covered(own: Predictive, found: Prediction) -> Array:
+        ends = own.quantiles(found, ones, np.array([0.05, 0.95]), map)
+        return np.mean((ends[..., :1] <= draws) & (draws <= ends[..., 1:]), axis=(0, 2))
+
+    # Bisection on the logarithm. A route that stands in for another must still cover its own rows.
+    wanted, logs = covered(full, exact), np.zeros(draws.shape[1])
+    for step in 0.7 / 2 ** np.arange(6):
+        lack = wanted - covered(_scaled(compact, name, np.exp(logs)), rough)
+        logs += step * np.sign(lack) * (np.abs(lack) > 0.003)
+    return _scaled(compact, name, np.exp(logs if name == trial else logs.clip(0)))
+
+
+def _scaled(predictive: Predictive, name: str, factors: Array) -> Predictive:
+    outputs = list(map(_scaled_spread, predictive.outputs[name], factors))
+    if name == "later":
+        pairs = zip(predictive.drifts, factors, strict=True)
+        drifts = tuple(Drift(*(s**2 * part for part in astuple(own))) for own, s in pairs)
+        predictive = replace(predictive, drifts=drifts)
+    return replace(predictive, outputs=predictive.outputs | {name: outputs})
+
+
+def _scaled_spread(spread: Spread, factor: float) -> Spread:
+    if isinstance(spread, Dispersion):
+        return Dispersion(spread.a * factor**2, spread.b * factor**2)
+    if isinstance(spread, Errors):
+        tables = factor * spread.quantiles.tables
+        return replace(spread, quantiles=replace(spread.quantiles, tables=tables))
+    return spread

@@ -76,9 +76,11 @@ def mates(cluster: Array, rng: np.random.Generator) -> Array:
     return mate
 
 
-def between(rows: PriorRows, others: PriorRows, rng: np.random.Generator) -> PriorRows:
-    """Each row moved part of the way to another."""
-    share = rng.random((len(rows), 1), np.float32)
+def between(
+    rows: PriorRows, others: PriorRows, rng: np.random.Generator, least: float = 0.0
+) -> PriorRows:
+    """Each row moved part of the way to another. A `least` share below 0 moves some away."""
+    share = rng.uniform(least, 1, (len(rows), 1)).astype(np.float32)
     places = rows.places + share * (others.places - rows.places)
     codes = np.where(rng.random(rows.codes.shape) < 0.3, others.codes, rows.codes)
     return replace(rows, places=places, codes=codes)

@@ -111,7 +111,9 @@ class Compactor:
             if len(others := np.setdiff1d(self.clumps[own[i]], own[i])):
                 mate[i] = self.rng.choice(others)
         first, second = (self.full.problem.rows[chosen] for chosen in (own, mate))
-        rows = between(self.blur.without_rare(first), self.blur.without_rare(second), self.rng)
+        rows = between(
+            self.blur.without_rare(first), self.blur.without_rare(second), self.rng, -0.25
+        )
         # Only the full model knows the levels of one row. By Good and Turing's estimate, as many
         # new rows have those as training rows have the levels of two.
         for codes, known in zip(
