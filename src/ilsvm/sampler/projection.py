@@ -21,7 +21,6 @@ from .losses import Loss, SquaredHinge
 from .normals import draw_scale, draw_variance, normal, parabola
 from .quadratic import Quadratic
 
-_BIRTHS, _PASSES = 60, 8  # in each sweep: proposed births or deaths, and passes over a column
 _FEATURES_PER_INPUT = 12.0
 
 
@@ -101,7 +100,7 @@ class ProjectionChain:
         self._precision = self._grams = np.empty(0)
         # Steps of the weights alone. With the squared hinge they are short but cheap, so they get
         # about the time that Z takes. If Z ignores the targets, they have to catch up with it.
-        affordable = min(10, (width**2 + 10_000) // (self.scores.size + 3000))
+        affordable = min(12, 2 + (width**2 + 10_000) // (self.scores.size + 1000))
         self._steps = max(affordable * isinstance(loss, SquaredHinge), 1 if model.joint else 3) - 1
 
     def warm(self, progress: float) -> None:
@@ -185,9 +184,10 @@ class ProjectionChain:
 
         variance = (model.unit * self.scales["latent"]) ** 2
         state = (moving, np.r_[np.full(count, variance), self.prior], model.weights.sum())
-        newborn = self.buffet.columns(_BIRTHS, self.rng)
+        # K and the columns' sizes move by random walks, which are longer if there are more inputs.
+        newborn = self.buffet.columns(min(20 + width**2 // 200, 400), self.rng)
         self.Z = birth_and_death(Z, newborn, *state, self.buffet.log_growth, self.rng)
-        flip(self.Z, *state, _PASSES, self.rng)
+        flip(self.Z, *state, min(2 + width // 10, 24), self.rng)
 
     def _draw_weights(self, targets: Quadratic) -> None:
         """The shared weights with the tasks' own integrated out, and then those."""
