@@ -10,7 +10,19 @@ for library in ("OMP", "OPENBLAS", "MKL"):
 def main() -> None:
     from ilsvm.datasets import DataError
 
-    from . import answers, duals, fits, graph, kernel, reading, saving, scale, trust, workflow
+    from . import (
+        answers,
+        duals,
+        fits,
+        graph,
+        kernel,
+        reading,
+        sampler,
+        saving,
+        scale,
+        trust,
+        workflow,
+    )
 
     groups = {
         "binary": duals.binary,
@@ -18,6 +30,11 @@ def main() -> None:
         "labels": fits.labels,
         "school": fits.school,
         "classes": fits.classes,
+        "gibbs-speed": sampler.speed,
+        "gibbs-planted": sampler.planted,
+        "gibbs-labels": sampler.labels,
+        "gibbs-school": sampler.school,
+        "gibbs-classes": sampler.classes,
         "growth": scale.growth,
         "flickr": scale.flickr,
         "large": scale.large,

@@ -175,7 +175,13 @@ GIBBS = replace(
     descends=False,
     merge_repeats=False,
     ilsvm=replace(ADAPTIVE.ilsvm, counted_columns=300),
-    multitask=replace(ADAPTIVE.multitask, estimate_variances=True, prior=0.1, joint_examples=1.0),
+    multitask=replace(
+        ADAPTIVE.multitask,
+        estimate_variances=True,
+        prior=0.1,
+        joint_examples=1.0,
+        decoupled_examples=200.0,
+    ),
 )
 
 PRESETS = {"adaptive": ADAPTIVE, "2011": PAPER, "gibbs": GIBBS}

@@ -53,9 +53,9 @@ def birth_and_death(
 def flip(
     Z: Array, forms: Array, variances: Array, examples: float, passes: int, rng: Generator
 ) -> None:
-    """Take out a column, propose to flip each of its entries, and put it back. Half get a turn."""
+    """Take out each column in turn, propose to flip each of its entries, and put it back."""
     n_rows = Z.shape[1]
-    for k in np.argsort(rng.random(len(Z)))[: (len(Z) + 1) // 2]:
+    for k in np.argsort(rng.random(len(Z))):
         z, size = Z[k], Z[k].sum()
         products, squares = _products(forms, z)
         _integrate(forms, products, squares, -variances)

@@ -98,17 +98,18 @@ class ProjectionChain:
         }
         self.scores = model.scores(self.coef)
         self._precision = self._grams = np.empty(0)
-        # Steps of the weights alone. With the squared hinge they are short but cheap, so they get
-        # about the time that Z takes. If Z ignores the targets, they have to catch up with it.
-        affordable = min(12, 2 + (width**2 + 10_000) // (self.scores.size + 1000))
-        self._steps = max(affordable * isinstance(loss, SquaredHinge), 1 if model.joint else 3) - 1
+        # The mean number of steps for the weights alone. With the squared hinge they are short but
+        # cheap, so they get a share of the time. If Z ignores the targets, they must catch up.
+        affordable = min(0.6 * (width**2 + 10_000) / (self.scores.size + 1000), 10)
+        self._steps = max(affordable * isinstance(loss, SquaredHinge), 0 if model.joint else 2)
 
     def warm(self, progress: float) -> None:
         self.sweep()
 
     @property
     def _own(self) -> dict[str, Array]:
-        latent = self.model.unit * np.hstack([self.Z, np.zeros((len(self.Z), 1))])
+        latent = np.zeros((len(self.Z), self.Z.shape[1] + 1))
+        latent[:, :-1] = self.model.unit * self.Z
         return {"latent": latent, **self._fixed}
 
     @property
@@ -117,11 +118,12 @@ class ProjectionChain:
         return self._sum(self._own | self._shared)
 
     def sweep(self) -> None:
-        self._draw_variances()
+        if self.rng.random() < 0.3:  # they mix faster than the rest
+            self._draw_variances()
         targets = self._augment()
         self._move_columns(targets)
         self._draw_weights(targets)
-        self._relax(self._steps)
+        self._relax(int(self._steps + self.rng.random()))
 
     def _relax(self, steps: int) -> None:
         """More draws of the tasks' own weights, each after the loss's own variables."""
@@ -187,7 +189,7 @@ class ProjectionChain:
         # K and the columns' sizes move by random walks, which are longer if there are more inputs.
         newborn = self.buffet.columns(min(20 + width**2 // 200, 400), self.rng)
         self.Z = birth_and_death(Z, newborn, *state, self.buffet.log_growth, self.rng)
-        flip(self.Z, *state, min(2 + width // 10, 24), self.rng)
+        flip(self.Z, *state, min(3 + width // 25, 12), self.rng)
 
     def _draw_weights(self, targets: Quadratic) -> None:
         """The shared weights with the tasks' own integrated out, and then those."""
@@ -265,6 +267,6 @@ def fine_scale(model: ProjectionModel, loss: Loss, rng: Generator) -> float:
     chain, scales = ProjectionChain(replace(model, include_inputs=True), loss, 0, rng), []
     for _ in range(40):
         chain._draw_weights(chain._augment())
-        chain._relax(chain._steps + 1)
+        chain._relax(2 + int(chain._steps))
         scales.append(chain.scales["inputs"])
     return float(np.median(scales[30:])) / _FEATURES_PER_INPUT**0.5
