@@ -7,6 +7,8 @@
 #               highest-scoring of several methods.
 # rule: growth  The same for a sweep's last point minus its first.
 # rule: flat    The mean scores along a sweep span less than `within`.
+#
+# A case is judged only if five runs or more, each with its own seed, stand behind it.
 claims:
   - claim: Learning features and classifier jointly beats learning them apart
     source: Tables 1 to 3
@@ -98,6 +100,16 @@ claims:
       - datasets: [school]
         metrics: [explained_variance]
         method: mt-ilsvm
+        points: [fixed, estimated]
+
+  - claim: Estimating the variances moves iLSVM as little
+    source: Journal, section 5.3
+    rule: flat
+    within: 0.5
+    cases:
+      - datasets: [trecvid2003, flickr, wikipedia]
+        metrics: [accuracy]
+        method: ilsvm
         points: [fixed, estimated]
 
   - claim: More training rows help

@@ -32,22 +32,17 @@ controls:
     {decoupled: mt-ibp-svm, one_sweep: mt-ibp-svm-one-sweep-2011, no_pull: mt-ilsvm-no-pull-2011}
   mt-ilsvm-f: {decoupled: mt-ibp-svm-f, one_sweep: mt-ibp-svm-f-one-sweep-2011}
 
+# The controls have a table of their own, and stand in the paper's only if you name them.
+left_out: [ilsvm-no-pull-2011, ibp-svm-one-sweep-2011, mt-ilsvm-no-pull-2011,
+  mt-ibp-svm-one-sweep-2011, mt-ibp-svm-f-one-sweep-2011, ilsvm-codes, ibp-svm-codes]
+
 # Models whose features see the labels, and their twins whose features do not.
 supervised_pairs: {ilsvm-2011: ilsvm-no-pull-2011, mmh: efh-svm, ilsvm-codes: ibp-svm-codes}
-
-# What sections 5.1 and 5.2 of the journal version say of the number of active features.
-about_active: 50
-active_features:
-  mt-ilsvm: {yeast: under 50, scene: under 50, school: about 50}
-
-# A leaderboard also ranks the `compare_with` method among these alone, so that weak methods
-# cannot flatter it.
-strong_rivals: [rbf-svm, extra-trees, lightgbm, catboost, catboost-default]
 
 # Loss against time gives each method's time as a multiple of this one's.
 yardstick: catboost-default
 
-# `label` heads a column, and `phrase` stands in a sentence. A `minor` metric has a table apart and
+# `label` heads a column, `short` one of the paper's tables, and `phrase` stands in a sentence. A `minor` metric has a table apart and
 # enters no comparison, unless it tunes or ranks. `has_unit` marks one whose size depends on the data.
 metrics:
   accuracy: {label: Accuracy, phrase: accuracy}
@@ -64,9 +59,11 @@ metrics:
   brier: {label: Brier score, minor: true}
   log_loss: {label: Log loss, phrase: log loss, minor: true, has_unit: true}
   explained_variance:
-    {label: "Explained variance, pooled (%)", phrase: pooled explained variance, digits: 1}
+    {label: "Explained variance, pooled (%)", short: Pooled, phrase: pooled explained variance,
+      digits: 1}
   explained_variance_within:
-    {label: "Explained variance, within tasks (%)", phrase: within-task explained variance, digits: 1}
+    {label: "Explained variance, within tasks (%)", short: Within tasks,
+      phrase: within-task explained variance, digits: 1}
   r2: {label: R², minor: true}
   rmse: {label: RMSE, has_unit: true}
   mae: {label: MAE, has_unit: true}
@@ -84,55 +81,80 @@ metrics:
   total_seconds: {label: Total time (s), phrase: total time, digits: 1, minor: true, has_unit: true}
   active_features: {label: Active features, digits: 0}
 
+# A study's `tables` may change the title, methods, datasets and metrics of each.
 tables:
-  1:
-    title: Multi-class classification
+  table1:
+    title: Classification accuracy and F1
     datasets: [trecvid2003, flickr, wikipedia, mfeat, scene15]
     metrics: [accuracy, f1_macro]
-    wide: true
-    notes: []
-  2:
+  table2:
     title: Multi-label classification
     datasets: [yeast, scene]
     metrics: [accuracy, f1_micro, f1_macro]
-    published_note: The paper's F1-Micro and F1-Macro headings are exchanged here, by inference.
+    caution: The published F1 columns are exchanged here, since we infer that they were misprinted.
     notes:
       - >-
-        The published F1 scores are shown with the paper's F1-Micro and F1-Macro headings exchanged.
-        That they were misprinted is an inference: Rai and Daumé 2010 print the same
-        baseline numbers as macro, then micro, and a linear SVM without an intercept gives about the
-        paper's Yeast row in that order.
+        Rai and Daumé 2010 print the same baseline numbers as macro F1, then micro F1. A linear SVM
+        without an intercept gives about the paper's Yeast row in that order too.
       - >-
         The published Yeast accuracies are below that of always answering "no". We infer that those
         models had no intercept, so the 2011 protocol fits none.
-  3:
-    title: Multi-task regression
+  table3:
+    title: Percentage of explained variance
     datasets: [school]
     metrics: [explained_variance, explained_variance_within]
-    published_note: Shown as pooled; by inference, the printed table mixes both definitions.
+    caution: The published numbers stand under "pooled", though we infer that they mix both measures.
     notes:
       - >-
         Explained variance is measured against the variance of all test rows (pooled) or against the
-        variance within each school. The paper's wording is the pooled one, so its numbers stand in
-        that column. Its rivals' numbers are quoted from other papers, and we infer that the printed
-        table mixes the two definitions.
-  4:
-    title: Training size
+        variance within each school. The paper's wording is the pooled one. Its rivals' numbers are
+        quoted from other papers.
+  table4:
+    title: Explained variance and running time by training size
     datasets: [school]
-    metrics: [explained_variance, explained_variance_within, fit_seconds]
-    learning_curve: true
+    metrics: [explained_variance, fit_seconds]
+    sweep: train_fraction
+    caution: The published times come from other hardware.
     notes:
       - >-
         Each column trains on the first part of every school's training rows, with the settings
-        chosen on all of them. The published times come from other hardware.
+        chosen on all of them.
 
-# The panels of the paper's Figure 2. A sweep is found by the setting that it varies.
-figure2:
-  - {dataset: yeast, setting: alpha, metric: accuracy, scale: sqrt}
-  - {dataset: yeast, setting: C, metric: accuracy, scale: sqrt}
-  - {dataset: school, setting: C, metric: explained_variance, scale: linear}
+# The model that Table 4 and these figures vary. A sweep is found by the setting that it varies.
+swept: mt-ilsvm
+figures:
+  figure2:
+    title: Figure 2. Sensitivity of MT-iLSVM to α and C.
+    panels:
+      - {dataset: yeast, setting: alpha, metric: accuracy, scale: sqrt}
+      - {dataset: yeast, setting: C, metric: accuracy, scale: sqrt}
+      - {dataset: school, setting: C, metric: explained_variance, scale: linear}
+  section-4.3:
+    title: "The checks of section 4.3: α, and fixed against estimated variances."
+    panels:
+      - {dataset: school, setting: alpha, metric: explained_variance, scale: sqrt}
+      - {dataset: school, points: [fixed, estimated], metric: explained_variance}
 
-# The two checks that section 4.3 reports without a figure.
-section43:
-  - {dataset: school, setting: alpha, metric: explained_variance, scale: sqrt}
-  - {dataset: school, points: [fixed, estimated], metric: explained_variance}
+# The other tables and figures that draw on sweeps, which are fitted only when needed.
+need_sweeps: [claims, claims-evidence, failures]
+
+# The results pages of the docs, in order. A study's page has what stands open in its report, `also`
+# these and `without` those. The `front` page repeats a few.
+pages:
+  reproduce:
+    front: [published-measured]
+    also: [claims-evidence, "table*-differences", sweep-noise, sweep-features, sweep-hidden-units,
+      sweep-mmh-size, environment]
+  paper:
+    front: [table2]
+    also: [claims-evidence, differences, environment]
+    without: [published-measured, gaps, "table*-published"]
+  tables:
+    front: [loss-time, loss-summary, loss-record]
+    also: [leaderboard-scores, interval-scores, environment]
+  suite:
+    front: [lead-summary, lead-record]
+    also: [leaderboard-jobs, leaderboard-scores, environment]
+  ablation:
+    also: [sweep-budget, environment]
+    without: ["scores-*", differences]

@@ -115,8 +115,8 @@ class Project:
 
     @staticmethod
     def jobs(output):
-        """The jobs in Snakemake's output, by their messages."""
-        return sorted(re.findall(r"^ *Job \d+: (.*)$", output, re.MULTILINE))
+        """The jobs in Snakemake's output, by their messages, but for those that copy a file."""
+        return sorted(re.findall(r"^ *Job \d+: (?!Placing)(.*)$", output, re.MULTILINE))
 
     def fits(self):
         """The calls of `Noisy.fit` since the last look, as (tag, rows, alpha, seed)."""

@@ -267,7 +267,7 @@ methods:
       count: &no-counts {skip: it has no loss for counts}
 
   realmlp:
-    version: 1
+    version: 2
     <<: *on-tables
     label: RealMLP
     requires: [pytabkit]

@@ -7,11 +7,19 @@ studies:
       with the paper's rivals and with controls. Tuning is frugal. Each claim rests on five seeds or
       more. On School each split has a seed of its own: ten for the tables, and five for Figure 2.
     datasets: &datasets [trecvid2003, flickr, wikipedia, mfeat, scene15, yeast, scene, school]
-    methods:
-      [ilsvm-2011, ilsvm-no-pull-2011, ibp-svm-2011, ibp-svm-one-sweep-2011, efh-svm, mmh]
+    # For a dataset that you add. Each method runs where it suits the kind of data.
+    methods: [ilsvm-2011, ibp-svm-2011, efh-svm, mmh, mt-ilsvm-2011, mt-ibp-svm-2011,
+      yaxue-no-intercept, piyushrai-1-no-intercept, piyushrai-2-no-intercept, stl, bmtl, mtgp, mtrl]
     seeds: 5
     pictures: [ilsvm-2011]
     per_dataset:
+      trecvid2003: &printed-classes
+        methods:
+          [ilsvm-2011, ilsvm-no-pull-2011, ibp-svm-2011, ibp-svm-one-sweep-2011, efh-svm, mmh]
+      flickr: *printed-classes
+      wikipedia: *printed-classes
+      mfeat: *printed-classes
+      scene15: *printed-classes
       yeast: &printed-labels
         methods:
           - mt-ilsvm-2011
@@ -126,22 +134,31 @@ studies:
       it. Tuning is frugal: one seed, and settings searched in stages. Table 4 and the sweeps
       reuse each split's chosen settings.
     datasets: *datasets
-    methods:
-      - kernel-ilsvm
-      - ilsvm
-      - ibp-svm
-      - ilsvm-2011
-      - ilsvm-no-pull-2011
-      - ibp-svm-2011
-      - ibp-svm-one-sweep-2011
-      - efh-svm
-      - mmh
-      - constant
-      - linear-svm
-      - rbf-svm
-      - gradient-boosting
+    # For a dataset that you add. Each method runs where it suits the kind of data.
+    methods: [kernel-ilsvm, ilsvm, ibp-svm, ilsvm-2011, ibp-svm-2011, efh-svm, mmh, mt-ilsvm,
+      mt-ibp-svm, mt-ilsvm-2011, mt-ibp-svm-2011, yaxue, piyushrai-1, piyushrai-2, stl, bmtl, mtgp,
+      mtrl, constant, linear-svm, rbf-svm, gradient-boosting]
     seeds: 5
     per_dataset: &per_dataset
+      trecvid2003: &classes
+        methods:
+          - kernel-ilsvm
+          - ilsvm
+          - ibp-svm
+          - ilsvm-2011
+          - ilsvm-no-pull-2011
+          - ibp-svm-2011
+          - ibp-svm-one-sweep-2011
+          - efh-svm
+          - mmh
+          - constant
+          - linear-svm
+          - rbf-svm
+          - gradient-boosting
+      flickr: *classes
+      wikipedia: *classes
+      mfeat: *classes
+      scene15: *classes
       yeast: &labels
         methods:
           - kernel-ilsvm

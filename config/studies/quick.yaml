@@ -3,10 +3,11 @@ studies:
     title: Quick study
     description: >-
       A short tour that needs no download: small grids, three folds and one seed.
-      The study `paper` is the full reproduction.
+      The study `reproduce` runs the paper's experiments.
     datasets: [yeast-river, digits, synthetic-tasks]
     methods: [kernel-ilsvm, mt-ilsvm, mt-ibp-svm, mt-ilsvm-2011, linear-svm, constant]
     folds: 3
+    batch: true
     pictures: [kernel-ilsvm, ilsvm, mt-ilsvm]
     per_dataset:
       digits: {methods: [kernel-ilsvm, ilsvm, ibp-svm, linear-svm, constant]}

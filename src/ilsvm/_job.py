@@ -1,42 +1,49 @@
-"""One job of the workflow: `python -m ilsvm._job STAGE [OUTPUT...] <SPEC`. Only rules call it."""
+"""One job of the workflow. Only its rules call this.
+
+    python -m ilsvm._job STAGE --output FILE... --NAME FILE... <SETTINGS
+
+Each line of the standard input is a JSON object with one of the rule's `params`. The stage gets
+them in one dictionary, with each named list of files.
+"""
 
 import json
 import os
 import sys
+import threading
+import time
 from pkgutil import resolve_name
 
 from ilsvm import study
+from ilsvm._util.files import Json
 
+# Each is imported only when it runs: importing takes longer than many jobs do.
 _STAGES = {
-    "download": "study.jobs._prepare.download",
-    "prepare": "study.jobs._prepare.prepare",
+    "download": "study.jobs._data.download",
+    "read": "study.jobs._data.read",
+    "split": "study.jobs._data.split",
     "tune": "study.jobs._tune.tune",
     "fit": "study.jobs._fit.fit",
     "cube": "study.jobs._cube.make_cube",
     "pictures": "study.jobs._pictures.draw",
     "export": "study.jobs._export.export",
+    "draw": "report._build.draw",
+    "report": "study.jobs._publish.publish",
+    "check": "study.jobs._publish.check",
     "cache": "study.jobs._prune.prune",
-    "report": "report._publish.report",
-    "check": "study._check.check",
     "record": "study._reference.record",
-    "reference": "report._publish.redraw",
+    "pages": "report._pages.write_pages",
 }
 
 
-def _set_up_libraries() -> None:
+def main(stage: str, spec: Json, *outputs: str) -> None:
     # Threaded BLAS sums in another order, which would tie results to the core count.
     for library in ("OMP", "OPENBLAS", "MKL"):
         os.environ[f"{library}_NUM_THREADS"] = "1"
     os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
     os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")
     os.environ["MPLBACKEND"] = "agg"
-
-
-def main(stage: str, argument: str, *outputs: str) -> None:
-    _set_up_libraries()
     from ilsvm.datasets import DataError
 
-    spec = json.loads(argument)
     if "code" in spec and not study.is_current(spec["code"]):
         sys.exit("The code of this job changed after the run was planned. Run again.")
     try:
@@ -45,13 +52,33 @@ def main(stage: str, argument: str, *outputs: str) -> None:
     except (DataError, study.StudyError) as error:
         sys.exit(str(error))
     if outputs and stage not in ("report", "check"):
-        study.write_receipt(outputs[0], [*outputs, *(files or [])])
+        study.write_receipt(outputs[0], [*filter(os.path.isfile, outputs), *(files or [])])
+
+
+def _named_files(arguments: list[str]) -> dict[str, list[str]]:
+    files: dict[str, list[str]] = {}
+    for argument in arguments:
+        if argument.startswith("--"):
+            files[argument[2:]] = current = []
+        else:
+            current.append(argument)
+    return files
+
+
+def _end_with(parent: int) -> None:
+    """Snakemake cannot stop its jobs when it is killed outright."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
 
 
 if __name__ == "__main__":
-    if sys.argv[1] == "launcher":
-        _set_up_libraries()
-        study.serve(int(sys.argv[2]), main)
-    else:
-        run = study.launch if study.LAUNCHER in os.environ else main
-        sys.exit(run(sys.argv[1], sys.stdin.read(), *sys.argv[2:]))
+    threading.Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
+    files = _named_files(sys.argv[2:])
+    outputs = files.pop("output", [])
+    lines = filter(str.strip, sys.stdin)
+    settings = {key: value for line in lines for key, value in json.loads(line).items()}
+    main(sys.argv[1], settings | files, *outputs)
+    # Unloading the libraries would take a tenth of a small job's time.
+    sys.stdout.flush()
+    os._exit(0)

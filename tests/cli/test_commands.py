@@ -169,7 +169,7 @@ def test_init_keeps_edits_and_its_commented_example_is_valid(run, tmp_path):
     config.write_text(edited)
     assert "Kept your config.yaml" in run("init .").err
     assert config.read_text() == edited
-    assert Plan(yaml.safe_load(edited)).studies["mine"].targets()
+    assert Plan(yaml.safe_load(edited)).study("mine").targets()
     assert (tmp_path / "profiles/slurm/config.yaml").is_file()
 
 

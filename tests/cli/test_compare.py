@@ -42,7 +42,7 @@ def test_the_study_reads_the_file_as_the_command_did(study, monkeypatch):
         "--weight 1e3 --weight-type sampling --missing -9 --folds 3"
     )
     monkeypatch.chdir("out")
-    assert Plan(config).studies["comparison"].targets()
+    assert Plan(config).study("comparison").targets()
     assert list(config["datasets"]) == ["my-digits", "my-digits-later"]
     entry = config["datasets"]["my-digits-later"]
     dataset = prepare_dataset(entry)

@@ -63,7 +63,7 @@ def _sweep(name, spec, splits, kind, coords):
     for method, curve in spec["methods"].items():
         curve = curve if isinstance(curve, dict) else {"score": curve}
         methods[method] = curve | {"score": np.reshape(curve["score"], (-1, 1, 1))}
-    score, status, message = _stack(methods, (len(points), splits, 1), kind)
+    score, status, message = _stack(methods, (len(points), splits, spec.get("seeds", 1)), kind)
     dims = ("method", "point", "split", "seed")
     values = [np.nan if isinstance(point, str) else point for point in spec["points"]]
     info = {
@@ -152,7 +152,9 @@ def _write(
     }
     if any("recorded" in spec for spec in methods.values()):
         variables["recorded"] = "method", each(lambda m, spec: spec.get("recorded", ""))
-    if any("resampled" in spec for spec in methods.values()):
+    if any("version" in spec for spec in methods.values()):
+        variables["version"] = "method", each(lambda m, spec: spec.get("version", "1"))
+    if splits == 1 and about.pop("resamples", True):  # by default, other rows change no score
         factors = np.stack([spec.get("resampled", np.ones(201)) for spec in methods.values()])
         variables["resampled_score"] = (
             (*RUN, "metric", "resample"),

@@ -4,10 +4,8 @@ import numpy as np
 import pytest
 
 from ilsvm.report._cubes import load_study
-from ilsvm.report._joint import joint_table
+from ilsvm.report._pages import joint_table
 from ilsvm.report._sections import build_sections
-from ilsvm.report.leaderboard._loss_figures import loss_time_plot
-from ilsvm.report.leaderboard._losses import LossBoard
 from ilsvm.report.render import to_latex, to_markdown
 
 STUDY = {"name": "tables", "compare_with": "kernel-ilsvm", "rank_by": {"regression": "rmse"}}
@@ -18,9 +16,9 @@ SETS = {
     "c": ("confirmation", "random", [2.01, 2.01, 3, 2], [1, 1, 1, 1]),
     "d": ("design", "forward", [6, 6, 5, 5.5], [1, 1, 1, 1]),
 }
-# The rows drawn move all losses alike, which pairing removes, and one method's by up to 2% more.
+# The rows drawn move all losses alike, which pairing removes, and one method's by a little more.
 SHARED = np.random.default_rng(0).uniform(0.5, 1.5, 201)
-OWN = np.linspace(0.98, 1.02, 201)
+OWN = np.exp(0.01 * np.r_[0, np.tile([-1, 1], 100)])
 
 
 def write_sets(write, folder, changes=None, study=STUDY):
@@ -38,8 +36,13 @@ def write_sets(write, folder, changes=None, study=STUDY):
 
 
 def texts(study):
-    tables = [table for section in build_sections(study) for table in section.tables()]
+    tables = [table for section in build_sections(study) for table in section.tables]
     return {table.name: to_markdown(table) for table in tables}
+
+
+def timed_points(study):
+    [plot] = (p for s in build_sections(study) for p in s.plots if p.name == "loss-time")
+    return {mark.get_gid(): tuple(mark.get_xydata()[0]) for mark in plot.draw().axes[0].lines}
 
 
 @pytest.fixture(scope="module")
@@ -49,29 +52,27 @@ def study(write, tmp_path_factory):
 
 def test_ratios_are_to_the_best_rival_and_their_intervals_are_paired(study):
     shown = texts(study)
-    # 95% of OWN lies within 1 ± 0.019. On B, the decoupled twin is better still, but is no rival.
-    for row in ("0.800 [0.785, 0.815]", "1.125 [1.104, 1.146]", "realmlp | 2.000 | 2.010 | 1.005"):
+    # 1.97 deviations of OWN are 2%. On B, the decoupled twin is better still, but is no rival.
+    for row in ("0.800 [0.784, 0.816]", "1.125 [1.103, 1.147]", "realmlp | 2.000 | 2.010 | 1.005"):
         assert row in shown["loss-ratios"]
     assert "| kernel-ilsvm‡ | 0.949 | 1.005 | 1.200 |" in shown["loss-summary"]
     assert "| realmlp | 1.200 (on 1) |" in shown["loss-summary"]
     assert "design sets | 2 | 1 | 1 | 0 | 1 | 1.125 |" in shown["loss-record"]
     assert "confirmation sets | 1 | 0 | 0 | 1 | 0 | 1.005 |" in shown["loss-record"]
     assert "| not run |" in shown["loss-methods"]
-    assert "realmlp is not run on B: too many rows." in shown["loss-methods"]
+    assert "| B | realmlp | too many rows |" in shown["skipped"]
 
 
 def test_forward_splits_are_ranked_apart(study):
     shown = texts(study)
     assert "| catboost-default | 3 | 2.67 |" in shown["leaderboard"]
-    assert "| catboost-default | 1 | 1.00 |" in shown["leaderboard-shifted"]
+    assert "| catboost-default | 1 | 1.00 |" in shown["leaderboard"]
 
 
 def test_times_are_paired_by_dataset(study):
-    board = LossBoard(study.measured, "kernel-ilsvm")
-    panel = loss_time_plot(board).draw().axes[0]
-    points = {name.get_text(): name.xy for name in panel.texts}
+    points = timed_points(study)
     assert points["kernel-ilsvm"] == pytest.approx((1 / 4, 0.9**0.5))
-    assert points["realmlp (on 1)"] == pytest.approx((10, 1.2))
+    assert points["realmlp"] == pytest.approx((10, 1.2))
 
 
 @pytest.mark.parametrize(
@@ -79,12 +80,11 @@ def test_times_are_paired_by_dataset(study):
 )
 def test_times_of_another_machine_are_not_compared(write, tmp_path, change):
     study = write_sets(write, tmp_path, {"catboost-default": change})
-    plot = loss_time_plot(LossBoard(study.measured, "kernel-ilsvm"))
-    assert "catboost-default" not in {name.get_text() for name in plot.draw().axes[0].texts}
-    [board] = (t for s in build_sections(study) for t in s.tables() if t.name == "leaderboard")
-    [row] = (row for row in board.rows if row.cells[0].text.startswith("catboost"))
-    assert row.cells[-1].text == "–" and "those of catboost-default." in to_markdown(board)
-    assert ("catboost-default\\S{}" in to_latex(board)) == ("recorded" in change)
+    assert "catboost-default" not in timed_points(study)
+    [board] = (t for s in build_sections(study) for t in s.tables if t.name == "leaderboard")
+    times = {row["Total time (s)"].text for row in board.rows if "catboost" in row["Method"].text}
+    assert times == {"–"} and "those of catboost-default." in to_markdown(board)
+    assert ("catboost-default$^\\S$" in to_latex(board)) == ("recorded" in change)
 
 
 def test_a_researchers_method_is_the_subject_and_ours_its_rival(write, tmp_path):

@@ -7,13 +7,15 @@ import shutil
 import subprocess
 from html.parser import HTMLParser
 
+import pandas as pd
 import pytest
 from PIL import Image
 
 from ilsvm.report import build_report
-from ilsvm.report._config import layout, metric_label
+from ilsvm.report._config import metric_label
 from ilsvm.report.render import csv_text, markdown_text
 from ilsvm.report.render._latex import latex_text
+from ilsvm.study.plan import layout
 
 NAME = r'=<script>a</script> "&amp;" $\bad{$ 5%_#^~ | [x](y) *z*'
 MANY = {f"m{i}": 30 + i for i in range(9)}
@@ -78,9 +80,7 @@ def test_every_table_and_figure_comes_in_every_format(report):
         assert {f.suffix for f in files} == suffixes
         assert len(files) == len(suffixes) * len({f.stem for f in files})
     drawn = {path.stem for path in (folder / "figures").iterdir()}
-    assert drawn == {"differences", "sweep-s", "tasks-clinics", "time-clinics"}
-    floats = {path.name for path in folder.glob("tables/floats/*")}
-    assert floats == {path.name for path in folder.glob("tables/*.tex")}
+    assert drawn == {"scores", "sweep-s"}
     assert not (folder / "tables" / "stale.csv").exists()
     assert f"{NAME} (synthetic)" in printed
     assert "failed: 1 of 2 runs" in printed
@@ -93,7 +93,7 @@ def test_the_page_is_self_contained_and_names_stay_text(report):
     ids = {attrs["id"] for _, attrs in page.tags if "id" in attrs}
     links = [attrs[key] for _, attrs in page.tags for key in ("src", "href") if key in attrs]
     assert all(link.startswith("data:") or link[1:] in ids for link in links)
-    assert sum(tag == "img" for tag, _ in page.tags) == 5  # four figures and the fitted model
+    assert sum(tag == "img" for tag, _ in page.tags) == 3  # two figures and the fitted model
     assert any("This study is incomplete" in text for text in page.texts)
 
 
@@ -103,7 +103,8 @@ def test_csv_holds_no_formula_and_no_ragged_row(report):
             rows = list(csv.reader(file))
         assert len({len(row) for row in rows}) == 1
         assert not [field for row in rows for field in row if field.startswith("=")]
-    assert csv_text([["-a", -1.5, "\t@b", 'c,"d"']]) == '\'-a,-1.5,\'@b,"c,""d"""\n'
+    frame = pd.DataFrame([[-1.5, "\t@b"]], columns=["-a", 'c,"d"'])
+    assert csv_text(frame) == '\'-a,"c,""d"""\n-1.5,\'@b\n'
 
 
 def test_markdown_keeps_its_columns(report):
@@ -131,27 +132,23 @@ def test_markdown_escapes(text, escaped):
 def test_latex_escapes(report):
     text = (report[0] / "tables" / "scores-regression.tex").read_text(encoding="utf-8")
     assert r"\&amp;'' \$\textbackslash{}bad\{\$ 5\%\_\#\textasciicircum{}" in text
-    assert "\n{[}1{]} (a) &" in text
+    assert "& {[}1{]} (a) &" in text
 
 
 @pytest.mark.skipif(
     not shutil.which("pdflatex") and os.environ.get("CI") != "true",
     reason="pdflatex is not installed",
 )
-@pytest.mark.parametrize(
-    ("folder", "packages"),
-    [("tables", "array,booktabs,longtable"), ("tables/floats", "array,booktabs")],
-)
-def test_latex_compiles(report, tmp_path, folder, packages):
-    paths = sorted((report[0] / folder).glob("*.tex"))
-    parts = [rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}"]
+def test_latex_compiles(report, tmp_path):
+    paths = sorted(report[0].glob("tables/*.tex"))
+    parts = [r"\documentclass{article}\usepackage{array,booktabs,graphicx}\begin{document}"]
     parts += [path.read_text(encoding="utf-8") for path in paths]
     parts.append(latex_text(" ".join(map(metric_label, layout()["metrics"]))) + r"\end{document}")
     (tmp_path / "all.tex").write_text("\n".join(parts), encoding="utf-8")
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "all.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=120)
     assert done.returncode == 0, done.stdout[-1500:]
-    assert b"Float too large" not in done.stdout
+    assert b"Float too large" not in done.stdout and b"Overfull" not in done.stdout
     labels = re.findall(r"\\newlabel\{tab:(.*?)\}", (tmp_path / "all.aux").read_text("latin-1"))
     assert len(labels) == len(set(labels))
     assert set(labels) > {path.stem for path in paths}

@@ -4,14 +4,15 @@ from scipy import stats
 
 from ilsvm.report._cubes import load_study
 from ilsvm.report._record import grid_edge
-from ilsvm.report._stats import Difference, Runs, mean_ranks, paired_difference
+from ilsvm.report._stats import Difference, Runs, paired_difference
 from ilsvm.report.paper._claims import judge_gain
+from ilsvm.study import resamples
 
 
 def test_interval_over_seeds_is_the_paired_t_interval():
     a, b = np.random.default_rng(0).normal(size=(2, 1, 5))
     found = paired_difference([Runs(a)], [Runs(b)], overlap=1 / 3)
-    assert found.basis == "seeds"
+    assert found.basis == "seeds" and found.p == pytest.approx(stats.ttest_rel(a[0], b[0]).pvalue)
     assert (found.low, found.high) == pytest.approx(
         stats.ttest_rel(a[0], b[0]).confidence_interval()
     )
@@ -22,6 +23,36 @@ def test_a_deterministic_rival_meets_every_seed():
     found = paired_difference([Runs(a)], [Runs(np.array([[0.6, np.nan, np.nan, np.nan]]))], 0.5)
     expected = stats.ttest_1samp(a[0] - 0.6, 0).confidence_interval()
     assert (found.low, found.high) == pytest.approx(expected)
+
+
+def test_one_seed_gets_about_the_paired_t_interval_over_the_rows():
+    a, b = np.random.default_rng(0).normal([[0.2], [0]], 1, (2, 400))
+    draws = list(resamples(np.arange(400), 0, 2000))
+    runs = [Runs(np.array([[x.mean()]]), resampled=x[draws].mean(axis=1)[None]) for x in (a, b)]
+    found, exact = paired_difference(runs[:1], runs[1:], 0.5), stats.ttest_rel(a, b)
+    assert found.basis == "rows" and found.p == pytest.approx(exact.pvalue, rel=0.35)
+    assert (found.low, found.high) == pytest.approx(exact.confidence_interval(), abs=0.006)
+
+
+@pytest.mark.parametrize(
+    ("of_rows", "of_seeds", "of_both"),
+    [(1, 0, 0), (1, 0.03, 1), (0.3, 0, 2), (1, 0.15, 1), (0.1, 0.3, 0.3)],
+    ids=["rows", "mostly rows", "both at once", "evenly", "mostly seeds"],
+)
+def test_intervals_on_one_split_cover_the_truth(of_rows, of_seeds, of_both):
+    """Two methods' chances of being right differ by row, seed and both, but not on average."""
+    rng, n, trials = np.random.default_rng(0), 200, 1000
+    counts = np.column_stack([np.bincount(r, minlength=n) for r in resamples(np.arange(n), 0, 200)])
+    covered = over_seeds = 0
+    for _ in range(trials):
+        odds = of_rows * rng.normal(size=(2, 1, n)) + of_seeds * rng.normal(size=(2, 5, 1))
+        odds = odds + of_both * rng.normal(size=(2, 5, n))
+        right = odds + rng.normal(0.5, 1, n) > 0
+        runs = [Runs(x.mean(axis=1)[None], resampled=x @ counts / n) for x in right.astype(float)]
+        covered += paired_difference(runs[:1], runs[1:], 0).sign() == 0
+        over_seeds += paired_difference([Runs(runs[0].scores)], runs[1:], 0).sign() == 0
+    assert 0.92 <= covered / trials <= 0.98
+    assert of_rows < 1 or over_seeds / trials < 0.9
 
 
 def test_one_run_gets_no_interval():
@@ -57,10 +88,6 @@ def test_the_overlap_comes_from_the_rows_that_were_scored(write, tmp_path, score
     found = load_study(tmp_path).cubes[0].versus("a", "b", "explained_variance")
     assert found.mean == pytest.approx(3)
     assert found.high - 3 == pytest.approx(4.302653 * np.sqrt(7 * (1 / 3 + overlap)))
-
-
-def test_tied_methods_share_a_rank():
-    assert mean_ranks(np.array([[0.9, 0.9, 0.1], [0.2, 0.8, 0.5]])).tolist() == [2.25, 1.25, 2.5]
 
 
 @pytest.mark.parametrize(

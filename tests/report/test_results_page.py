@@ -6,9 +6,14 @@ import pytest
 from PIL import Image
 
 from ilsvm.report import build_reference
-from ilsvm.report._reference import load_reports, page_figures, pages, stamp
+from ilsvm.report._pages import load_record, page_figures, pages, stamp
+from ilsvm.report._sections import build_sections
 
 COMMITTED = Path(__file__).parents[2] / "docs" / "results"
+
+
+def load_reports(reference):
+    return [(study, build_sections(study)) for study in load_record(reference)]
 
 
 def stale_parts(reference):
@@ -29,13 +34,20 @@ def test_the_committed_page_matches_the_committed_cubes():
 
 
 def test_the_page_on_the_reproduction_takes_its_verdicts_from_the_cubes(write, tmp_path):
-    methods = {"mt-ilsvm-2011": [0.60, 0.61], "mt-ibp-svm-2011": [0.50, 0.511]}
+    methods = {"mt-ilsvm-2011": 0.6, "mt-ibp-svm-2011": 0.5}
     reference, page = tmp_path / "results", tmp_path / "reproduction.md"
-    write(reference / "reproduce", "yeast", "labels", methods, seeds=2, study={"name": "reproduce"})
+    write(reference / "reproduce", "yeast", "labels", methods, seeds=5, study={"name": "reproduce"})
     page.write_text("Above\n<!-- verdicts -->\nstale\n<!-- end of verdicts -->\nBelow\n")
     text = pages(reference, load_reports(reference))[page]
     assert text.startswith("Above\n") and text.endswith("-->\nBelow\n")
     assert "| holds (all 3 cases) |" in text and "stale" not in text
+
+
+def test_rows_of_an_older_version_are_marked(write, tmp_path):
+    methods = {"yaxue": {"score": 0.6, "version": "0"}, "constant": {"score": 0.5, "version": "1"}}
+    write(tmp_path / "paper", "yeast", "labels", methods)
+    page = pages(tmp_path, load_reports(tmp_path))[tmp_path / "paper.md"]
+    assert "| yaxue¶ |" in page and "| constant |" in page and "older version" in page
 
 
 @pytest.mark.slow
@@ -58,7 +70,6 @@ def test_the_page_is_redrawn_to_the_same_bytes_and_staleness_is_seen(write, tmp_
     written = {path: path.read_text(encoding="utf-8") for path in tmp_path.glob("docs/**/*.md")}
     for name, words in (
         ("paper", "Table 2."),
-        ("paper", "## Where we lose"),
         ("ablation", "−0.105"),
     ):
         assert words in written[reference / f"{name}.md"]
@@ -69,12 +80,8 @@ def test_the_page_is_redrawn_to_the_same_bytes_and_staleness_is_seen(write, tmp_
         for link in re.findall(r"!\[.*\]\((.*)\)", text)
     }
     assert linked == set(reference.glob("*/*.png"))
-    assert {path.name for path in linked} == {
-        "figure2.png",
-        "published-measured.png",
-        "variants.png",
-    }
+    assert {path.name for path in linked} == {"figure2.png"}
     assert stale_parts(reference) == []
 
-    write(reference / "ablation", "yeast", "labels", methods | {"mt-ilsvm": 0.7}, **ablation)
-    assert stale_parts(reference) == ["ablation.md", "variants.png"]
+    write(reference / "paper", "yeast", "labels", {"mt-ilsvm-2011": 0.5}, sweeps={"alpha": curve})
+    assert stale_parts(reference) == ["paper.md", "results.md", "figure2.png"]

@@ -19,8 +19,8 @@ from ilsvm.study.plan import _config, _part, _plan, repair
 for name in ("study.fitting.fit_once", "study.metrics.measure", "ILSVMClassifier", "save_model"):
     pkgutil.resolve_name(f"ilsvm.{name}")
 
-UNCHANGING = [_code._version, _code._distribution, _code._distributions]
-read_yaml, check = functools.cache(_config._read_yaml), _config._check
+UNCHANGING = [_code.installed_version, _code._distribution, _code._distributions]
+read_yaml, check = functools.cache(_config.read_yaml), _config._check
 checked = set()
 
 
@@ -50,7 +50,7 @@ class Direct:
     def __init__(self, project):
         self.project = project
 
-    def plan(self, name="tiny"):
+    def plan(self, name="tiny", shown=""):
         # Planning remembers files for the life of a process, and tests edit them.
         modules = (_code, _part, _plan)
         for function in [function for module in modules for function in vars(module).values()]:
@@ -59,17 +59,17 @@ class Direct:
         importlib.invalidate_caches()
         for name in [name for name in sys.modules if name.partition(".")[0] == "mine"]:
             del sys.modules[name]
-        return _plan.Plan(self.project.config).studies[name]
+        return _plan.Plan(self.project.config).study(name, shown)
 
-    def run(self, *more_stages, name="tiny"):
+    def run(self, *more_stages, name="tiny", shown=""):
         """Run every unfinished job up to the cubes; return the first dataset's cube."""
-        self.study = self.plan(name)
-        self.damaged = repair(self.study.jobs.values(), self.project.config.get("retry", False))
+        self.study = self.plan(name, shown)
+        self.damaged = repair(self.study, self.project.config.get("retry", False))
         for job in self.study.jobs.values():
             stage = "fit" if job.stage == "sweep" else job.stage
-            wanted = stage in ("prepare", "tune", "fit", "cube", *more_stages)
-            if wanted and not all(map(os.path.exists, job.outputs)):
-                main(stage, job.argument, *job.outputs)
+            wanted = stage in ("read", "split", "tune", "fit", "cube", *more_stages)
+            if wanted and not os.path.exists(job.output):
+                main(stage, json.loads(json.dumps(job.spec)), job.output)
         cube, self.sweeps = read_cube(next(iter(self.study.cubes.values())))
         return cube
 
@@ -92,7 +92,7 @@ def direct(project, monkeypatch):
     monkeypatch.setattr(os, "environ", os.environ.copy())
     # Reading the built-in config and ilsvm's imports afresh would take most of each test's time.
     monkeypatch.setattr(
-        _config, "_read_yaml", lambda p: {} if p.parent.name == "studies" else read_yaml(p)
+        _config, "read_yaml", lambda p: {} if p.parent.name == "studies" else read_yaml(p)
     )
     monkeypatch.setattr(_config, "_check", check_once)
     for name, function in KEPT.items():

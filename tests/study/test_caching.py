@@ -35,6 +35,17 @@ def test_a_new_split_leaves_the_old_one_and_jobs_may_share_them(project, direct)
     assert project.fits() == []
 
 
+def test_a_batch_gives_the_same_numbers_from_the_same_cached_fits(project, direct):
+    project.config["methods"]["twin"] = {"extends": "noisy", "tuned_as": "noisy"}
+    project.study["methods"].append("twin")
+    before = direct.run("export")
+    project.fits()
+    project.study["batch"] = True
+    direct.assert_same_scores(before, direct.run("export"))
+    batches = [[*job.spec["methods"]] for job in direct.study.jobs.values() if job.stage == "fit"]
+    assert batches == [["noisy", "plain"], ["twin"]] and project.fits() == []
+
+
 def test_a_wider_grid_with_the_same_winner_refits_no_final_model(project, direct):
     direct.run()
     project.fits()
@@ -107,6 +118,6 @@ def test_a_job_refuses_code_or_data_that_changed_after_planning(project, direct)
     project.write("my data.csv", Path("my data.csv").read_text().replace("north", "up"))
     direct.plan()
     with pytest.raises(SystemExit, match="code of this job changed"):
-        main("tune", jobs["tune"].argument, "out.json")
+        main("tune", jobs["tune"].spec, "out.json")
     with pytest.raises(SystemExit, match=r"my data\.csv changed after"):
-        main("prepare", jobs["prepare"].argument, "data.npz", "splits.npz")
+        main("read", jobs["read"].spec, "data.npz")

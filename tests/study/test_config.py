@@ -38,12 +38,14 @@ STUDY = "datasets: [digits], methods: [constant]"
         ("studies: {s: {extends: suit}}", "'suit' is not a study. Did you mean 'suite'?"),
         ("studies: {s: {extends: t}, t: {extends: s}}", "extends itself"),
         ("studies: {s: {methods: [constant]}}", "'datasets' is a required property"),
+        ("studies: {quick: {tables: {table2: {metrics: [f1]}}}}", "'f1' is not a metric"),
+        ("studies: {quick: {tables: {mine: {methods: [mmh]}}}}", "not a method of this study"),
         ("only_methods: ilsvm,nope", "only_methods: 'nope' is not a method"),
     ],
 )
 def test_a_mistake_is_named(text, message):
     with pytest.raises(ConfigError, match=re.escape(message)):
-        Plan(yaml.safe_load(text)).studies["s" if "{s:" in text else "quick"]
+        Plan(yaml.safe_load(text)).study("s" if "{s:" in text else "quick")
 
 
 def test_overrides_apply_from_the_general_to_the_particular():
@@ -72,21 +74,21 @@ def test_every_yaml_example_in_the_config_page_is_valid():
     assert len(examples) >= 4
     for example in examples:
         user = yaml.safe_load(example)
-        studies = Plan(user).studies
-        assert all(studies[name].jobs for name in user.get("studies", ["quick"]))
+        plan = Plan(user)
+        assert all(plan.study(name).jobs for name in user.get("studies", ["quick"]))
 
 
 def test_planning_one_study_plans_no_other_and_a_cluster_job_finds_its_own():
     plan = Plan({})
-    quick = plan.studies["quick"]
+    quick = plan.study("quick")
     assert plan.jobs == quick.jobs
     for job in (quick.check, next(job for job in quick.jobs.values() if job.stage == "fit")):
         assert Plan({}).job(job.wildcards | {"key": job.key}) == job
 
 
 def test_studies_share_jobs_and_a_selection_keeps_their_names():
-    whole = Plan({}).studies["paper"]
-    part = Plan({"only_methods": "stl,mtrl", "only_datasets": "school"}).studies["paper"]
+    whole = Plan({}).study("paper")
+    part = Plan({"only_methods": "stl,mtrl", "only_datasets": "school"}).study("paper")
     fits = [job for job in part.jobs.values() if job.stage in ("tune", "fit")]
     assert {job.wildcards["method"] for job in fits} == {"stl", "mtrl"}
     assert all(job.key in whole.jobs for job in fits)
@@ -95,7 +97,7 @@ def test_studies_share_jobs_and_a_selection_keeps_their_names():
 def test_a_method_that_only_a_sweep_names_joins_the_study_there():
     sweep = {"methods": ["stl"], "datasets": ["school"], "setting": "alpha", "values": [1]}
     study = {"datasets": ["school", "digits"], "methods": ["constant"], "sweeps": {"a": sweep}}
-    parts = Plan({"studies": {"s": study}}).studies["s"].parts
+    parts = Plan({"studies": {"s": study}}).study("s").parts
     assert [part.methods for part in parts.values()] == [["constant", "stl"], ["constant"]]
 
 
@@ -116,7 +118,9 @@ def test_a_fit_depends_on_its_own_code_only(project, direct, monkeypatch, edited
     def code_of_fits():
         jobs = [job for job in direct.plan().jobs.values() if job.stage in ("tune", "fit")]
         return {
-            (job.wildcards["method"], job.spec["methods"]["regression"]["code"]) for job in jobs
+            (name, kinds["regression"]["code"])
+            for job in jobs
+            for name, kinds in job.spec["methods"].items()
         }
 
     def after_the_edit(path):
@@ -136,7 +140,7 @@ def test_jobs_grow_with_datasets_and_methods_but_not_with_grids_folds_or_seeds(p
         names = {"datasets": [f"d{n}" for n in range(datasets)]}
         project.config["studies"]["tiny"] = names | {"methods": [*project.config["methods"]]}
         project.study.update(options)
-        return len(Plan(project.config).studies["tiny"].jobs)
+        return len(Plan(project.config).study("tiny").jobs)
 
     least = count()
     assert count(candidates=15, folds=10, seeds=5) == least
@@ -159,14 +163,14 @@ def test_fetch_fills_a_folder_that_then_serves_as_a_mirror(project):
     project.env["ILSVM_DATA_MIRROR"] = "old"
     project.run("fetch", "--config", "data_dir=new mirror", "only_datasets=sites")
     project.env["ILSVM_DATA_MIRROR"] = "new mirror"
-    output = project.run("--until", "prepare")
-    assert project.jobs(output) == ["Fetching sites/rows.csv", "Reading and splitting sites"]
+    output = project.run("--until", "split")
+    assert project.jobs(output) == ["Fetching sites/rows.csv", "Reading sites", "Splitting sites"]
 
 
-def test_a_config_for_the_first_release_is_not_merged_with_later_built_in_names():
+def test_a_whole_entry_replaces_the_built_in_one_of_its_name():
     text = """
-    datasets: {heart: {train: mine.csv, kind: regression}, Wine: {train: wine.csv}}
-    methods: {lightgbm: {estimator: mine.Booster}, CatBoost: {estimator: mine.Cat}}
+    datasets: {heart: {train: mine.csv, kind: regression}}
+    methods: {lightgbm: {estimator: mine.Booster}}
     metrics: {r2: {function: mine.r2}}
     studies:
       suite:
@@ -176,13 +180,13 @@ def test_a_config_for_the_first_release_is_not_merged_with_later_built_in_names(
         variants: {chains: {estimator: mine.Chains}}
     """
     user = yaml.safe_load(text)
-    studies = Plan(user).studies
-    part = studies["suite"].parts["heart"]
+    part = Plan(user).study("suite").parts["heart"]
     assert part.entry == user["datasets"]["heart"] and part.metrics == user["metrics"]
     for name in part.methods:
         [method] = part.running(name)
         assert (method["grid"], method["requires"], method["family"]) == ({}, [], "user")
-    assert "heart" not in studies["suite-full"].parts
+    catalogue = load_config(user).methods
+    assert resolve(catalogue, "rbf-svm", "heart", "labels")["thresholds"] == "f1"
 
 
 def test_a_study_overrides_splits_and_carries_its_keys_into_the_cube(project, direct):

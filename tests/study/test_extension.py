@@ -1,12 +1,15 @@
 """A study that extends another, and takes the other's methods from the record."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 
+from ilsvm import datasets
 from ilsvm._job import main
 from ilsvm.study import BUILT_IN_REFERENCE, read_cube
 from ilsvm.study._reference import record
@@ -82,21 +85,21 @@ def test_a_changed_split_or_rival_is_never_served(project, direct, recorded):
 
 
 def test_splits_that_other_code_drew_are_refused(direct, recorded, monkeypatch):
-    from ilsvm.study.jobs import _prepare
-
-    draw = _prepare.make_split
-    monkeypatch.setattr(_prepare, "make_split", lambda data, _, how: draw(data, 0, {"seed": 7}))
+    draw = datasets.make_split
+    monkeypatch.setattr(datasets, "make_split", lambda data, _, how: draw(data, 0, {"seed": 7}))
     with pytest.raises(SystemExit, match="reuse: false"):
         direct.run(name="joined")
 
 
-def test_recording_and_redrawing_stay_in_the_users_folder(recorded, monkeypatch):
+def test_recording_and_redrawing_stay_in_the_users_folder(direct, recorded, monkeypatch):
     built_in = {path: path.stat().st_mtime_ns for path in BUILT_IN_REFERENCE.parent.rglob("*")}
     assert read_cube("docs/results/tiny/sites.nc")[0].score.equals(recorded.score)
     shutil.move("docs/results", "installed")
-    monkeypatch.setattr("ilsvm.report._publish.BUILT_IN_REFERENCE", Path("installed"))
-    main("reference", "{}")
-    assert Path("results/reference/tiny/report.html").is_file()
+    monkeypatch.setattr("ilsvm.study.plan._plan.BUILT_IN_REFERENCE", Path("installed"))
+    draw = direct.plan("reference/tiny").draw
+    main("draw", draw.spec, draw.output)
+    main("pages", {})
+    assert Path(draw.output, "report.html").is_file()
     assert [path.name for path in Path().glob("installed*/**/*.*")] == ["sites.nc"]
     assert built_in == {path: path.stat().st_mtime_ns for path in built_in}
 
@@ -111,3 +114,36 @@ def test_an_extension_adds_its_methods_on_every_dataset():
     assert lists["yeast"] == ["constant", *suite["per_dataset"]["yeast"]["methods"]]
     assert lists["star"] == ["constant", "stl", *suite["per_dataset"]["star"]["methods"]]
     assert lists["steel"][:2] == ["constant", "mmh"] and "stl" not in lists["exam"]
+
+
+@pytest.mark.parametrize("parent", ["reproduce", "paper"])
+def test_the_papers_model_runs_on_a_dataset_that_a_user_adds(project, monkeypatch, parent):
+    monkeypatch.chdir(project.folder)
+    project.config["studies"] = {"tiny": {"extends": parent, "datasets": ["sites"]}}
+    assert "mt-ilsvm-2011" in fitted(Plan(project.config).study("tiny"))
+
+
+def test_a_new_method_joins_table_2_and_no_rival_is_fitted():
+    page = (Path(__file__).parents[2] / "docs" / "adding-a-method.md").read_text()
+    example = re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1]
+    assert len(example.splitlines()) <= 10
+    study = Plan(yaml.safe_load(example)).study("mine", "table2")
+    assert fitted(study) == {"logistic"} and list(study.parts) == ["yeast", "scene"]
+    assert all(len(part.methods) == 6 for part in study.parts.values())
+
+
+def test_each_of_the_papers_tables_and_figures_plans_only_what_it_shows():
+    def planned(name):
+        jobs = Plan({}).study("reproduce", name).jobs.values()
+        fits = [job for job in jobs if job.stage in ("fit", "sweep")]
+        sweeps = [job.wildcards["dataset"] for job in fits if job.stage == "sweep"]
+        return (
+            {job.wildcards["dataset"] for job in fits},
+            {j.wildcards["method"] for j in fits},
+            sweeps,
+        )
+
+    datasets, methods, sweeps = planned("table3")
+    assert (datasets, len(methods), sweeps) == ({"school"}, 8, [])
+    assert planned("table4-published") == ({"school"}, {"mt-ilsvm-2011"}, ["school"])
+    assert planned("figure2")[1:] == ({"mt-ilsvm-2011"}, ["yeast", "yeast", "school"])

@@ -48,13 +48,13 @@ def test_two_cores_and_four_kills_give_the_numbers_of_one_core(project, finished
     (project.folder / "trap-hang.py").unlink()
 
     kill_when(project, "logs/sites/cube-*")
-    kill_when(project, "results/tiny/.partial-*/cubes/*.nc")
+    kill_when(project, "results/cache/reports/tiny/.partial-*/cubes/*.nc")
     assert not (project.folder / "results/tiny/scores.csv").exists()
 
     project.run(cores=2)
     assert project.fits() == unfinished
     project.assert_same_numbers(finished)
-    assert not list(project.folder.glob("results/tiny/.partial-*"))
+    assert not list(project.folder.glob("results/cache/reports/tiny/.partial-*"))
 
 
 def test_jobs_end_when_snakemake_alone_is_killed(project):

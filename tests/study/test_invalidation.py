@@ -2,17 +2,18 @@
 
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 
 pytestmark = pytest.mark.slow
 
-PUBLISH = ["Checking for failed cells", "Writing tables, figures and the report"]
+PUBLISH = ["Checking for failed cells", "Drawing tables and figures"]
 COLLECT = [*PUBLISH, "Scoring sites", "Exporting splits, predictions and models"]
 NOISY = ["Tuning noisy on sites", "Fitting noisy on sites"]
 PLAIN = ["Fitting plain on sites"]
-EVERYTHING = ["Reading and splitting sites", *NOISY, *PLAIN, *COLLECT]
+EVERYTHING = ["Reading sites", "Splitting sites", *NOISY, *PLAIN, *COLLECT]
 
 
 def append(project, name, text="\nEDITED = True\n"):
@@ -116,5 +117,9 @@ def test_the_documented_method_runs_alone_and_undoing_it_leaves_nothing_stale(fi
 
     # The old cube is still cached, but the files that show it were overwritten.
     project.study["methods"].pop()
-    expected = [job for job in COLLECT if job != "Scoring sites"]
-    assert project.jobs(project.run("--dry-run")) == sorted(expected)
+    shutil.rmtree(project.folder / ".snakemake")  # nor does this rest on Snakemake's own notes
+    expected = ["Checking for failed cells", "Exporting splits, predictions and models"]
+    assert project.jobs(project.run()) == expected
+    for name in ("report.html", "scores.csv", "tables/scores-regression.tex", "figures/scores.png"):
+        made, first = (each.folder / "results/tiny" / name for each in (project, finished))
+        assert made.read_bytes() == first.read_bytes()

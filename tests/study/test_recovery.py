@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import xarray as xr
 import yaml
 
 from ilsvm._job import main
@@ -58,7 +59,7 @@ def test_renamed_labels_reach_the_exported_model_and_an_overwritten_one_is_resto
         direct.run("export")
         assert json.dumps(words) in json.dumps(read_model_file(MODEL)[1])
 
-    own = MODEL.read_bytes()
+    own, checksum = MODEL.read_bytes(), xr.load_dataset(MODEL).sha256
     with open(MODEL, "r+b") as file:  # in place, as cp does
         file.write(b"foreign")
     [cached] = (p for p in Path("results/cache").rglob("fits/*.nc") if p.read_bytes() == own)
@@ -67,7 +68,7 @@ def test_renamed_labels_reach_the_exported_model_and_an_overwritten_one_is_resto
 
     cached.write_bytes(own[:100])
     direct.run("export")
-    assert direct.damaged == [cached.as_posix()] and cached.read_bytes() == own
+    assert direct.damaged == [cached.as_posix()] and xr.load_dataset(cached).sha256 == checksum
 
 
 @pytest.mark.parametrize("damage", ["cut", "delete", "flip"])
@@ -76,7 +77,7 @@ def test_any_damaged_cache_file_is_named_and_made_again(project, direct, damage)
     expected = direct.run()
     project.fits()
     refits = {"fits/*.npz": 1, "tunings/*.json": 6}
-    outputs = ["*.data.npz", "*.splits.npz", "tune-*.json", "fit-*.json", "cube-*.nc"]
+    outputs = ["data-*.npz", "splits-*.npz", "tune-*.json", "fit-*.json", "cube-*.nc"]
     for pattern in [*refits, *outputs]:
         [path] = Path("results/cache").rglob(pattern)
         data = bytearray(path.read_bytes())
@@ -86,9 +87,9 @@ def test_any_damaged_cache_file_is_named_and_made_again(project, direct, damage)
             path.write_bytes(data[: len(data) // 3] if damage == "cut" else data)
         direct.assert_same_scores(expected, direct.run())
         assert len(project.fits()) == refits.get(pattern, 0)
-        # A job whose first output is missing simply has not run.
-        is_first = pattern in outputs and pattern != "*.splits.npz"
-        assert direct.damaged == ([] if damage == "delete" and is_first else [path.as_posix()])
+        # A job whose output is missing simply has not run.
+        has_not_run = damage == "delete" and pattern in outputs
+        assert direct.damaged == ([] if has_not_run else [path.as_posix()])
 
 
 @pytest.mark.parametrize(
@@ -128,8 +129,10 @@ def test_a_killed_fit_fails_its_job_so_that_a_cluster_can_retry_with_more_memory
 
 def test_pruning_keeps_what_studies_use_or_may_yet_use(project, direct, capsys):
     def prune(really):
-        spec = cache_usage(direct.plan().plan) | {"prune": really, "studies": ["tiny"]}
-        main("cache", json.dumps(spec))
+        plan = direct.plan().plan
+        plan.recorded = []
+        spec = cache_usage(plan) | {"prune": really, "studies": ["tiny"]}
+        main("cache", spec)
         return {path for path in Path("results/cache").rglob("*") if path.is_file()}
 
     direct.run("export")
@@ -152,8 +155,8 @@ def test_an_old_report_is_marked_once_while_a_new_one_is_due(project, direct):
     page = Path("results/tiny/report.html")
     page.parent.mkdir(parents=True)
     page.write_text("<html><body><h1>Scores</h1></body></html>")
-    mark_outdated("tiny")
-    mark_outdated("tiny")
+    mark_outdated(page)
+    mark_outdated(page)
     assert page.read_text().count("out of date") == 1 and "<h1>Scores" in page.read_text()
     assert page.with_name("OUTDATED.txt").exists()
 

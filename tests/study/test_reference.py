@@ -1,6 +1,5 @@
 """Cube files, and updating some methods of the reference cubes."""
 
-import json
 from pathlib import Path
 
 import numpy as np
@@ -8,15 +7,17 @@ import pytest
 import xarray as xr
 
 from ilsvm._job import main
-from ilsvm.study import read_cube
+from ilsvm.study import BUILT_IN_REFERENCE, read_cube, read_study
 from ilsvm.study._cube_file import write_cube
-from ilsvm.study.jobs._resampling import resamples, sampling_units
+from ilsvm.study.metrics import Entries, measure, measure_resamples
+from ilsvm.study.metrics._resampling import resamples, sampling_units
+from ilsvm.study.metrics.names import metric_names
 
 
 def run_and_record(project, direct, only):
     project.config["only_methods"] = only
     cube = direct.run()
-    main("record", json.dumps(direct.study.record | {"folder": "reference"}))
+    main("record", direct.study.record | {"folder": "reference"})
     return cube
 
 
@@ -30,6 +31,9 @@ def test_recording_some_methods_keeps_the_others(project, direct):
     cube, sweeps = read_cube("reference/sites.nc")
     xr.testing.assert_equal(cube, whole)
     xr.testing.assert_identical(sweeps["size"], whole_sweep)
+    with xr.open_datatree("reference/sites.nc") as tree:
+        assert tree.score.equals(whole.score)
+        np.testing.assert_array_equal(tree["sweeps/size"].score, whole_sweep.score)
 
     project.config["methods"]["plain"]["settings"] = {"alpha": 50}
     sweep["values"] = [0.25, 1]
@@ -54,8 +58,8 @@ def test_methods_run_on_other_splits_are_not_mixed_in(project, direct):
 
 
 def test_cut_and_newer_cubes_are_refused(direct):
-    write_cube("newer.nc", direct.run().assign_attrs(format_version=2), {})
-    with pytest.raises(ValueError, match="format version 2"):
+    direct.run().assign_attrs(format_version=3).to_netcdf("newer.nc")
+    with pytest.raises(ValueError, match="format version 3"):
         read_cube("newer.nc")
     Path("cut.nc").write_bytes(Path("newer.nc").read_bytes()[:5000])
     with pytest.raises(ValueError, match="not a complete NetCDF file"):
@@ -97,15 +101,13 @@ def test_a_missing_library_does_not_erase_a_recorded_method(project, direct):
 
 
 def test_methods_recorded_apart_share_their_resamples(project, direct):
-    run_and_record(project, direct, "noisy")
-    project.study["rank_by"] = {"task-regression": "rmse"}
     project.config["methods"]["twin"] = project.config["methods"]["plain"]
     project.study["methods"].append("twin")
     for method in ("plain", "twin"):
         run_and_record(project, direct, method)
     cube = read_cube("reference/sites.nc")[0].sel(metric="rmse", split=0, seed=0)
-    noisy, plain, twin = cube.resampled_score.values
-    assert np.isnan(noisy).all() and (plain == twin).all()
+    plain, twin = cube.resampled_score.values
+    assert (plain == twin).all()
     # A resample's squared error is unbiased for that of the rows.
     assert np.mean(plain**2) == pytest.approx(cube.score.loc["plain"].item() ** 2, rel=0.04)
     assert plain.std() > 0.05 * plain.mean()
@@ -120,3 +122,41 @@ def test_groups_and_stretches_of_time_are_resampled_whole():
     assert sampling_units(60, group, True).tolist() == np.repeat(range(20), 3).tolist()
     # Recorded cubes were made with this stream.
     assert next(resamples(np.arange(6), 0)).tolist() == [0, 3, 3, 3, 4, 5]
+
+
+@pytest.mark.parametrize("kind", ["classes", "labels", "regression"])
+def test_each_metric_under_a_resample_is_that_of_the_rows_drawn(kind):
+    rng = np.random.default_rng(0)
+    n, shape = 60, (60,) if kind == "classes" else (60, 3)
+    y = rng.integers(3 if kind != "labels" else 2, size=shape).astype(float)
+    outputs = {"predictions": rng.permutation(y), "scores": rng.normal(size=(n, 3)).round(1)}
+    outputs["probabilities"] = rng.dirichlet([1, 1, 1], size=n)
+    if kind == "regression":
+        ends = np.sort(rng.normal(1, 1, (n, 3, 20)))
+        outputs = {"predictions": ends[..., 9], "interval": ends[..., [1, 18]], "quantiles": ends}
+    task, weight = np.arange(n) % 2, rng.uniform(0.5, 2, n)
+    draws = list(resamples(np.arange(n), 0, 3))
+    counts = np.column_stack([np.bincount(rows, minlength=n) for rows in draws])
+    # The fifths are cut once, from all rows.
+    for name in (name for name in metric_names(kind) if "fifth" not in name):
+        drawn = [
+            Entries(
+                kind, y[rows], {k: v[rows] for k, v in outputs.items()}, task[rows], weight[rows]
+            )
+            for rows in draws
+        ]
+        found = measure_resamples(name, Entries(kind, y, outputs, task, weight), counts)
+        assert found == pytest.approx([measure(name, {}, each) for each in drawn]), name
+
+
+def test_a_study_reads_as_one_dataset(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    study = read_study("reproduce")
+    for name in ("yeast", "school"):
+        cube = read_cube(BUILT_IN_REFERENCE / f"reproduce/{name}.nc")[0]
+        found = study.sel(dataset=name).sel({dim: cube[dim].values for dim in cube.score.dims})
+        np.testing.assert_array_equal(found.score, cube.score)
+    assert (study.status.sel(dataset="yeast", split=1) == "unused").all()
+    assert read_study(Path(__file__).parents[1] / "release/cubes/tiny").dataset == ["sites"]
+    with pytest.raises(FileNotFoundError, match=r"Recorded are: .*reproduce"):
+        read_study("reproduse")

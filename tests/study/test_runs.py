@@ -7,11 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import f1_score, max_error, r2_score
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+
+from ilsvm.datasets import DataError, load_dataset
 
 RIDGE = {"estimator": "sklearn.linear_model.Ridge", "deterministic": True}
 LOGISTIC = {"estimator": "sklearn.linear_model.LogisticRegression", "deterministic": True}
@@ -243,7 +246,7 @@ def test_test_labels_change_no_choice_or_model_and_saved_models_predict_alike(
         rows = pd.read_csv(f"results/tiny/predictions/sites/{method}.csv")
         model = Path(f"results/tiny/models/sites/{method}/split1-seed1.nc")
         assert rows.true.tolist() == pytest.approx(labels.tolist())
-        outcomes.append((cube, rows.drop(columns="true"), model.read_bytes()))
+        outcomes.append((cube, rows.drop(columns="true"), xr.load_dataset(model).sha256))
     (first, first_rows, first_model), (second, second_rows, second_model) = outcomes
     assert first[["chosen", "fold_score"]].equals(second[["chosen", "fold_score"]])
     assert first_rows.equals(second_rows) and first_model == second_model
@@ -291,3 +294,44 @@ def test_classes_with_tasks_keep_their_names_and_unlabelled_rows_stay_out(projec
     best = rows.filter(like="score:").idxmax(axis=1).str.removeprefix("score:")
     assert (best == rows.predicted).all() and rows.row.min() > 8
     assert cube.score.loc["each", 0, 0, "accuracy"] == (rows.true == rows.predicted).mean()
+
+
+TOLD = """
+class Plain:
+    def __init__(self, time_ordered=False, weight_type="sampling"):
+        self.told = time_ordered, weight_type
+
+    def fit(self, X, y, sample_weight):
+        print(*self.told, X.day.dtype.kind, file=open("fits.log", "a"), flush=True)
+
+    def predict(self, X):
+        return X.a
+
+
+class Dated(Plain):
+    def __init__(self, time_ordered=False, weight_type="sampling", time_column=None):
+        super().__init__(time_ordered, weight_type)
+"""
+
+
+def test_a_built_in_dataset_loads_by_name_with_the_split_that_studies_use(project, direct):
+    project.study.update(datasets=["digits"], methods=["constant"])
+    direct.run("export")
+    tested = pd.read_csv("results/tiny/splits/digits.csv").query("part == 'test'").row - 1
+    assert sorted(load_dataset("digits").splits[0].test) == sorted(tested)
+    with pytest.raises(DataError, match="Try one of: yeast"):
+        load_dataset("yeats")
+
+
+def test_counts_and_time_order_reach_the_models_that_need_telling(project, direct):
+    project.write("told.py", TOLD)
+    table = pd.read_csv("my data.csv").assign(n=2, day=pd.date_range("2020-01-01", periods=80))
+    table.to_csv("my data.csv", index=False)
+    project.config["datasets"]["sites"] |= {"weight": "n", "weight_type": "counts", "time": "day"}
+    methods = {
+        name: {"estimator": f"told.{name}", "inputs": "table"} for name in ("Dated", "Plain")
+    }
+    project.config["methods"] = methods
+    project.study.update(methods=list(methods), seeds=1)
+    direct.run()
+    assert project.fits() == [("False", "counts", "M"), ("True", "counts", "M")]

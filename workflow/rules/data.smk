@@ -1,4 +1,5 @@
 rule download:
+    """Fetch one file of a dataset, and check it."""
     output:
         download_path("{file}"),
     log:
@@ -6,31 +7,72 @@ rule download:
     wildcard_constraints:
         file="|".join(re.escape(spec["name"]) for spec in PLAN.downloads.values()),
     localrule: True
+    conda:
+        ENVIRONMENT
     params:
-        spec=download_spec,
+        name=download_setting("name"),
+        url=download_setting("url"),
+        sha256=download_setting("sha256"),
+        folder=download_setting("folder"),
     message:
         "Fetching {wildcards.file}"
     shell:
-        stage("download >{log:q} 2>&1")
+        job("download")
 
 
-rule prepare:
+rule read:
+    """Read a dataset's files, whatever their format, into arrays."""
     input:
-        downloads_and_own_files,
+        sources,
     output:
-        multiext(OUTPUTS["prepare"], *PREPARED),
+        "results/cache/{dataset}/data-{key}.npz",
     log:
-        "logs/{dataset}/prepare-{key}.log",
+        "logs/{dataset}/read-{key}.log",
+    benchmark:
+        "logs/{dataset}/read-{key}.tsv"
     group:
         job_group
+    conda:
+        ENVIRONMENT
     threads: job_threads
     resources:
         mem_mb=job_memory,
         runtime=job_minutes,
         turn=1,
     params:
-        spec=job_spec,
+        entry=setting("entry"),
+        folder=setting("folder"),
+        checksums=setting("checksums"),
+        code=setting("code"),
     message:
-        "Reading and splitting {wildcards.dataset}"
+        "Reading {wildcards.dataset}"
     shell:
-        stage("prepare {output:q} >{log:q} 2>&1")
+        job("read --output {output:q}")
+
+
+rule split:
+    """Draw the training and test rows, and the folds within the training rows."""
+    input:
+        data=needed("results/cache/{dataset}/data-*.npz"),
+    output:
+        "results/cache/{dataset}/splits-{key}.npz",
+    log:
+        "logs/{dataset}/split-{key}.log",
+    group:
+        job_group
+    conda:
+        ENVIRONMENT
+    threads: job_threads
+    resources:
+        mem_mb=job_memory,
+        runtime=job_minutes,
+        turn=1,
+    params:
+        split=setting("split"),
+        n_splits=setting("n_splits"),
+        folds=setting("folds"),
+        code=setting("code"),
+    message:
+        "Splitting {wildcards.dataset}"
+    shell:
+        job("split --data {input.data:q} --output {output:q}")

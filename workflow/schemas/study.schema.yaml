@@ -15,6 +15,13 @@ properties:
   datasets: *names
   extends: {type: string}
   reuse: {type: boolean}
+  batch: {type: boolean}
+  tables:
+    type: object
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      properties: {title: {type: string}, methods: *names, datasets: *names, metrics: *names}
   title: {type: string}
   description: {type: string}
   compare_with: {type: string}

@@ -24,3 +24,4 @@ from .catalog._entries import input_files as input_files
 from .catalog._entries import is_supplied as is_supplied
 from .catalog._entries import prepare_dataset as prepare_dataset
 from .catalog._fetch import fetch_file as fetch_file
+from .catalog._named import load_dataset as load_dataset

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ._config import has_unit, metric_digits
-from ._cubes import Cube
-from ._stats import Difference, Ratio, Runs
-from .render import NEW_MARK, RECORDED_MARK, SEEDS_MARK, Cell
+from ._cubes import NOT_APPLICABLE, Cube
+from ._stats import Difference, Runs
+from .render import Cell
 
 
 def number(value: float, digits: int, signed: bool = False) -> str:
@@ -18,81 +18,79 @@ def number(value: float, digits: int, signed: bool = False) -> str:
     return (text if signed else text.removeprefix("+")).replace("-", "−")
 
 
-def _digits(metric: str, value: float) -> int:
+def digits_for(metric: str, value: float) -> int:
     """Errors and times come in any unit, so small ones get more decimals."""
     if has_unit(metric) and 0 < abs(value) < 0.1:
         return min(1 - int(np.floor(np.log10(abs(value)))), 9)
     return metric_digits(metric)
 
 
-def reason_cell(runs: Runs) -> Cell:
-    return Cell(runs.reason, tone="bad" if runs.broken else "muted")
+def number_cell(value: float, digits: int = 0, signed: bool = False) -> Cell:
+    if np.isnan(value):
+        return Cell(NOT_APPLICABLE, tone="muted")
+    return Cell(number(value, digits, signed), {"": round(value, 12)})
 
 
-def score_cell(runs: Runs, metric: str, best: bool = False) -> Cell:
+def p_cell(p: float) -> Cell:
+    return Cell("< 0.001", {"": p}) if p < 0.001 else number_cell(p, 3)
+
+
+def reason_cell(reason: str, broken: bool = False) -> Cell:
+    return Cell(reason, tone="bad" if broken else "muted")
+
+
+def mean_cell(metric: str, mean: float, sd: float = np.nan, best: bool = False) -> Cell:
+    digits, tags = digits_for(metric, mean), ("best",) * best
+    if np.isnan(sd):
+        return Cell(number(mean, digits), {"": mean}, tags=tags)
+    text = f"{number(mean, digits)} ± {number(sd, digits)}"
+    return Cell(text, {"": mean, "sd": sd}, tags=("sd", *tags))
+
+
+def runs_cell(runs: Runs, metric: str) -> Cell:
     if not runs.whole:
-        return reason_cell(runs)
-    digits = _digits(metric, runs.mean)
-    cell = Cell(number(runs.mean, digits), {"": runs.mean}, bold=best)
-    if runs.count > 1:
-        cell.text += f" ± {number(runs.sd, digits)}"
-        cell.numbers["sd"] = runs.sd
-        cell.basis = "sd"
-    return cell
-
-
-def mean_cell(runs: Runs, metric: str, best: bool = False) -> Cell:
-    """A score without its spread, for wide tables."""
-    if not runs.whole:
-        return reason_cell(runs)
-    return Cell(number(runs.mean, _digits(metric, runs.mean)), {"": runs.mean}, bold=best)
+        return reason_cell(runs.reason, runs.broken)
+    return mean_cell(metric, runs.mean, runs.sd)
 
 
 def method_cell(cube: Cube, method: str, label: str = "") -> Cell:
-    label = label or cube.label(method)
-    if cube.is_recorded(method):
-        return Cell(label + RECORDED_MARK, {"": label}, basis="recorded")
-    return Cell(label + NEW_MARK, {"": label}, basis="new") if cube.is_new(method) else Cell(label)
-
-
-def signed_cell(value: float, metric: str) -> Cell:
-    return Cell(number(value, metric_digits(metric), signed=True), {"": round(value, 10)})
+    marks = {"new": cube.is_new, "recorded": cube.is_recorded, "old": cube.old.__contains__}
+    tags = tuple(tag for tag, applies in marks.items() if applies(method))
+    return Cell(label or cube.label(method), tags=tags)
 
 
 def difference_cell(difference: Difference | Runs, metric: str, direction: int = 1) -> Cell:
     """Coloured when the interval excludes zero; `direction` says which side is the good one."""
     if isinstance(difference, Runs):
-        return reason_cell(difference)
+        return reason_cell(difference.reason, difference.broken)
     # A difference in percent is small, and needs one more decimal than the scores do.
-    digits = 2 if metric_digits(metric) == 1 else _digits(metric, difference.mean)
-    mean, low, high = (
-        number(value, digits, signed=True)
-        for value in (difference.mean, difference.low, difference.high)
-    )
-    cell = Cell(mean, {"": difference.mean}, basis=difference.basis)
-    if difference.basis != "one run":
-        cell.text += f" [{low}, {high}]" + SEEDS_MARK * (difference.basis == "seeds")
-        cell.numbers |= {"low": difference.low, "high": difference.high, "over": difference.basis}
-        cell.tone = {1: "good", -1: "bad", 0: ""}[difference.sign() * direction]
-    return cell
+    digits = 2 if metric_digits(metric) == 1 else digits_for(metric, difference.mean)
+    values = [difference.mean, difference.low, difference.high]
+    digits += 0 < np.nanmax(np.abs(values)) < 10.0**-digits
+    return _with_interval(difference, values, [number(v, digits, True) for v in values], direction)
 
 
-def ratio_cell(ratio: Ratio) -> Cell:
-    cell = Cell(number(ratio.mean, 3), {"": ratio.mean}, basis=ratio.basis)
-    if ratio.basis != "one run":
-        cell.text += f" [{number(ratio.low, 3)}, {number(ratio.high, 3)}]"
-        cell.text += SEEDS_MARK * (ratio.basis == "seeds")
-        cell.numbers |= {"low": ratio.low, "high": ratio.high, "over": ratio.basis}
-        cell.tone = {-1: "good", 1: "bad", 0: ""}[ratio.sign()]
-    return cell
+def ratio_cell(logs: Difference) -> Cell:
+    """From the difference of two losses' logarithms."""
+    values = np.exp([logs.mean, logs.low, logs.high]).tolist()
+    return _with_interval(logs, values, [number(value, 3) for value in values], -1)
 
 
-def merge_reasons(cells: list[Cell]) -> list[Cell]:
-    """Say a reason once when it is all that a row has."""
-    first = cells[0]
-    if first.tone and not first.numbers and all(cell == first for cell in cells):
-        return [Cell(first.text, tone=first.tone, span=len(cells))]
-    return cells
+def _with_interval(found: Difference, values: list[float], texts: list[str], good: int) -> Cell:
+    if found.basis == "one run":
+        return Cell(texts[0], {"": values[0]}, tags=(found.basis,))
+    numbers: dict[str, float | str] = dict(zip(("", "low", "high"), values, strict=True))
+    tone = {1: "good", -1: "bad", 0: ""}[found.sign() * good]
+    text = "{} [{}, {}]".format(*texts)
+    return Cell(text, numbers | {"p": found.p, "over": found.basis}, tone, (found.basis,))
+
+
+def compared(cube: Cube, method: str, other: str, metric: str) -> dict[str, Cell | str]:
+    """The columns that set one method against another."""
+    found = cube.versus(method, other, metric)
+    cell = difference_cell(found, metric, cube.direction(metric))
+    cell.numbers.pop("p", None)
+    return {"Difference": cell, "p": p_cell(found.p) if isinstance(found, Difference) else ""}
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,38 +1,39 @@
-"""How a report is laid out, and how it names and prints each metric."""
+"""How a report names and prints each metric, as config/tables.yaml says."""
 
-from functools import cache
+from typing import Any
 
-import yaml
-
-from ilsvm._util.files import Json
 from ilsvm.study import WORKFLOW
+from ilsvm.study.plan import layout
 
 CONFIG = WORKFLOW.parents[1] / "config"
 
 
-@cache
-def layout() -> Json:
-    return yaml.safe_load((CONFIG / "tables.yaml").read_text(encoding="utf-8"))
+def _about(metric: str, key: str, default: Any) -> Any:
+    return layout()["metrics"].get(metric, {}).get(key, default)
 
 
 def metric_label(metric: str) -> str:
-    return layout()["metrics"].get(metric, {}).get("label", metric)
+    return _about(metric, "label", metric)
+
+
+def short_label(metric: str) -> str:
+    return _about(metric, "short", metric_label(metric))
 
 
 def metric_phrase(metric: str) -> str:
-    return layout()["metrics"].get(metric, {}).get("phrase", metric_label(metric))
+    return _about(metric, "phrase", metric_label(metric))
 
 
 def metric_digits(metric: str) -> int:
-    return layout()["metrics"].get(metric, {}).get("digits", 3)
+    return _about(metric, "digits", 3)
 
 
 def is_minor(metric: str) -> bool:
-    return layout()["metrics"].get(metric, {}).get("minor", False)
+    return _about(metric, "minor", False)
 
 
 def has_unit(metric: str) -> bool:
-    return layout()["metrics"].get(metric, {}).get("has_unit", False)
+    return _about(metric, "has_unit", False)
 
 
 def one_point(metric: str) -> float:

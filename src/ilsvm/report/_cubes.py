@@ -2,25 +2,30 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from statistics import mode
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from ilsvm._util.files import Json
 from ilsvm.study import read_cube
+from ilsvm.study.plan import layout
 
-from ._config import is_minor, layout, metric_label
-from ._stats import Difference, Ratio, Runs, bootstrap_ratio, paired_difference
+from ._config import is_minor, metric_label
+from ._stats import Difference, Runs, paired_difference
 
 NOT_APPLICABLE = "–"
 COSTS = ("active_features", "fit_seconds")
 
 
-def gather(scores: np.ndarray, status: np.ndarray, messages: np.ndarray) -> Runs:
+def gather(
+    scores: np.ndarray, status: np.ndarray, messages: np.ndarray, drawn: np.ndarray | None = None
+) -> Runs:
     """Judge whether one method's splits × seeds make a whole result."""
     due = int((status != "unused").sum())
     done = status == "ok"
@@ -35,7 +40,7 @@ def gather(scores: np.ndarray, status: np.ndarray, messages: np.ndarray) -> Runs
         return Runs(scores, NOT_APPLICABLE)
     if defined < due:
         return Runs(scores, f"incomplete: {defined} of {due} runs", broken=True)
-    return Runs(scores)
+    return Runs(scores, resampled=None if drawn is None else drawn[0].astype(float))
 
 
 def _names(data: xr.Dataset, dimension: str) -> list[str]:
@@ -56,17 +61,20 @@ class Sweep:
         self.points = _names(data, "point")
         self.values = data["value"].values.astype(float)
         self.numeric = bool(np.isfinite(self.values).all())
+        ran = np.isin(self.data["status"].values, ["ok", "failed"])
+        self.active = [method for method, did in zip(self.methods, ran, strict=True) if did.any()]
 
     def runs(self, method: str, point: str, metric: str) -> Runs:
         if method not in self.methods or point not in self.points or metric not in self.metrics:
             return Runs.absent(NOT_APPLICABLE)
         at = self.methods.index(method), self.points.index(point)
-        scores = self.data["score"].values[at][..., self.metrics.index(metric)]
-        return gather(scores, self.data["status"].values[at], self.data["message"].values[at])
-
-    def ran(self, method: str) -> bool:
-        status = self.data["status"].values[self.methods.index(method)]
-        return bool(np.isin(status, ["ok", "failed"]).any())
+        position, drawn = self.metrics.index(metric), self.data.get("resampled_score")
+        return gather(
+            self.data["score"].values[at][..., position],
+            self.data["status"].values[at],
+            self.data["message"].values[at],
+            None if drawn is None else drawn.values[at][:, :, position],
+        )
 
 
 class Cube:
@@ -93,16 +101,33 @@ class Cube:
             m: json.loads(str(text) or "{}") for m, text in zip(self.methods, texts, strict=True)
         }
         self._runs: dict[tuple[str, str, int | None], Runs] = {}
-        # Set by `load_study`, which sees the machines of all cubes.
+        # The methods that ran on another machine than the rest, and those of an older version.
         self.timed_elsewhere: list[str] = []
+        self.old: list[str] = []
 
     @property
     def title(self) -> str:
         """The dataset's label, which always admits to a stand-in or to generated data."""
         label = self.shown_name
-        # On a leaderboard, a dataset stands for itself.
-        label += " (stand-in)" * bool(self.info["stand_in"] and not self.study.get("rank_by"))
-        return label + " (synthetic)" * bool(self.info["synthetic"])
+        return label + " (stand-in)" * self.is_stand_in + " (synthetic)" * self.info["synthetic"]
+
+    @property
+    def paper_name(self) -> str:
+        return layout()["same_data"].get(self.name, self.name)
+
+    @cached_property
+    def in_the_paper(self) -> bool:
+        """Whether its scores belong in the paper's tables: its own splits, and their test rows."""
+        named = {name for table in layout()["tables"].values() for name in table["datasets"]}
+        # Older cubes do not say. Among them, those of leaderboards have other splits.
+        resplit = self.info.get("resplit", bool(self.study.get("rank_by")))
+        is_apart = self.study["name"] in layout()["apart"] or self.study["score_on"] != "test"
+        return self.paper_name in named and not resplit and not is_apart
+
+    @property
+    def is_stand_in(self) -> bool:
+        """Away from the paper's tables, a dataset stands for itself."""
+        return bool(self.info["stand_in"] and self.in_the_paper)
 
     @property
     def select_by(self) -> str:
@@ -160,6 +185,12 @@ class Cube:
 
     def label(self, method: str) -> str:
         return self.text("label", method) or method
+
+    def headings(self, methods: Sequence[str]) -> dict[str, str]:
+        """Their labels, with the name added where two would head the same column."""
+        labels = [self.label(method) for method in methods]
+        pairs = zip(methods, labels, strict=True)
+        return {m: label + f" [{m}]" * (labels.count(label) > 1) for m, label in pairs}
 
     def family(self, method: str) -> str:
         return self.text("family", method)
@@ -238,11 +269,12 @@ class Cube:
             return Runs.absent("not run: data not supplied")
         if metric not in self.metrics:
             return gather(np.full(status.shape, np.nan), status, messages)
-        if task is None:
-            scores = self.array("score", method)
-        else:
-            scores = self.array("task_score", method)[:, :, task]
-        return gather(scores[..., self.metrics.index(metric)], status, messages)
+        position = self.metrics.index(metric)
+        if task is not None:
+            return gather(self.array("task_score", method)[:, :, task, position], status, messages)
+        has_resamples = "resampled_score" in self._arrays
+        drawn = self.array("resampled_score", method)[:, :, position] if has_resamples else None
+        return gather(self.array("score", method)[..., position], status, messages, drawn)
 
     def best(self, methods: Sequence[str], metric: str) -> str | None:
         """The best of those methods that have a whole result."""
@@ -256,26 +288,20 @@ class Cube:
         for runs in (*plus, *minus):
             if not runs.whole:
                 return runs
-        train, test = (float(self.data[name].values.mean()) for name in ("n_train", "n_test"))
+        train, test = (float(self._arrays[name].mean()) for name in ("n_train", "n_test"))
         on_test = (sweep.info if sweep else self.study)["score_on"] == "test"
         return paired_difference(plus, minus, test / train if on_test else train / max(test, 1))
 
     def versus(self, method: str, other: str, metric: str) -> Difference | Runs:
         return self.difference([self.runs(method, metric)], [self.runs(other, metric)])
 
-    def ratio(self, method: str, other: str) -> Ratio:
-        """Of two methods' losses on the main metric, both whole."""
+    def log_ratio(self, method: str, other: str) -> Difference:
+        """Of two methods' mean losses on the main metric, both whole."""
         first, second = (self.runs(name, self.main_metric) for name in (method, other))
-        mean = first.mean / second.mean
-        if "resampled_score" in self._arrays and self.data.sizes["split"] == 1:
-            resampled = self.data["resampled_score"].sel(metric=self.main_metric)
-            losses = resampled.mean(["split", "seed"]).loc[[method, other]].values
-            if np.isfinite(losses).all():
-                return bootstrap_ratio(mean, *losses)
-        logs = self.difference([Runs(np.log(first.scores))], [Runs(np.log(second.scores))])
+        logs = self.difference([first.log()], [second.log()])
         assert isinstance(logs, Difference)
-        reach = np.exp(logs.high - logs.mean)
-        return Ratio(mean, mean / reach, mean * reach, logs.basis)
+        shift = np.log(first.mean / second.mean) - logs.mean
+        return replace(logs, mean=logs.mean + shift, low=logs.low + shift, high=logs.high + shift)
 
     def find_sweep(self, method: str, wanted: Json) -> Sweep | None:
         """A sweep of `method` over wanted["setting"], or over wanted["points"]."""
@@ -284,7 +310,7 @@ class Cube:
                 fits = sweep.setting == wanted["setting"] and sweep.numeric
             else:
                 fits = set(wanted["points"]) <= set(sweep.points)
-            if fits and method in sweep.methods and sweep.ran(method):
+            if fits and method in sweep.active:
                 return sweep
         return None
 
@@ -301,6 +327,23 @@ def heading(metric: str, *cubes: Cube) -> str:
 class Study:
     info: Json
     cubes: list[Cube]
+    tables: Json  # the layout of the paper's tables, and of any that the config adds
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """The tidy table that the others are cut from: one row for each dataset, method and metric.
+
+        `reason` says why a result is not whole, and `direction` is 0 for what is not a quality.
+        """
+        rows = []
+        for cube in self.measured:
+            for method, metric in product(cube.active, cube.metrics):
+                runs, direction = cube.runs(method, metric), cube.direction(metric)
+                about = [runs.reason, runs.broken, direction * (metric in cube.qualities)]
+                rows.append([cube.name, method, metric, runs.mean, runs.sd, runs.count, *about])
+        keys, values = ["dataset", "method", "metric"], ["mean", "sd", "runs"]
+        frame = pd.DataFrame(rows, columns=[*keys, *values, "reason", "broken", "direction"])
+        return frame.astype({"broken": bool, "mean": float, "direction": int}).set_index(keys)
 
     @property
     def name(self) -> str:
@@ -330,20 +373,28 @@ class Study:
         return kinds
 
 
-def load_study(folder: Path) -> Study:
-    """Read a folder of cubes, in the order that the study lists its datasets."""
-    paths = sorted(path for path in folder.glob("*.nc") if not path.name.startswith("."))
+def load_study(
+    source: Path | list[Path], tables: Json | None = None, versions: Json | None = None
+) -> Study:
+    """From a folder of cubes, or a list. `versions` are those that the methods declare today."""
+    paths = source if isinstance(source, list) else sorted(source.glob("[!.]*.nc"))
     if not paths:
-        raise FileNotFoundError(f"{folder} holds no result cubes (*.nc).")
+        raise FileNotFoundError(f"{source} holds no result cubes (*.nc).")
     cubes = [Cube(path) for path in paths]
     labels = [cube.shown_name for cube in cubes]
     for cube in cubes:
         # Tables group their rows by this name, so two datasets must not share it.
         if labels.count(cube.shown_name) > 1:
             cube.shown_name += f" [{cube.name}]"
+        for method, current in (versions or {}).get(cube.name, {}).items():
+            # A cube from before there were versions has none. After "+" comes a user's own code.
+            recorded = cube.text("version", method) if "version" in cube.data else ""
+            if method in cube.active and recorded.partition("+")[0] not in map(str, current):
+                cube.old.append(method)
     _mark_other_machines(cubes)
     order = [*cubes[0].study["datasets"], *(cube.name for cube in cubes)]
-    return Study(cubes[0].study, sorted(cubes, key=lambda cube: order.index(cube.name)))
+    ordered = sorted(cubes, key=lambda cube: order.index(cube.name))
+    return Study(cubes[0].study, ordered, tables or layout()["tables"])
 
 
 def _mark_other_machines(cubes: list[Cube]) -> None:

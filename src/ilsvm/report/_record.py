@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ._cells import counted, method_cell, number
+from ._cells import counted, method_cell, number_cell, reason_cell
 from ._config import metric_phrase
 from ._cubes import Cube, Study
-from ._score_tables import row_style
-from .render import Cell, Row, Table
+from .render import Cell, Row, Section, Table
 
 
 def grid_edge(value: Any, grid: list[Any]) -> str:
@@ -47,9 +46,12 @@ def _choices(cube: Cube, method: str) -> tuple[str, str]:
     return "; ".join(settings), "; ".join(edges)
 
 
-def settings_table(study: Study) -> Table | None:
-    rows = []
+def settings_table(study: Study) -> Table:
+    rows: list[Row] = []
     for cube in study.measured:
+        tuned_by = (
+            f"{cube.title}, by {metric_phrase(cube.select_by)} on {cube.study['folds']} folds"
+        )
         for method in cube.active:
             settings, edges = _choices(cube, method)
             if not settings:
@@ -57,159 +59,129 @@ def settings_table(study: Study) -> Table | None:
             if source := cube.definition(method).get("tuned_as"):
                 settings += f" (as chosen for {cube.label(source)})"
             solvers = sorted({str(solver) for solver in cube.array("solver", method).flat} - {""})
-            seconds = float(np.nansum(cube.array("tune_seconds", method)))
-            cells = [method_cell(cube, method), Cell(settings), Cell(edges, tone="warn")]
-            cells += [Cell(", ".join(solvers)), Cell(number(seconds, 1), {"": seconds})]
-            group = (
-                f"{cube.title}, by {metric_phrase(cube.select_by)} on {cube.study['folds']} folds"
+            rows.append(
+                {
+                    "Dataset": tuned_by,
+                    "Method": method_cell(cube, method),
+                    "Chosen settings": settings,
+                    "On the grid's edge": Cell(edges, tone="warn"),
+                    "Solver": ", ".join(solvers),
+                    "Tuning time (s)": number_cell(
+                        np.nansum(cube.array("tune_seconds", method)), 1
+                    ),
+                }
             )
-            rows.append(Row(cells, group, row_style(cube, method)))
     notes = [
         "Chosen by cross-validation on each split's training rows; × counts splits. A setting at "
         "the lowest or highest value of its grid might do better with a wider one."
     ]
-    columns = ["Method", "Chosen settings", "On the grid's edge", "Solver", "Tuning time (s)"]
-    return Table("settings", "Chosen settings", columns, rows, notes, 4) if rows else None
+    return Table("settings", "Chosen settings", rows, notes, 5, grouped=True, folded=True)
 
 
-def _messages(cube: Cube, wanted: str) -> Iterator[Row]:
-    """One row per method and distinct message among the runs with the wanted status."""
+def messages(cube: Cube, wanted: str) -> Iterator[tuple[str, str, str, int, int]]:
+    """For runs of this status: the method, any sweep, each message, its count and the runs due."""
     parts = [("", cube.methods, cube.data)]
     parts += [(f", sweep {sweep.name}", sweep.methods, sweep.data) for sweep in cube.sweeps]
     for where, methods, data in parts if wanted == "failed" else parts[:1]:
-        for method, status, messages in zip(
-            methods, data["status"].values, data["message"].values, strict=True
-        ):
-            due = int((status != "unused").sum())
-            for message, count in Counter(map(str, messages[status == wanted])).items():
-                cells = [Cell(cube.label(method) + where), Cell(message), Cell(f"{count} of {due}")]
-                yield Row(cells, cube.title)
+        found = zip(methods, data["status"].values, data["message"].values, strict=True)
+        for method, status, texts in found:
+            for text, count in Counter(map(str, texts[status == wanted])).items():
+                yield method, where, text, count, int((status != "unused").sum())
 
 
-def failure_table(study: Study) -> Table | None:
-    rows = [row for cube in study.cubes for row in _messages(cube, "failed")]
-    outcome = "is placed last there" if study.has_leaderboard else "enters no comparison"
-    notes = [f"A method with a failed run has no mean on that dataset, and {outcome}."]
-    return (
-        Table("failures", "Failed runs", ["Method", "Error", "Runs"], rows, notes, 3)
-        if rows
-        else None
-    )
-
-
-def metric_error_table(study: Study) -> Table | None:
-    rows = [
-        Row([Cell(cube.title), Cell(metric), Cell(error)])
+def cautions(study: Study) -> list[Section]:
+    """What went wrong, each with an alert at the top of the page."""
+    failures: list[Row] = [
+        {"Dataset": c.title, "Method": c.label(m) + where, "Error": text, "Runs": f"{n} of {due}"}
+        for c in study.cubes
+        for m, where, text, n, due in messages(c, "failed")
+    ]
+    errors: list[Row] = [
+        {"Dataset": cube.title, "Metric": metric, "First error": error}
         for cube in study.measured
         for metric, error in cube.metric_errors.items()
     ]
-    notes = ["The runs on which a metric raised have no score for it. Their other scores stand."]
-    columns = ["Dataset", "Metric", "First error"]
-    return Table("metric-errors", "Metrics that raised", columns, rows, notes, 3) if rows else None
-
-
-def doubt_table(study: Study) -> Table | None:
-    """What the readers had to guess about the columns of each file."""
-    rows = [
-        Row([Cell(cube.title), Cell(doubt)])
+    doubts: list[Row] = [
+        {"Dataset": cube.title, "Doubt": doubt}
         for cube in study.cubes
         for doubt in cube.info.get("doubts") or ()
     ]
-    return (
-        Table("doubts", "Doubts about the data", ["Dataset", "Doubt"], rows, [], 2)
-        if rows
-        else None
-    )
+    outcome = "is placed last there" if study.has_leaderboard else "enters no comparison"
+    failed = [f"A method with a failed run has no mean on that dataset, and {outcome}."]
+    raised = ["The runs on which a metric raised have no score for it. Their other scores stand."]
+    tables = {
+        "This study is incomplete: some runs failed.": Table(
+            "failures", "Failed runs", failures, failed, 4, grouped=True
+        ),
+        "A metric raised an error, so its scores are missing.": Table(
+            "metric-errors", "Metrics that raised", errors, raised, 3, grouped=True
+        ),
+        "Some columns may have been misread.": Table(
+            "doubts", "Doubts about the data", doubts, [], 2, grouped=True
+        ),
+    }
+    return [Section(table.title, [table], alert) for alert, table in tables.items()]
 
 
-def skip_table(study: Study) -> Table | None:
-    rows = []
-    for cube in study.cubes:
-        reasons: dict[str, list[str]] = {}
-        for row in _messages(cube, "skipped"):
-            reasons.setdefault(row.cells[1].text, []).append(row.cells[0].text)
-        rows += [Row([Cell(why), Cell("; ".join(who))], cube.title) for why, who in reasons.items()]
-    table = Table("skipped", "Skipped methods", ["Reason", "Methods"], rows, [], 2, folded=True)
-    return table if rows else None
-
-
-def warning_table(study: Study) -> Table | None:
-    rows = []
-    for cube in study.measured:
-        for method in cube.active:
-            texts = cube.array("warnings", method).flat
-            for line, count in Counter(w for t in texts for w in str(t).splitlines()).items():
-                cells = [Cell(cube.label(method)), Cell(line), Cell(str(count), {"": count})]
-                rows.append(Row(cells, cube.title))
-    table = Table("warnings", "Warnings", ["Method", "Warning", "Runs"], rows, [], 2, folded=True)
-    return table if rows else None
-
-
-def dataset_table(study: Study) -> Table:
-    rows = []
-    for cube in study.cubes:
-        note = cube.info["note"] or ""
-        about = ". ".join(filter(None, (cube.info["credit"], note * (note not in cube.title))))
-        cells = [Cell(cube.title), Cell(cube.kind), Cell(about)]
-        if cube.supplied:
-            sizes = cube.data.sizes
-            counts = [cube.info["rows"], cube.info["features"], max(len(cube.tasks), 1)]
-            counts += [round(float(cube.data["n_test"].mean())), sizes["split"], sizes["seed"]]
-            cells += [Cell(f"{count:,}", {"": count}) for count in counts]
-        else:
-            cells.append(Cell("not run: data not supplied", tone="muted", span=6))
-        rows.append(Row(cells))
-    columns = [
-        "Dataset",
-        "Kind",
-        "Credit",
-        "Rows",
-        "Features",
-        "Tasks",
-        "Test rows",
-        "Splits",
-        "Seeds",
+def record_tables(study: Study) -> list[Table]:
+    skipped: list[Row] = [
+        {"Dataset": cube.title, "Method": cube.label(method), "Reason": reason}
+        for cube in study.cubes
+        for method, _, reason, _, _ in messages(cube, "skipped")
     ]
-    return Table("datasets", "Datasets", columns, rows, text_columns=3)
-
-
-def checksum_table(study: Study) -> Table | None:
-    rows = [
-        Row([Cell(name), Cell(checksum, tone="code")], cube.title)
+    warned: list[Row] = [
+        {"Dataset": cube.title, "Method": cube.label(m), "Warning": line, "Runs": number_cell(n)}
+        for cube in study.measured
+        for m in cube.active
+        for line, n in Counter("\n".join(cube.array("warnings", m).flat).splitlines()).items()
+        if line
+    ]
+    checksums: list[Row] = [
+        {"Dataset": cube.title, "File": name, "SHA-256": Cell(checksum, tone="code")}
         for cube in study.cubes
         for name, checksum in (cube.info["checksums"] or {}).items()
     ]
-    table = Table("checksums", "Checksums", ["File", "SHA-256"], rows, [], 2, folded=True)
-    return table if rows else None
+    return [
+        Table("datasets", "Datasets", list(map(_describe, study.cubes)), labels=3),
+        Table("environment", "Software and hardware", _environment(study), [], 3, True, True),
+        Table("checksums", "Checksums", checksums, [], 3, grouped=True, folded=True),
+        Table("skipped", "Skipped methods", skipped, [], 3, grouped=True, folded=True),
+        Table("warnings", "Warnings", warned, [], 3, grouped=True, folded=True),
+    ]
 
 
-def environment_table(study: Study) -> Table:
-    """Each distinct commit, set of versions and machine, with the results that it made."""
-    facts: dict[tuple[str, str], dict[str, list[str]]] = {}
+def _describe(cube: Cube) -> Row:
+    note = cube.info["note"] or ""
+    about = ". ".join(filter(None, (cube.info["credit"], note * (note not in cube.title))))
+    row: Row = {"Dataset": cube.title, "Kind": cube.kind, "Credit": about}
+    if not cube.supplied:
+        return row | {"Rows": reason_cell("not supplied")}
+    counts = {
+        "Rows": cube.info["rows"],
+        "Features": cube.info["features"],
+        "Tasks": max(len(cube.tasks), 1),
+        "Test rows": round(float(cube.data["n_test"].mean())),
+        "Splits": cube.data.sizes["split"],
+        "Seeds": cube.data.sizes["seed"],
+    }
+    return row | {name: Cell(f"{count:,}", {"": count}) for name, count in counts.items()}
+
+
+def _environment(study: Study) -> list[Row]:
+    """Each distinct commit, version of a library and machine, with the methods that it served."""
+    facts: dict[str, dict[str, dict[str, None]]] = {}
     for cube in study.measured:
         for method in cube.active:
             environment = json.loads(cube.text("environment", method) or "{}")
-            found = {"Commit": cube.text("commit", method)}
+            found = {"Commit": cube.text("commit", method)} | environment.get("versions", {})
             if machine := environment.get("hardware"):
-                found["Hardware"] = (
-                    f"{machine['cpu']}, {counted(machine['cores'], 'core')}, {machine['system']}"
-                )
-            found["Threads per fit"] = str(environment.get("threads", ""))
-            for item, value in (found | environment.get("versions", {})).items():
+                cores = counted(machine["cores"], "core")
+                found["Hardware"] = f"{machine['cpu']}, {cores}, {machine['system']}"
+            for item, value in found.items():
                 if value:
-                    facts.setdefault((item, value), {}).setdefault(cube.name, []).append(method)
-    items = Counter(item for item, _ in facts)
-    rows = []
-    for item in items:
-        for (name, value), users in facts.items():
-            if name == item:
-                where = "; ".join(
-                    f"{cube.title}: "
-                    + ("all" if users[cube.name] == cube.active else ", ".join(users[cube.name]))
-                    for cube in study.measured
-                    if cube.name in users
-                )
-                rows.append(
-                    Row([Cell(item), Cell(value), Cell(where if items[item] > 1 else "all")])
-                )
-    return Table("environment", "Software and hardware", ["Item", "Value", "Results"], rows, [], 3)
+                    facts.setdefault(item, {}).setdefault(value, {})[method] = None
+    return [
+        {"Item": item, "Value": value, "Methods": ", ".join(users) if len(values) > 1 else "all"}
+        for item, values in facts.items()
+        for value, users in values.items()
+    ]

@@ -1,36 +1,17 @@
 """The contents of a study's report, in order."""
 
-from collections.abc import Iterator
-from itertools import starmap
 from pathlib import Path
 
-from . import _record
 from ._cells import counted
-from ._comparisons import against_table, losses, rank_table, rival_table, variant_tables
+from ._comparisons import against_table, rival_blocks, variant_tables
 from ._cubes import Study
-from ._score_figures import difference_plots, task_plot, time_plot
-from ._score_tables import (
-    main_tables,
-    minor_tables,
-    sweep_tables,
-    sweeps_by_name,
-    task_metric,
-    task_table,
-)
-from ._sweep_figures import sweep_plot
+from ._record import cautions, record_tables, settings_table
+from ._scores import score_plot, score_tables, task_table
+from ._sweeps import sweep_blocks
 from .leaderboard import leaderboard_sections
-from .paper import (
-    claim_blocks,
-    control_blocks,
-    few_feature_blocks,
-    paper_plots,
-    paper_tables,
-    side_by_side,
-)
-from .render import Block, Gallery, Section
+from .paper import paper_sections
+from .render import Gallery, Section, Table
 
-# A leaderboard of more datasets than this has no figures or task tables for each of them.
-_FEW_DATASETS = 8
 _PICTURES = {
     "objective": "The objective by iteration",
     "usage": "The usage of each latent feature",
@@ -44,79 +25,43 @@ def summary(study: Study) -> str:
     methods = {method for cube in study.measured for method in cube.active}
     runs = sum(int((cube.data["status"] == "ok").sum()) for cube in study.measured)
     rows = "test rows" if study.info["score_on"] == "test" else "cross-validated training rows"
-    return (
+    text = (
         f"{counted(len(methods), 'method')} on {counted(len(study.measured), 'dataset')}: "
         f"{counted(runs, 'finished run')}, scored on {rows}."
     )
+    if old := sum(len(cube.old) for cube in study.measured):
+        text += f" Results marked ¶ were recorded with an older version of their method ({old:,})."
+    return text
 
 
 def build_sections(study: Study, pictures: Path | None = None) -> list[Section]:
-    """Sections with nothing to show are left out."""
-    board = leaderboard_sections(study) if study.has_leaderboard else []
-    beside_paper, scores = paper_tables(study), main_tables(study)
-    # When the paper's tables cover every dataset, they lead, and the general ones are for look-up.
-    covered = {group for table in beside_paper for group in table.groups()}
-    paper_leads = all(cube.title in covered for cube in study.cubes)
-    look_up = paper_leads or bool(board)
-    large = bool(board) and len(study.measured) > _FEW_DATASETS
-    singly = [] if large else study.measured
-    scores += minor_tables(study)
-    # Ratios of losses, with their intervals over the rows, have already said all this.
-    by_loss = bool(board) and study.ranks_by_loss
-    rivals = [] if by_loss else [rival_table(study), against_table(study)]
-    variants = [] if paper_leads else variant_tables(study)
-    settings = [_record.settings_table(study), _record.warning_table(study)]
-    for table in filter(None, [*scores * look_up, *(rivals + variants + settings) * large]):
+    """A leaderboard leads; or the paper's tables, if they cover the study; or else the scores."""
+    board, paper = leaderboard_sections(study), paper_sections(study)
+    scores = Section("Scores", [*score_tables(study), score_plot(study)])
+    rivals = Section("Against the best rival", [*rival_blocks(study), against_table(study)])
+    variants = Section("Variants", variant_tables(study))
+    general = [scores, rivals, variants]
+    leading = board or (paper if all(cube.in_the_paper for cube in study.cubes) else [])
+    for table in (table for section in general for table in section.tables if leading):
         table.folded = True
-    rival_plots = [] if large or by_loss else difference_plots(study, variants=False)
-    variant_plots = [] if large or paper_leads else difference_plots(study, variants=True)
-    sweeps: list[Block] = []
-    for name, members in sweeps_by_name(study).items():
-        sweeps += [sweep_plot(name, members, not paper_leads), *sweep_tables(name, members)]
-    by_task = [(cube, metric) for cube in singly if (metric := task_metric(cube))]
-    tasks = [*starmap(task_plot, by_task), *starmap(task_table, by_task)]
-    record = [_record.dataset_table(study), _record.environment_table(study)]
-    record_more = [_record.checksum_table(study), _record.skip_table(study)]
     sections = [
+        *cautions(study),
         *board,
-        *_cautions(study),
-        Section.of("scores", "Scores", [] if look_up else scores),
-        Section.of("claims", "The paper's claims", claim_blocks(study)),
-        Section.of("printed", "The paper's tables", side_by_side(study)),
-        Section.of("sensitivity", "The paper's figures", paper_plots(study)),
-        Section.of("controls", "Where the gaps come from", control_blocks(study)),
-        Section.of("few-features", "Few latent features", few_feature_blocks(study)),
-        Section.of("paper", "Published and measured", beside_paper),
-        Section.of("losses", _who_loses(study), [] if by_loss else losses(study)),
-        Section.of("rivals", "Against the best rival", [*rival_plots, *rivals]),
-        Section.of("ranks", "Mean ranks across datasets", [] if board else [rank_table(study)]),
-        Section.of("variants", "Variants", [*variant_plots, *variants]),
-        Section.of("all-scores", "All scores", scores if look_up else []),
-        Section.of("time", "Score against fit time", map(time_plot, singly)),
-        Section.of("sweeps", "Sweeps and learning curves", sweeps),
-        Section.of("tasks", "Task by task", tasks),
-        Section.of("settings", "Chosen settings", settings),
-        Section.of("models", "Fitted models", _galleries(study, pictures) if pictures else []),
-        Section.of("record", "Data, software and hardware", [*record, *record_more]),
+        *(paper + general if leading else general + paper),
+        Section("Sweeps and learning curves", sweep_blocks(study)),
+        Section("Task by task", [] if board else map(task_table, study.measured)),
+        Section("Chosen settings", [settings_table(study)]),
+        Section("Fitted models", _galleries(study, pictures) if pictures else []),
+        Section("Data, software and hardware", record_tables(study)),
     ]
     return [section for section in sections if section.blocks]
 
 
-def _who_loses(study: Study) -> str:
-    for cube in study.measured:
-        if cube.compare_with and cube.family(cube.compare_with) != "ours":
-            return f"Where {cube.label(cube.compare_with)} loses"
-    return "Where we lose"
-
-
-def _cautions(study: Study) -> Iterator[Section]:
-    for table, alert in (
-        (_record.failure_table(study), "This study is incomplete: some runs failed."),
-        (_record.metric_error_table(study), "A metric raised an error, so its scores are missing."),
-        (_record.doubt_table(study), "Some columns may have been misread."),
-    ):
-        if table:
-            yield Section(table.name, table.title, [table], alert)
+def main_tables(sections: list[Section]) -> list[Table]:
+    """What a run prints at its end: the tables that open the report, and any doubts."""
+    first = next(section for section in sections if not section.alert)
+    warnings = [t for section in sections if section.alert for t in section.tables]
+    return [t for t in first.tables + warnings if not t.folded and t.name != "failures"]
 
 
 def _galleries(study: Study, folder: Path) -> list[Gallery]:

@@ -1,12 +1,12 @@
-"""Means, paired intervals and ranks. The rules are explained in docs/report.md."""
+"""Means, paired intervals and tests of ranks. docs/report.md explains the rules."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
 LEVEL = 0.95
 
@@ -21,9 +21,10 @@ class Runs:
     scores: np.ndarray
     reason: str = ""
     broken: bool = False  # some runs failed or lack the score, as opposed to none being due
+    resampled: np.ndarray | None = None  # on a single split: seeds × resamples of its test rows
 
     @classmethod
-    def absent(cls, reason: str) -> "Runs":
+    def absent(cls, reason: str) -> Self:
         return cls(np.empty((0, 0)), reason)
 
     @property
@@ -42,15 +43,21 @@ class Runs:
     def sd(self) -> float:
         return float(np.nanstd(self.scores, ddof=1)) if self.whole and self.count > 1 else np.nan
 
+    def log(self) -> Self:
+        with np.errstate(divide="ignore"):
+            resampled = None if self.resampled is None else np.log(self.resampled)
+            return replace(self, scores=np.log(self.scores), resampled=resampled)
+
 
 @dataclass(frozen=True)
 class Difference:
-    """A mean difference and its interval. `basis` is what varied between the paired runs."""
+    """A mean difference, its interval and its two-sided p-value. `basis` says what they cover."""
 
     mean: float
     low: float = np.nan
     high: float = np.nan
-    basis: Literal["splits", "seeds", "one run"] = "one run"
+    basis: Literal["splits", "rows", "seeds", "one run"] = "one run"
+    p: float = np.nan
 
     def sign(self) -> int:
         """+1 or −1 when the interval excludes zero, else 0."""
@@ -60,49 +67,59 @@ class Difference:
 def paired_difference(plus: Sequence[Runs], minus: Sequence[Runs], overlap: float) -> Difference:
     """The summed scores of `plus` less those of `minus`, all of them whole.
 
-    Over several splits the variance of the mean is s²(1/J + overlap), the corrected resampled t of
+    Over J splits the variance of the mean is s²(1/J + overlap), the corrected resampled t of
     Nadeau and Bengio: `overlap` is the rows scored over the rows not scored.
     """
-    terms = [runs.scores for runs in plus] + [-runs.scores for runs in minus]
-    basis: Literal["splits", "seeds"]
-    if len(terms[0]) > 1:
-        basis = "splits"
-        sample = np.sum([np.nanmean(term, axis=1) for term in terms], axis=0)
-    else:
-        # A deterministic method's one score stands for all of its seeds.
-        basis, overlap = "seeds", 0.0
-        sample = np.sum([np.where(np.isnan(t[0]), np.nanmean(t), t[0]) for t in terms], axis=0)
-        if all(np.isfinite(term).sum() == 1 for term in terms):
-            return Difference(float(sample[0]))
-    mean, n = float(sample.mean()), len(sample)
-    error = np.sqrt(sample.var(ddof=1) * (1 / n + overlap))
-    reach = float(stats.t.ppf((1 + LEVEL) / 2, n - 1) * error)
-    return Difference(mean, mean - reach, mean + reach, basis)
+    terms = [(1, runs) for runs in plus] + [(-1, runs) for runs in minus]
+    if len(plus[0].scores) > 1:
+        by_split = np.sum([sign * np.nanmean(runs.scores, axis=1) for sign, runs in terms], axis=0)
+        variance = by_split.var(ddof=1) * (1 / len(by_split) + overlap)
+        return _t_interval(by_split.mean(), variance, len(by_split) - 1, "splits")
+    # A deterministic method's one run stands for all of its seeds.
+    n_seeds = max(runs.count for _, runs in terms)
+    seeds = [np.arange(n_seeds) % runs.count for _, runs in terms]
+    by_seed = np.sum([s * r.scores[0, i] for (s, r), i in zip(terms, seeds, strict=True)], axis=0)
+    drawn = [
+        sign * runs.resampled[own]
+        for (sign, runs), own in zip(terms, seeds, strict=True)
+        if runs.resampled is not None
+    ]
+    if len(drawn) == len(terms):
+        # Older records hold more resamples than newer ones, and a metric may be undefined on some.
+        width = min(term.shape[1] for term in drawn)
+        summed = np.sum([term[:, :width] for term in drawn], axis=0)
+        if (defined := np.isfinite(summed).all(axis=0)).sum() > 20:
+            return _over_rows_and_seeds(by_seed, summed[:, defined])
+    if n_seeds == 1:
+        return Difference(float(by_seed[0]))
+    return _t_interval(by_seed.mean(), by_seed.var(ddof=1) / n_seeds, n_seeds - 1, "seeds")
 
 
-@dataclass(frozen=True)
-class Ratio:
-    """One loss over another, and its interval. `basis` is "rows", or that of a `Difference`."""
+def _over_rows_and_seeds(by_seed: np.ndarray, drawn: np.ndarray) -> Difference:
+    """Rows and seeds as two crossed random effects. `drawn` is seeds × resamples of the rows.
 
-    mean: float
-    low: float
-    high: float
-    basis: str
-
-    def sign(self) -> int:
-        """+1 or −1 when the interval excludes 1, else 0."""
-        return int(self.low > 1) - int(self.high < 1)
-
-
-def bootstrap_ratio(mean: float, first: np.ndarray, second: np.ndarray) -> Ratio:
-    """The percentile interval, from two methods' losses under the same resamples of the rows."""
-    low, high = np.quantile(first / second, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
-    return Ratio(mean, float(low), float(high), "rows")
+    The mean's variance is σ²_row/n + σ²_seed/S + σ²_both/(nS). Resampling the rows measures the
+    first and last terms, and the spread over seeds the last two, so the last is taken off once.
+    """
+    n_seeds, of_mean = len(by_seed), drawn.mean(axis=0)
+    of_rows = of_mean.var(ddof=1)
+    if n_seeds == 1:
+        return _t_interval(by_seed[0], of_rows, len(of_mean) - 1, "rows")
+    of_both = (drawn - of_mean).var(axis=1, ddof=1).sum() / (n_seeds * (n_seeds - 1))
+    of_seeds = max(by_seed.var(ddof=1) / n_seeds - of_both, 0)
+    # Satterthwaite's degrees of freedom.
+    doubt = of_seeds**2 / (n_seeds - 1) + of_rows**2 / (len(of_mean) - 1)
+    freedom = (of_rows + of_seeds) ** 2 / doubt if doubt else 1
+    return _t_interval(by_seed.mean(), of_rows + of_seeds, freedom, "rows")
 
 
-def mean_ranks(scores: np.ndarray) -> np.ndarray:
-    """Each column's rank within a row, averaged over rows: 1 is the highest, and ties share."""
-    return stats.rankdata(-scores, axis=1).mean(axis=0)
+def _t_interval(
+    mean: float, variance: float, freedom: float, basis: Literal["splits", "rows", "seeds"]
+) -> Difference:
+    mean, error = float(mean), float(np.sqrt(variance))
+    reach = float(special.stdtrit(freedom, (1 + LEVEL) / 2)) * error
+    p = 2 * special.stdtr(freedom, -abs(mean) / error) if error else mean == 0
+    return Difference(mean, mean - reach, mean + reach, basis, float(p))
 
 
 @dataclass(frozen=True)
@@ -117,6 +134,7 @@ class RankTests:
 
 def rank_tests(scores: np.ndarray) -> RankTests:
     """For datasets × methods, with three methods or more. Pairs get Wilcoxon's signed-rank test."""
+    from scipy import stats
     from statsmodels.stats.multitest import multipletests
 
     pairs = np.triu_indices(scores.shape[1], 1)
@@ -128,8 +146,3 @@ def rank_tests(scores: np.ndarray) -> RankTests:
     for matrix, values in zip(matrices, (raw, multipletests(raw, method="holm")[1]), strict=True):
         matrix[pairs] = matrix.T[pairs] = values
     return RankTests(float(statistic), float(p), *matrices)
-
-
-def accuracy_margin(accuracy: float, rows: int) -> float:
-    """Half the width of the normal interval for an accuracy on so many independent rows."""
-    return float(stats.norm.ppf((1 + LEVEL) / 2) * np.sqrt(accuracy * (1 - accuracy) / rows))

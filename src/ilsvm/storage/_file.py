@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+import ilsvm
 from ilsvm._util.files import PathLike, atomic
 from ilsvm._util.hdf5 import check_heaps, disable_locking
 from ilsvm.datasets import DataError
@@ -79,7 +80,9 @@ def save_model(
     file.ilsvm_format = "model"
     file.format_version = np.int32(FORMAT_VERSION)
     file.sha256 = _checksum(arrays)
-    file.versions = json.dumps({n: version(n) for n in ("ilsvm", "numpy", "scikit-learn")})
+    file.versions = json.dumps(
+        {"ilsvm": ilsvm.__version__} | {n: version(n) for n in ("numpy", "scikit-learn")}
+    )
     for name, values in arrays.items():
         axes = [file.createDimension(f"{name}_{i}", n) for i, n in enumerate(values.shape)]
         file.createVariable(name, values.dtype, axes, fill_value=False)[...] = values

@@ -4,6 +4,7 @@ ilsvm is hashed a whole folder at a time, and a user's code a module at a time.
 """
 
 import ast
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -30,8 +31,14 @@ _MODEL_PACKAGES = (
 # Libraries under every fit, and their distributions.
 _BASE = {"numpy": "numpy", "scipy": "scipy", "sklearn": "scikit-learn"}
 _OTHER_DISTRIBUTIONS = {"yaml": "PyYAML", "PIL": "pillow", "dateutil": "python-dateutil"}
+_ENVIRONMENT = "ILSVM_ENVIRONMENT"
 RIVALS_EXTRA = ("lightgbm", "catboost", "gpboost")
 """Optional libraries, which count only for the methods that require them."""
+
+
+def use_environment(file: str | Path) -> None:
+    """Jobs will run in the conda environment of this file, which then stands for the libraries."""
+    os.environ[_ENVIRONMENT] = sha256(file)
 
 
 def find_code(paths: Iterable[str] = (), sources: Iterable[str] = ()) -> Json:
@@ -53,7 +60,7 @@ def is_current(code: Json) -> bool:
 
 
 def is_installed(module: str) -> bool:
-    return _spec(module) is not None
+    return _spec(module) is not None or (module in RIVALS_EXTRA and _ENVIRONMENT in os.environ)
 
 
 def users_files(paths: Iterable[str]) -> dict[str, str]:
@@ -206,14 +213,18 @@ def _is_library(top: str) -> bool:
 def _distribution(top: str) -> str:
     # Searching all distributions takes seconds.
     name = (_BASE | _OTHER_DISTRIBUTIONS).get(top, top)
-    return name if _version(name) != "unknown" else _distributions().get(top, [top])[0]
+    return name if installed_version(name) != "unknown" else _distributions().get(top, [top])[0]
 
 
 _distributions = cache(metadata.packages_distributions)
 
 
-@cache
 def _version(distribution: str) -> str:
+    return os.environ.get(_ENVIRONMENT) or installed_version(distribution)
+
+
+@cache
+def installed_version(distribution: str) -> str:
     try:
         return metadata.version(distribution)
     except metadata.PackageNotFoundError:

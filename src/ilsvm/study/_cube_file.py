@@ -10,8 +10,12 @@ import xarray as xr
 
 from ilsvm._util.files import atomic
 
-FORMAT_VERSION = 1
+from ._home import BUILT_IN_REFERENCE, REFERENCE
+
+FORMAT_VERSION = 2
 _SWEEPS = "/sweeps/"
+# In xarray's trees a group inherits its parent's coordinates, so a sweep's get other names.
+_IN_SWEEP = {name: f"sweep_{name}" for name in ("method", "split", "seed", "metric", "resample")}
 
 
 def read_cube(path: str | Path) -> tuple[xr.Dataset, dict[str, xr.Dataset]]:
@@ -33,10 +37,54 @@ def read_cube(path: str | Path) -> tuple[xr.Dataset, dict[str, xr.Dataset]]:
         raise ValueError(f"{path} is not a result cube.")
     if version > FORMAT_VERSION:
         raise ValueError(f"{path} has format version {version}; upgrade ilsvm to read it.")
+    usual = {stored: name for name, stored in _IN_SWEEP.items()}
     sweeps = {
-        name.removeprefix(_SWEEPS): g for name, g in loaded.items() if name.startswith(_SWEEPS)
+        name.removeprefix(_SWEEPS): _renamed(group, usual)
+        for name, group in loaded.items()
+        if name.startswith(_SWEEPS)
     }
     return _completed(cube), sweeps
+
+
+def _renamed(sweep: xr.Dataset, names: dict[str, str]) -> xr.Dataset:
+    return sweep.rename({old: new for old, new in names.items() if old in sweep.dims})
+
+
+def read_study(study: str | Path) -> xr.Dataset:
+    """A study's scores on all its datasets, as one Dataset with the dimension `dataset`.
+
+    Parameters
+    ----------
+    study : str or Path
+        A folder of cubes, or the folder of a study's results. A plain name is looked up in
+        `results/`, and then among the recorded studies.
+
+    Returns
+    -------
+    xarray.Dataset
+        `score`, by dataset, method, split, seed and metric, with each run's `status` and each
+        method's `method_status` and `label`. A run that a dataset lacks is NaN, and "unused".
+
+    Examples
+    --------
+    >>> scores = read_study("reproduce").score.sel(dataset="school", metric="explained_variance")
+    >>> means = scores.mean(["split", "seed"]).to_series().dropna()
+    """
+    folders = [Path(study), Path(study, "cubes"), Path("results", study, "cubes")]
+    folders += [REFERENCE / study, BUILT_IN_REFERENCE / study]
+    paths = next(filter(None, (sorted(folder.glob("[!.]*.nc")) for folder in folders)), None)
+    if paths is None:
+        recorded = ", ".join(sorted({p.parent.name for p in BUILT_IN_REFERENCE.glob("*/*.nc")}))
+        raise FileNotFoundError(f"No cubes of {str(study)!r} were found. Recorded are: {recorded}.")
+    fill = {"status": "unused", "method_status": "skipped", "label": ""}
+    cubes = {path.stem: read_cube(path)[0] for path in paths}
+    parts = [
+        cube[["score", *fill]].reset_coords(drop=True).expand_dims(dataset=[name])
+        for name, cube in cubes.items()
+    ]
+    parts = [part.assign({key: part[key].astype(object) for key in fill}) for part in parts]
+    joined = xr.concat(parts, "dataset", join="outer", fill_value=fill, combine_attrs="drop")
+    return joined.assign_attrs(study=next(iter(cubes.values())).attrs["study"])
 
 
 def _completed(cube: xr.Dataset) -> xr.Dataset:
@@ -61,8 +109,8 @@ def _completed(cube: xr.Dataset) -> xr.Dataset:
 
 def write_cube(path: str | Path, cube: xr.Dataset, sweeps: dict[str, xr.Dataset]) -> None:
     groups: dict[Any, xr.Dataset] = {
-        None: cube,
-        **{_SWEEPS + name: sweep for name, sweep in sweeps.items()},
+        None: cube.assign_attrs(format_version=FORMAT_VERSION),
+        **{_SWEEPS + name: _renamed(sweep, _IN_SWEEP) for name, sweep in sweeps.items()},
     }
     with atomic(path) as partial:
         for name, group in groups.items():

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from inspect import getdoc
+from textwrap import dedent
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -15,6 +17,22 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 # Keeps the log-odds of a unanimous forest finite, without tying any two probabilities.
 _PROBABILITY_MARGIN = 1e-3
+
+_SHARED_DOC = """
+    Attributes
+    ----------
+    classes_ : for a classifier, the classes, or 0 and 1 for a label matrix.
+    tasks_ : the tasks seen in training, or None.
+    models_ : what was fitted to each of `blocks_`, which list columns of the target.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X, y = np.linspace(-1, 1, 200)[:, None], np.arange(200) // 100
+    >>> model = {name}().fit(X, y, task=np.arange(200) % 4)
+    >>> (model.predict([[-0.5], [0.5]], task=[0, 1]) > 0.5).tolist()
+    [False, True]
+    """
 
 
 class Rows(NamedTuple):
@@ -44,6 +62,11 @@ class Peer(BaseEstimator):
     job_: str
     _multi_output = True
     _takes_unknown = False
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__doc__ and hasattr(cls, "predict"):
+            cls.__doc__ = f"{getdoc(cls)}\n{dedent(_SHARED_DOC.format(name=cls.__name__))}"
 
     def _fit_block(self, rows: Rows, Y: NDArray) -> Any:
         raise NotImplementedError

@@ -1,9 +1,7 @@
-"""What the boosting libraries share: early stopping, then a second fit on all rows."""
+"""The suite's protocol for boosters: early stopping, then a second fit on all rows."""
 
 from __future__ import annotations
 
-from importlib import import_module
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -18,15 +16,6 @@ _WATCHED_SHARE = 0.2
 _EXTRA_ROUNDS = 1.15
 
 Watched = tuple[Rows, NDArray]
-
-
-def import_rival(name: str) -> ModuleType:
-    try:
-        return import_module(name)
-    except ModuleNotFoundError as error:
-        raise ModuleNotFoundError(
-            f'{name} is not installed. Run: pip install ".[rivals]"', name=name
-        ) from error
 
 
 class Booster(Peer):

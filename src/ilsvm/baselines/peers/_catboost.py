@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit, softmax
 
+from .._libraries import Batch, catboost_pool, train_catboost
 from ._base import PeerClassifier, PeerRegressor, Rows
-from ._boosting import Booster, Watched, import_rival
+from ._boosting import Booster, Watched
 
 # For one column, and for several.
 _LOSSES = {
@@ -53,39 +54,30 @@ class _CatBoost(Booster):
     def _boost(
         self, rows: Rows, Y: NDArray, rounds: int, seed: int, watched: Watched | None = None
     ) -> tuple[Any, int]:
-        catboost = import_rival("catboost")
-
-        def pool(rows: Rows, Y: NDArray) -> Any:
-            return _pool(rows, self._as_library_target(Y))
-
-        model = catboost.CatBoost(
-            {
-                "loss_function": _LOSSES[self._fitted_as()][Y.shape[1] > 1],
-                "iterations": rounds,
-                "depth": self.depth,
-                "border_count": self.border_count,
-                "one_hot_max_size": self.one_hot_max_size,
-                "learning_rate": self.learning_rate,
-                "rsm": self._column_share(rows),
-                "leaf_estimation_iterations": 1,
-                "random_seed": seed,
-                "thread_count": 1,
-                "allow_writing_files": False,
-                "logging_level": "Silent",
-            }
-        )
-        stopping = watched and {"eval_set": pool(*watched), "early_stopping_rounds": self.patience}
-        model.fit(pool(rows, Y), **stopping or {})
+        params = {
+            "loss_function": _LOSSES[self._fitted_as()][Y.shape[1] > 1],
+            "iterations": rounds,
+            "depth": self.depth,
+            "border_count": self.border_count,
+            "one_hot_max_size": self.one_hot_max_size,
+            "learning_rate": self.learning_rate,
+            "rsm": self._column_share(rows),
+            "leaf_estimation_iterations": 1,
+            "random_seed": seed,
+        }
+        validation = watched and _batch(watched[0], self._as_library_target(watched[1]))
+        train = _batch(rows, self._as_library_target(Y))
+        model = train_catboost(params, train, validation, self.patience)
         return model, model.tree_count_
 
     def _predict_boosted(self, model: Any, rows: Rows) -> NDArray:
-        raw = model.predict(_pool(rows), "RawFormulaVal", thread_count=1)
+        raw = model.predict(catboost_pool(_batch(rows)), "RawFormulaVal", thread_count=1)
         if self.job_ == "classes":
             return softmax(raw, axis=1)
         return expit(raw) if self._fitted_as() == "labels" else raw
 
 
-def _pool(rows: Rows, y: NDArray | None = None) -> Any:
+def _batch(rows: Rows, y: NDArray | None = None) -> Batch:
     X, tasks = rows.X, None
     if rows.task is not None:
         # Only a frame can hold whole numbers, as categories must be, beside fractions.
@@ -93,7 +85,7 @@ def _pool(rows: Rows, y: NDArray | None = None) -> Any:
         X, tasks = X.assign(task=rows.task), ["task"]
     elif sparse.issparse(X):
         X = sparse.csc_matrix(X)
-    return import_rival("catboost").Pool(X, y, cat_features=tasks, thread_count=1)
+    return Batch(X, y, categories=tasks)
 
 
 class CatBoostClassifier(PeerClassifier, _CatBoost):
@@ -106,32 +98,10 @@ class CatBoostClassifier(PeerClassifier, _CatBoost):
         These two are CatBoost's own.
     label_loss : {"log", "squared"}, default="log"
         The loss for 0/1 targets. Only the squared one starts from each label's frequency.
-    learning_rate : float, default=0.1
-    breadth : float, default=2.0
-        Each split sees `breadth` × √D of the D inputs; more of sparse ones.
-    max_rounds : int, default=2000
-    patience : int or None, default=30
-        Boosting stops after this many rounds without a gain on a held-out fifth of the rows.
-        With None, one model gets `max_rounds` on all rows.
-    refit : bool, default=True
-        Boost again on all rows for as many rounds, and average the two models.
-    random_state : int, RandomState or None, default=None
+    learning_rate, breadth, max_rounds, patience, refit, random_state
+        As in `LightGBMClassifier`.
     one_hot_max_size : int, default=2
         Categories with more levels, the task included, become target statistics.
-
-    Attributes
-    ----------
-    classes_ : the classes, or 0 and 1 for a label matrix.
-    tasks_ : the tasks seen in training, or None.
-    models_ : what was fitted to each of `blocks_`, which list columns of the target.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> X, y = np.linspace(-1, 1, 200)[:, None], np.arange(200) // 100
-    >>> model = CatBoostClassifier().fit(X, y)
-    >>> model.predict([[-0.5], [0.5]])
-    array([0, 1])
     """
 
 
@@ -139,17 +109,4 @@ class CatBoostRegressor(PeerRegressor, _CatBoost):
     """CatBoost for one target or a matrix, with the task as a categorical input.
 
     The parameters are those of `CatBoostClassifier`.
-
-    Attributes
-    ----------
-    tasks_ : the tasks seen in training, or None.
-    models_ : what was fitted to each of `blocks_`, which list columns of the target.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> X, y = np.linspace(-1, 1, 200)[:, None], np.repeat([10.0, 20.0], 100)
-    >>> model = CatBoostRegressor().fit(X, y)
-    >>> model.predict([[-0.5], [0.5]]).round(-1)
-    array([10., 20.])
     """

@@ -65,20 +65,6 @@ class ChainsClassifier(PeerClassifier, _Chains):
     n_chains : int, default=10
         Each has its own random order of the outputs.
     random_state : int, RandomState or None, default=None
-
-    Attributes
-    ----------
-    classes_ : the classes, or 0 and 1 for a label matrix.
-    tasks_ : the tasks seen in training, or None.
-    models_ : what was fitted to each of `blocks_`, which list columns of the target.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> X, y = np.linspace(-1, 1, 200)[:, None], np.arange(200) // 100
-    >>> model = ChainsClassifier().fit(X, y)
-    >>> model.predict([[-0.5], [0.5]])
-    array([0, 1])
     """
 
     def __init__(self, C: float = 1.0, n_chains: int = 10, random_state: Any = None) -> None:
@@ -105,19 +91,6 @@ class ChainsRegressor(PeerRegressor, _Chains):
     n_chains : int, default=10
         Each has its own random order of the outputs.
     random_state : int, RandomState or None, default=None
-
-    Attributes
-    ----------
-    tasks_ : the tasks seen in training, or None.
-    models_ : what was fitted to each of `blocks_`, which list columns of the target.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> X, y = np.linspace(-1, 1, 200)[:, None], np.repeat([10.0, 20.0], 100)
-    >>> model = ChainsRegressor().fit(X, y)
-    >>> model.predict([[-0.5], [0.5]]).round(-1)
-    array([10., 20.])
     """
 
     def __init__(

@@ -82,20 +82,6 @@ class ExtraForestClassifier(PeerClassifier, _Forest):
     breadth : float, default=1.0
         Each split sees `breadth` × √D of the D inputs.
     random_state : int, RandomState or None, default=None
-
-    Attributes
-    ----------
-    classes_ : the classes, or 0 and 1 for a label matrix.
-    tasks_ : the tasks seen in training, or None.
-    models_ : what was fitted to each of `blocks_`, which list columns of the target.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> X, y = np.linspace(-1, 1, 200)[:, None], np.arange(200) // 100
-    >>> model = ExtraForestClassifier(20).fit(X, y)
-    >>> model.predict([[-0.5], [0.5]])
-    array([0, 1])
     """
 
 
@@ -103,17 +89,4 @@ class ExtraForestRegressor(PeerRegressor, _Forest):
     """scikit-learn's extra trees, as one forest for all targets, which are standardised.
 
     The parameters are those of `ExtraForestClassifier`.
-
-    Attributes
-    ----------
-    tasks_ : the tasks seen in training, or None.
-    models_ : what was fitted to each of `blocks_`, which list columns of the target.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> X, y = np.linspace(-1, 1, 200)[:, None], np.repeat([10.0, 20.0], 100)
-    >>> model = ExtraForestRegressor(20).fit(X, y)
-    >>> model.predict([[-0.5], [0.5]]).round(-1)
-    array([10., 20.])
     """

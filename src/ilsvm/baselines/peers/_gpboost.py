@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from .._libraries import Batch, random_effects, train_gpboost
 from .._normal import NormalPredictions
 from ._base import PeerClassifier, PeerRegressor, Rows
-from ._boosting import Booster, Watched, import_rival
+from ._boosting import Booster, Watched
 
 
 class _GPBoost(Booster):
@@ -39,13 +40,9 @@ class _GPBoost(Booster):
     def _boost(
         self, rows: Rows, Y: NDArray, rounds: int, seed: int, watched: Watched | None = None
     ) -> tuple[Any, int]:
-        gpboost = import_rival("gpboost")
         if rows.task is None:
             raise ValueError("GPBoost needs a task for each row: give task=.")
         likelihood = "gaussian" if self.job_ == "numbers" else "bernoulli_logit"
-        effects = gpboost.GPModel(
-            group_data=rows.task, likelihood=likelihood, num_parallel_threads=1
-        )
         params: dict[str, Any] = {
             "num_leaves": self.num_leaves,
             "min_data_in_leaf": self.min_data_in_leaf,
@@ -54,26 +51,19 @@ class _GPBoost(Booster):
             # Plain gradient steps grow as one over the noise variance, and diverge on clean data.
             "leaves_newton_update": self.job_ == "numbers",
             "seed": seed,
-            "num_threads": 1,
-            "deterministic": True,
-            "force_col_wise": True,
-            "verbose": -1,
+            "metric": "l2" if self.job_ == "numbers" else "binary_logloss",
         }
-        train, stopping = gpboost.Dataset(_inputs(rows), Y[:, 0]), {}
-        if watched:
-            effects.set_prediction_data(group_data_pred=watched[0].task)
-            stopping = {
-                "valid_sets": [gpboost.Dataset(_inputs(watched[0]), watched[1][:, 0], train)],
-                "early_stopping_rounds": self.patience,
-                "verbose_eval": False,
-            }
-            params["metric"] = "l2" if self.job_ == "numbers" else "binary_logloss"
-        booster = gpboost.train(params, train, rounds, gp_model=effects, **stopping)
+        effects, validation = random_effects(rows.task, likelihood), watched and _batch(*watched)
+        booster = train_gpboost(params, rounds, effects, _batch(rows, Y), validation, self.patience)
         return booster, booster.best_iteration or rounds
 
     def _predict_boosted(self, model: Any, rows: Rows) -> NDArray:
         predicted = model.predict(_inputs(rows), group_data_pred=rows.task, pred_latent=False)
         return predicted["response_mean"]
+
+
+def _batch(rows: Rows, Y: NDArray) -> Batch:
+    return Batch(_inputs(rows), Y[:, 0], levels=rows.task)
 
 
 def _inputs(rows: Rows) -> Any:
@@ -90,30 +80,8 @@ class GPBoostClassifier(PeerClassifier, _GPBoost):
     num_leaves : int, default=8
     min_data_in_leaf : int, default=10
         These two are GPBoost's own.
-    learning_rate : float, default=0.1
-    breadth : float, default=2.0
-        Each tree sees `breadth` × √D of the D inputs; more of sparse ones.
-    max_rounds : int, default=1000
-    patience : int or None, default=15
-        Boosting stops after this many rounds without a gain on a held-out fifth of the rows.
-        With None, one model gets `max_rounds` on all rows.
-    refit : bool, default=True
-        Boost again on all rows for as many rounds, and average the two models.
-    random_state : int, RandomState or None, default=None
-
-    Attributes
-    ----------
-    classes_ : the classes, or 0 and 1 for a label matrix.
-    tasks_ : the tasks seen in training, or None.
-    models_ : what was fitted to each of `blocks_`, which list columns of the target.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> X, y = np.linspace(-1, 1, 200)[:, None], np.arange(200) // 100
-    >>> model = GPBoostClassifier().fit(X, y, task=np.arange(200) % 4)
-    >>> model.predict([[-0.5], [0.5]], task=[0, 1])
-    array([0, 1])
+    learning_rate, breadth, max_rounds, patience, refit, random_state
+        As in `LightGBMClassifier`.
     """
 
 
@@ -121,19 +89,6 @@ class GPBoostRegressor(NormalPredictions, PeerRegressor, _GPBoost):
     """GPBoost with Gaussian noise and a random intercept per task. `task` is required.
 
     The parameters are those of `GPBoostClassifier`. Intervals and quantiles are GPBoost's own.
-
-    Attributes
-    ----------
-    tasks_ : the tasks seen in training, or None.
-    models_ : what was fitted to each of `blocks_`, which list columns of the target.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> X, y = np.linspace(-1, 1, 200)[:, None], np.repeat([10.0, 20.0], 100)
-    >>> model = GPBoostRegressor().fit(X, y, task=np.arange(200) % 4)
-    >>> model.predict([[-0.5], [0.5]], task=[0, 1]).round(-1)
-    array([10., 20.])
     """
 
     def _moments(self, X: Any, task: ArrayLike | None) -> tuple[NDArray, NDArray]:

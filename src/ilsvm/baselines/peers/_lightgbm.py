@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit, logit
 
+from .._libraries import Batch, train_lightgbm
 from ._base import PeerClassifier, PeerRegressor, Rows
-from ._boosting import Booster, Watched, import_rival
+from ._boosting import Booster, Watched
 
 _OBJECTIVES = {"classes": "multiclass", "labels": "binary", "numbers": "regression"}
 # On classes that can be separated, the loss falls for ever.
@@ -47,7 +48,6 @@ class _LightGBM(Booster):
     def _boost(
         self, rows: Rows, Y: NDArray, rounds: int, seed: int, watched: Watched | None = None
     ) -> tuple[Any, int]:
-        lightgbm = import_rival("lightgbm")
         params: dict[str, Any] = {
             "objective": _OBJECTIVES[self.job_],
             "num_class": Y.shape[1],
@@ -60,34 +60,24 @@ class _LightGBM(Booster):
             "cat_smooth": self.cat_smooth,
             # By default a branch of tasks needs a hundred rows.
             "min_data_per_group": 20,
-            "lambda_l2": 1,
             "seed": seed,
-            "num_threads": 1,
-            "deterministic": True,
             "force_col_wise": not sparse.issparse(rows.X),
             "force_row_wise": sparse.issparse(rows.X),
-            "verbosity": -1,
         }
         loss = _MatrixLoss(Y, self.job_) if self.job_ != "classes" and Y.shape[1] > 1 else None
         if loss:
             params |= {"objective": loss.derivatives, "metric": "None"}
 
-        def dataset(rows: Rows, Y: NDArray, reference: Any = None) -> Any:
+        def batch(rows: Rows, Y: NDArray) -> Batch:
             label = Y.argmax(axis=1) if Y.shape[1] > 1 else Y[:, 0]
-            tasks = [] if rows.task is None else [rows.X.shape[1]]
-            return lightgbm.Dataset(_inputs(rows), label, reference, categorical_feature=tasks)
+            return Batch(
+                _inputs(rows), label, categories=[rows.X.shape[1]] * (rows.task is not None)
+            )
 
-        train, stopping = dataset(rows, Y), {}
-        if watched:
-            least = 0 if self.job_ == "numbers" else _LEAST_LOG_LOSS_GAIN
-            stopping = {
-                "valid_sets": [dataset(*watched, train)],
-                "feval": loss and (lambda raw, _: ("loss", loss.value(raw, watched[1]), False)),
-                "callbacks": [
-                    lightgbm.early_stopping(self.patience, verbose=False, min_delta=least)
-                ],
-            }
-        booster = lightgbm.train(params, train, rounds, **stopping)
+        least = 0 if self.job_ == "numbers" else _LEAST_LOG_LOSS_GAIN
+        metric = loss and watched and (lambda raw, _: ("loss", loss.value(raw, watched[1]), False))
+        train, validation = batch(rows, Y), watched and batch(*watched)
+        booster = train_lightgbm(params, rounds, train, validation, self.patience, least, metric)
         return (booster, loss), booster.best_iteration or rounds
 
     def _predict_boosted(self, model: Any, rows: Rows) -> NDArray:
@@ -144,20 +134,6 @@ class LightGBMClassifier(PeerClassifier, _LightGBM):
     refit : bool, default=True
         Boost again on all rows for as many rounds, and average the two models.
     random_state : int, RandomState or None, default=None
-
-    Attributes
-    ----------
-    classes_ : the classes, or 0 and 1 for a label matrix.
-    tasks_ : the tasks seen in training, or None.
-    models_ : what was fitted to each of `blocks_`, which list columns of the target.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> X, y = np.linspace(-1, 1, 200)[:, None], np.arange(200) // 100
-    >>> model = LightGBMClassifier().fit(X, y)
-    >>> model.predict([[-0.5], [0.5]])
-    array([0, 1])
     """
 
 
@@ -165,17 +141,4 @@ class LightGBMRegressor(PeerRegressor, _LightGBM):
     """LightGBM for one target or a matrix, with the task as a categorical input.
 
     The parameters are those of `LightGBMClassifier`.
-
-    Attributes
-    ----------
-    tasks_ : the tasks seen in training, or None.
-    models_ : what was fitted to each of `blocks_`, which list columns of the target.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> X, y = np.linspace(-1, 1, 200)[:, None], np.repeat([10.0, 20.0], 100)
-    >>> model = LightGBMRegressor().fit(X, y)
-    >>> model.predict([[-0.5], [0.5]]).round(-1)
-    array([10., 20.])
     """

@@ -19,20 +19,6 @@ class MixedEffectsClassifier(PeerClassifier):
     variance is learnt too, so that wide inputs do not overfit: give the inputs a common scale.
     The fit is variational, and predicts from posterior means. Three or more classes are each
     fitted against the rest. There are no parameters.
-
-    Attributes
-    ----------
-    classes_ : the classes, or 0 and 1 for a label matrix.
-    tasks_ : the tasks seen in training, or None.
-    models_ : what was fitted to each of `blocks_`, which list columns of the target.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> X, y = np.linspace(-1, 1, 200)[:, None], np.arange(200) // 100
-    >>> model = MixedEffectsClassifier().fit(X, y, task=np.arange(200) % 4)
-    >>> model.predict([[-0.5], [0.5]], task=[0, 1])
-    array([0, 1])
     """
 
     _multi_output = False

@@ -31,19 +31,6 @@ class KernelSVMRegressor(PeerRegressor):
         The least-squares SVM, with one solve for all targets, or an `SVR` for each.
     epsilon : float, default=0.1
         The width of `SVR`'s tube, in standard deviations of the target.
-
-    Attributes
-    ----------
-    tasks_ : the tasks seen in training, or None.
-    models_ : what was fitted to each of `blocks_`, which list columns of the target.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> X, y = np.linspace(-1, 1, 200)[:, None], np.repeat([10.0, 20.0], 100)
-    >>> model = KernelSVMRegressor().fit(X, y)
-    >>> model.predict([[-0.5], [0.5]]).round(-1)
-    array([10., 20.])
     """
 
     def __init__(

@@ -6,11 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..peers._boosting import import_rival
-from ._frames import categories, log_exposure, pick_loss, read_table
+from .._libraries import Batch, train_catboost
+from ._frames import MostProbable, categories, log_exposure, pick_loss, read_table
 
 
 class _DefaultCatBoost(BaseEstimator):
@@ -18,19 +18,13 @@ class _DefaultCatBoost(BaseEstimator):
     random_state: int | None
 
     def _boost(self, loss: str, X: Any, y: NDArray, **columns: Any) -> Self:
-        catboost = import_rival("catboost")
         X = read_table(self, X, reset=True)
-        self.model_ = catboost.CatBoost(
-            {
-                "loss_function": loss,
-                "iterations": self.max_rounds,
-                "random_seed": self.random_state,
-                "thread_count": 1,
-                "allow_writing_files": False,
-                "logging_level": "Silent",
-            }
-        )
-        self.model_.fit(catboost.Pool(X, y, categories(X), thread_count=1, **columns))
+        params = {
+            "loss_function": loss,
+            "iterations": self.max_rounds,
+            "random_seed": self.random_state,
+        }
+        self.model_ = train_catboost(params, Batch(X, y, categories=categories(X), **columns))
         return self
 
     def _predict(self, X: Any, output: str) -> NDArray:
@@ -38,7 +32,7 @@ class _DefaultCatBoost(BaseEstimator):
         return self.model_.predict(read_table(self, X, reset=False), output, thread_count=1)
 
 
-class DefaultCatBoostClassifier(ClassifierMixin, _DefaultCatBoost):
+class DefaultCatBoostClassifier(MostProbable, _DefaultCatBoost):
     """CatBoost at its defaults, with its own handling of categories and gaps.
 
     `max_rounds=None` is CatBoost's 1000 rounds.
@@ -55,10 +49,6 @@ class DefaultCatBoostClassifier(ClassifierMixin, _DefaultCatBoost):
 
     def predict_proba(self, X: Any) -> NDArray:
         return self._predict(X, "Probability")
-
-    def predict(self, X: Any) -> NDArray:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
 
 
 class DefaultCatBoostRegressor(RegressorMixin, _DefaultCatBoost):
@@ -80,7 +70,7 @@ class DefaultCatBoostRegressor(RegressorMixin, _DefaultCatBoost):
             count, time = np.average([y, np.exp(offset)], axis=1, weights=sample_weight)
             self.log_rate_ = np.log(count / time)
             baseline = offset + self.log_rate_
-        return self._boost(loss, X, y, weight=sample_weight, baseline=baseline)
+        return self._boost(loss, X, y, weight=sample_weight, offset=baseline)
 
     def predict(self, X: Any, exposure: Any = None) -> NDArray:
         raw = self._predict(X, "RawFormulaVal")

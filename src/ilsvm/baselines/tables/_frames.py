@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import validate_data
 
 from ilsvm.tabular import Encoder
@@ -48,3 +48,11 @@ def pick_loss(loss: str, names: dict[str, str]) -> str:
     if loss not in names:
         raise ValueError(f"loss must be {' or '.join(names)}; got {loss!r}.")
     return names[loss]
+
+
+class MostProbable(ClassifierMixin):
+    """A classifier that predicts from its probabilities."""
+
+    def predict(self, X: Any) -> NDArray:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]

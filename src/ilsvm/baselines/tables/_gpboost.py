@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -10,16 +9,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from .._libraries import Batch, random_effects, train_gpboost
 from .._normal import central_levels, checked_levels, normal_quantiles
-from ..peers._boosting import import_rival
-from ._frames import log_exposure, pick_loss, read_table
+from ._frames import MostProbable, log_exposure, pick_loss, read_table
 from ._search import Sample, Settings, climb, hold_out
 
 _START: Settings = {"num_leaves": 10, "min_data_in_leaf": 20, "trees_see_factors": False}
@@ -81,7 +80,6 @@ class _TableGPBoost(BaseEstimator):
         haste: int = 1,
         rounds: int | None = None,
     ) -> Any:
-        gpboost = import_rival("gpboost")
         effects = self._effects(train.X)
         if self.variances_ is not None:
             effects.set_optim_params({"init_cov_pars": self.variances_})
@@ -95,43 +93,24 @@ class _TableGPBoost(BaseEstimator):
             "line_search_step_length": not is_logit,
             "metric": _METRICS[self.likelihood_],
             "seed": check_random_state(self.random_state).randint(2**31 - 1),
-            "num_threads": 1,
-            "deterministic": True,
-            "force_col_wise": True,
-            "verbose": -1,
         }
 
-        def dataset(rows: Sample, reference: Any = None) -> Any:
+        def batch(rows: Sample) -> Batch:
             offset = rows.offset if self.likelihood_ == "poisson" else None
-            inputs = self._inputs(rows.X, settings)
-            return gpboost.Dataset(inputs, rows.y, reference, init_score=offset)
-
-        data = dataset(train)
-        if watched is None:
-            return gpboost.train(params, data, rounds, effects, train_gp_model_cov_pars=False)
-        effects.set_prediction_data(group_data_pred=self._levels(watched.X))
-        with warnings.catch_warnings():
-            # Of the categories, which it copies from the training rows to the watched ones.
-            warnings.filterwarnings("ignore", "Overriding the parameters|.* is overridden")
-            return gpboost.train(
-                params,
-                data,
-                self.max_rounds // haste**2 + 1,
-                effects,
-                train_gp_model_cov_pars=False,
-                valid_sets=[dataset(watched, data)],
-                early_stopping_rounds=self.patience // haste + 1,
-                verbose_eval=False,
+            return Batch(
+                self._inputs(rows.X, settings), rows.y, None, offset, levels=self._levels(rows.X)
             )
+
+        rounds, patience = rounds or self.max_rounds // haste**2 + 1, self.patience // haste + 1
+        validation = watched and batch(watched)
+        return train_gpboost(
+            params, rounds, effects, batch(train), validation, patience, learn_variances=False
+        )
 
     def _effects(self, X: pd.DataFrame) -> Any:
         is_large = (X[self.factors_].nunique() > _MANY_LEVELS).sum() > 1
-        return import_rival("gpboost").GPModel(
-            group_data=self._levels(X),
-            likelihood=self.likelihood_,
-            matrix_inversion_method="iterative" if is_large else "cholesky",
-            num_parallel_threads=1,
-        )
+        method = "iterative" if is_large else "cholesky"
+        return random_effects(self._levels(X), self.likelihood_, matrix_inversion_method=method)
 
     def _levels(self, X: pd.DataFrame) -> NDArray:
         return X[self.factors_].to_numpy(dtype=str)
@@ -150,7 +129,7 @@ class _TableGPBoost(BaseEstimator):
         return read_table(self, X, reset=False)
 
 
-class TableGPBoostClassifier(ClassifierMixin, _TableGPBoost):
+class TableGPBoostClassifier(MostProbable, _TableGPBoost):
     """GPBoost for two classes, or with `loss="ordinal"` for more, in sorted order.
 
     It tunes itself as `TableLightGBMClassifier` does. GPBoost has no ordinal likelihood. So it fits
@@ -195,10 +174,6 @@ class TableGPBoostClassifier(ClassifierMixin, _TableGPBoost):
         X = self._read_new(X)
         mean = self._predict(self.booster_, X)["response_mean"][:, None]
         return self.link_.predict_proba(mean) if self.loss == "ordinal" else np.c_[1 - mean, mean]
-
-    def predict(self, X: Any) -> NDArray:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
 
 
 class TableGPBoostRegressor(RegressorMixin, _TableGPBoost):

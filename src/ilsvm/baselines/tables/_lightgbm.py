@@ -7,12 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from ..peers._boosting import import_rival
-from ._frames import categories, log_exposure, pick_loss, read_table
+from .._libraries import Batch, train_lightgbm
+from ._frames import MostProbable, categories, log_exposure, pick_loss, read_table
 from ._search import Sample, Settings, climb, hold_out
 
 # The search starts from LightGBM's defaults.
@@ -83,38 +83,30 @@ class SearchedLightGBM(BaseEstimator):
         haste: int = 1,
         rounds: int | None = None,
     ) -> Any:
-        lightgbm = import_rival("lightgbm")
         params = params | {
             "learning_rate": self.learning_rate * haste,
-            # Without it, the leaves of a class that is nearly separated grow without bound.
-            "lambda_l2": 1,
             "min_data_per_group": 10 * params["cat_smooth"],
             "seed": check_random_state(self.random_state).randint(2**31 - 1),
-            "num_threads": 1,
-            "deterministic": True,
             "force_row_wise": True,
-            "verbosity": -1,
         }
 
-        def dataset(rows: Sample, reference: Any = None) -> Any:
+        def batch(rows: Sample) -> Batch:
             offset = rows.offset if params["objective"] == "poisson" else None
-            return lightgbm.Dataset(rows.X, rows.y, reference, rows.weight, init_score=offset)
+            return Batch(rows.X, rows.y, rows.weight, offset)
 
-        data = dataset(train)
-        if watched is None:
-            return lightgbm.train(params, data, rounds)
         # On classes that can be separated, the log loss falls for ever.
         least = 1e-5 if params["objective"] in ("binary", "multiclass") else 0
-        stop = lightgbm.early_stopping(self.patience // haste + 1, verbose=False, min_delta=least)
-        rounds = self.max_rounds // haste**2 + 1
-        return lightgbm.train(params, data, rounds, [dataset(watched, data)], callbacks=[stop])
+        rounds, patience = rounds or self.max_rounds // haste**2 + 1, self.patience // haste + 1
+        return train_lightgbm(
+            params, rounds, batch(train), watched and batch(watched), patience, least
+        )
 
     def _read(self, X: Any) -> Any:
         check_is_fitted(self)
         return read_table(self, X, reset=False)
 
 
-class TableLightGBMClassifier(ClassifierMixin, SearchedLightGBM):
+class TableLightGBMClassifier(MostProbable, SearchedLightGBM):
     """LightGBM with its own handling of categories and gaps, which tunes itself.
 
     A fifth of the rows choose `best_params_` and stop the boosting, after `patience` rounds without
@@ -147,10 +139,6 @@ class TableLightGBMClassifier(ClassifierMixin, SearchedLightGBM):
         X = self._read(X)
         values = self.booster_.predict(X, num_threads=1)
         return values if values.ndim == 2 else np.column_stack([1 - values, values])
-
-    def predict(self, X: Any) -> NDArray:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
 
 
 class TableLightGBMRegressor(RegressorMixin, SearchedLightGBM):

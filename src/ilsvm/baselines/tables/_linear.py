@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit, logit
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
@@ -18,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
-from ._frames import log_exposure, pick_loss, read_table
+from ._frames import MostProbable, log_exposure, pick_loss, read_table
 from ._search import Sample, climb, hold_out
 
 # The precision of a normal prior on each weight.
@@ -101,7 +101,7 @@ class ProportionalOdds:
         return np.diff(expit(self.cuts_ - (X @ self.coef_)[:, None]), prepend=0, append=1)
 
 
-class LinearClassifier(ClassifierMixin, _Linear):
+class LinearClassifier(MostProbable, _Linear):
     """Logistic regression, or with `loss="ordinal"` proportional odds on the sorted classes.
 
     A fifth of the rows choose `penalty_`: the last if `time_ordered`, and else whole `groups`.
@@ -130,10 +130,6 @@ class LinearClassifier(ClassifierMixin, _Linear):
     def predict_proba(self, X: Any) -> NDArray:
         X = self._encode(X)
         return self.model_.predict_proba(X)
-
-    def predict(self, X: Any) -> NDArray:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
 
 
 class LinearRegressor(RegressorMixin, _Linear):

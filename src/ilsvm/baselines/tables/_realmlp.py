@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.impute import SimpleImputer
 from sklearn.utils.validation import check_is_fitted
 
-from ._frames import categories, read_table
+from ._frames import MostProbable, categories, read_table
 from ._search import Sample, hold_out
 
 
@@ -33,6 +33,7 @@ class _RealMLP(BaseEstimator):
             n_threads=1,
             random_state=self.random_state,
             n_epochs=self.n_epochs,
+            n_refit=1,  # or it would never learn from the latest rows
             **settings,
         )
         self.model_.fit(X, y, val_idxs=np.flatnonzero(held), cat_col_names=categories(X))
@@ -52,10 +53,11 @@ class _RealMLP(BaseEstimator):
         return X[categories(X)].join(self.imputer_.transform(numbers))
 
 
-class RealMLPClassifier(ClassifierMixin, _RealMLP):
+class RealMLPClassifier(MostProbable, _RealMLP):
     """`RealMLP_TD_Classifier`, with the two settings that pytabkit advises for the log loss.
 
     A fifth of the rows choose the epoch: the last if `time_ordered`, and else whole `groups`.
+    It is then fitted again on all rows.
     """
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
@@ -67,10 +69,6 @@ class RealMLPClassifier(ClassifierMixin, _RealMLP):
         X = self._inputs(X)
         values = self.model_.predict_proba(X).astype(float)
         return values / values.sum(axis=1, keepdims=True)
-
-    def predict(self, X: Any) -> NDArray:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
 
 
 class RealMLPRegressor(RegressorMixin, _RealMLP):

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import _safe_indexing, check_consistent_length, check_random_state
 
-Settings = dict[str, Any]
+from .._libraries import Settings
 
 
 class Sample(NamedTuple):

@@ -1,5 +1,5 @@
 """The leaderboard of a study that has `rank_by`."""
 
-from ._sections import leaderboard_sections
+from ._tables import leaderboard_sections
 
 __all__ = ["leaderboard_sections"]

@@ -1,81 +1,114 @@
-"""The paper's Figure 2, and the checks that its section 4.3 reports without a figure."""
+"""The paper's Figure 2, the checks of its section 4.3, and its scores beside ours."""
 
+from collections.abc import Iterator
 from functools import partial
 from string import ascii_lowercase
 
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ilsvm._util.files import Json
+from ilsvm.study.plan import layout
 
-from .._config import layout, metric_label, one_point
+from .._cells import method_cell
+from .._config import metric_label, one_point
 from .._cubes import Cube, Study
-from .._score_tables import sweep_label
-from .._sweep_figures import draw_curve, sweep_axis, sweep_caption
+from .._sweeps import draw_curve, sweep_axis, sweep_caption
 from ..render import Plot
-from ..render.figures import COLOURS, GREY, MARKERS, legend_below, panels, short, widen, wrapped
-from ._published import find_published, paper_cubes, under_2011
+from ..render.figures import COLOURS, GREY, legend_below, look, panels, short, widen, wrapped
+from ._published import (
+    as_printed,
+    paper_cubes,
+    printed_methods,
+    published_cell,
+    published_mean,
+    under_2011,
+    versions,
+)
 
-_SWEPT = "mt-ilsvm"
-
-
-def paper_plots(study: Study) -> list[Plot]:
-    plots = []
-    for key, name, title in (
-        (
-            "figure2",
-            "figure2",
-            "Figure 2. Sensitivity of MT-iLSVM to α and C.",
-        ),
-        (
-            "section43",
-            "section-4.3",
-            "The checks of section 4.3: α, and fixed against estimated variances.",
-        ),
-    ):
-        specs = [
-            (spec, c) for spec in layout()[key] for c in paper_cubes(study, [spec["dataset"]])[:1]
-        ]
-        methods = [
-            method
-            for method in (under_2011(_SWEPT), _SWEPT)
-            if any(cube.find_sweep(method, spec) for spec, cube in specs)
-        ]
-        specs = [(s, cube) for s, cube in specs if any(cube.find_sweep(m, s) for m in methods)]
-        if specs:
-            found = [(c, sweep) for s, c in specs for m in methods if (sweep := c.find_sweep(m, s))]
-            if key == "figure2" and _SWEPT in methods:
-                title += " The default's C is in a unit set from the data, and is not the paper's."
-            caption = sweep_caption(title, found)
-            plots.append(Plot(name, caption, partial(_draw_paper, specs, methods)))
-    return plots
+_LOOKS: dict[str, Json] = {
+    "Published": {"color": GREY, "marker": "s", "mfc": "white", "ms": 6, "linestyle": "none"},
+    "Measured": {"color": COLOURS[0], "marker": "o", "linestyle": "none"},
+}
 
 
-def _draw_paper(specs: list[tuple[Json, Cube]], methods: list[str]) -> Figure:
+def paper_plots(study: Study) -> Iterator[Plot]:
+    for name, figure in layout()["figures"].items():
+        found = {
+            (method, place): (panel, cube, sweep)
+            for method in versions(layout()["swept"])
+            for place, panel in enumerate(figure["panels"])
+            for cube in paper_cubes(study, [panel["dataset"]])[:1]
+            if (sweep := cube.find_sweep(method, panel))
+        }
+        title = figure["title"]
+        if any(method == layout()["swept"] for method, _ in found):
+            title += " The default's C is in a unit set from the data, and is not the paper's."
+        if found:
+            caption = sweep_caption(title, [(cube, sweep) for _, cube, sweep in found.values()])
+            yield Plot(name, caption, partial(_draw_sweeps, found))
+
+
+def _draw_sweeps(found: dict) -> Figure:
     """A row of panels per protocol, since their scores lie too far apart to share an axis."""
-    figure, all_axes = panels(len(specs) * len(methods), len(specs), height=2.3)
+    methods, places = (list(dict.fromkeys(keys)) for keys in zip(*found, strict=True))
+    figure, grid = panels(len(methods) * len(places), len(places), height=2.1, width=2.5)
     legend: dict[str, Line2D] = {}
-    for index, axes in enumerate(all_axes):
-        row, column = divmod(index, len(specs))
-        (spec, cube), method = specs[column], methods[row]
-        metric, old = spec["metric"], cube.follows_2011(method)
-        protocol = "2011 protocol" if old else "default"
-        axes.set_title(f"({ascii_lowercase[column]}) {short(cube.title, 16)}, {protocol}")
-        sweep = cube.find_sweep(method, spec)
-        if sweep is None:
-            axes.text(0.5, 0.5, "not in this study", ha="center", color=GREY)
+    for index, axes in enumerate(grid):
+        row, column = divmod(index, len(places))
+        if (method := methods[row], places[column]) not in found:
             axes.set_axis_off()
             continue
-        label = {"alpha": "α", "C": "C"}.get(sweep.setting or "", sweep_label(sweep))
-        x = sweep_axis(axes, sweep, spec.get("scale", "linear"), label)
-        look: Json = {"color": COLOURS[old], "marker": MARKERS[old]}
-        draw_curve(axes, sweep, method, metric, x, look)
-        legend[short(cube.label(method))] = Line2D([], [], **look)
-        printed = find_published(cube, _SWEPT, metric)
-        if old and printed:
-            line = axes.axhline(float(printed.mean), color=GREY, linestyle=":")
-            legend["Published, tuned settings"] = line
+        panel, cube, sweep = found[method, places[column]]
+        metric, x = panel["metric"], sweep_axis(axes, sweep, panel.get("scale", "linear"))
+        draw_curve(axes, sweep, method, metric, x, look(row))
+        legend[short(method_cell(cube, method).shown)] = Line2D([], [], **look(row))
+        printed = published_mean(cube, layout()["swept"], metric)
+        if cube.follows_2011(method) and np.isfinite(printed):
+            legend["Published, tuned settings"] = axes.axhline(printed, color=GREY, linestyle=":")
+        axes.set_title(f"({ascii_lowercase[index]}) {short(cube.title, 20)}")
         axes.set_ylabel(wrapped(metric_label(metric), 24))
         axes.set_ylim(widen(axes.get_ylim(), 2.5 * one_point(metric)))
     legend_below(figure, legend)
+    return figure
+
+
+def published_plot(study: Study) -> Plot | None:
+    """Nothing, unless one of our models ran by the paper's protocol."""
+    drawn = []
+    for table, spec in layout()["tables"].items():
+        names = printed_methods(table)
+        for cube in [] if "sweep" in spec else paper_cubes(study, spec["datasets"]):
+            ran = {n: label for n, label in names.items() if as_printed(cube, n) in cube.active}
+            metrics = [
+                m for m in spec["metrics"] if any(published_cell(cube, n, m).text for n in ran)
+            ]
+            if metrics and any(map(under_2011, ran)):
+                drawn.append((cube, ran, metrics))
+    caption = "Published and measured scores. Bars are one standard deviation over runs."
+    return Plot("published-measured", caption, partial(_draw_published, drawn)) if drawn else None
+
+
+def _draw_published(drawn: list[tuple[Cube, dict[str, str], list[str]]]) -> Figure:
+    """A row of panels for each dataset."""
+    heights = [2.5 + len(names) for _, names, _ in drawn]
+    figure = Figure((8.4, 0.21 * sum(heights) + 0.4), layout="constrained")
+    grid = figure.add_gridspec(len(drawn), height_ratios=heights)
+    for place, (cube, names, metrics) in enumerate(drawn):
+        row = grid[place].subgridspec(1, len(metrics)).subplots(sharey=True, squeeze=False)[0]
+        row[0].set_title(short(cube.title))
+        for axes, metric in zip(row, metrics, strict=True):
+            for name, label in names.items():
+                printed = published_cell(cube, name, metric).numbers
+                runs = cube.runs(as_printed(cube, name), metric)
+                points = {
+                    "Published": (printed.get("", np.nan), printed.get("sd", 0)),
+                    "Measured": (runs.mean, np.nan_to_num(runs.sd)),
+                }
+                for source, (mean, sd) in points.items():
+                    axes.errorbar(mean, label, xerr=sd, elinewidth=0.8, **_LOOKS[source])
+            axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=metric_label(metric))
+            axes.set_xlim(widen(axes.get_xlim(), 10 * one_point(metric)))
+    legend_below(figure, {name: Line2D([], [], **how) for name, how in _LOOKS.items()})
     return figure

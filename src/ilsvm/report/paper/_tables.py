@@ -1,143 +1,221 @@
-"""The paper's Tables 1 to 4: each published number beside what was measured here."""
+"""The paper's tables in its own layout, as measured here, and their other views."""
 
-from ilsvm._util.files import Json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
 
-from .._cells import difference_cell, merge_reasons, method_cell, score_cell, signed_cell
-from .._config import layout, metric_label
-from .._cubes import COSTS, Cube, Study
-from .._score_tables import not_run, protocol_notes, row_style, score_cells
+import numpy as np
+
+from ilsvm.study.plan import layout
+
+from .._cells import (
+    compared,
+    difference_cell,
+    listed,
+    method_cell,
+    number_cell,
+    reason_cell,
+    runs_cell,
+)
+from .._config import metric_digits, metric_label, metric_phrase, short_label
+from .._cubes import Cube, Study, Sweep
+from .._scores import protocol_notes, score_cells
+from .._stats import LEVEL, Difference
 from ..render import Cell, Row, Table
 from ._published import (
-    default_form,
-    find_published,
     paper_cubes,
     printed_methods,
-    published,
     published_cell,
+    published_mean,
     under_2011,
+    versions,
 )
 
-_SOURCES = (
-    "Rows marked published are printed in {paper}; all others were measured here. "
-    "The 2011 protocol follows the paper, and default is this library's own inference."
-)
+_PROTOCOL = re.compile(", (2011 protocol|no intercept)$")
 
 
-def paper_tables(study: Study) -> list[Table]:
-    tables = []
-    for number, spec in layout()["tables"].items():
-        cubes = paper_cubes(study, spec["datasets"])
-        if spec.get("learning_curve"):
-            columns, rows = _learning_curve(number, spec, cubes)
-            group_column = "Dataset and metric"
-        else:
-            columns = [*map(metric_label, [*spec["metrics"], *COSTS])]
-            rows = [row for cube in cubes for row in _comparison(number, spec, cube)]
-            group_column = "Dataset"
-        if rows:
-            notes = [_SOURCES.format(**layout()), *spec["notes"], *protocol_notes(study, cubes)]
-            title = f"Table {number}. {spec['title']}"
-            columns = ["Method", "Source", *columns]
-            tables.append(Table(f"table{number}", title, columns, rows, notes, 2, group_column))
-    return tables
+class Selection:
+    """The datasets, metrics and methods of one table."""
+
+    def __init__(self, study: Study, name: str) -> None:
+        self.spec = spec = study.tables[name]
+        self.title, self.printed = spec.get("title", name), printed_methods(name)
+        datasets = spec.get("datasets", [cube.name for cube in study.cubes])
+        self.all_cubes = [cube for d in datasets for cube in study.cubes if cube.name == d]
+        if self.printed:
+            self.all_cubes = paper_cubes(study, datasets)
+        self.cubes = [cube for cube in self.all_cubes if cube.active]
+        # Each method with a cube that describes it: first the paper's, in its order.
+        ran = {method: cube for cube in self.cubes for method in cube.active}
+        order = [*(method for name in self.printed for method in versions(name)), *ran]
+        order = [method for method in order if method not in layout()["left_out"]]
+        self.methods = {m: ran[m] for m in spec.get("methods", order) if m in ran}
+
+    def metrics(self, cube: Cube) -> list[str]:
+        return [m for m in self.spec.get("metrics", [cube.main_metric]) if m in cube.metrics]
+
+    def name(self, method: str) -> Cell:
+        """The protocol is left to the notes, unless it tells two rows apart."""
+        labels = {m: _PROTOCOL.sub("", cube.label(m)) for m, cube in self.methods.items()}
+        is_clear = list(labels.values()).count(labels[method]) == 1
+        cubes = [cube for cube in self.cubes if method in cube.old] or [self.methods[method]]
+        return method_cell(cubes[0], method, labels[method] * is_clear)
+
+    def curves(self) -> Iterator[tuple[Cube, str, Sweep]]:
+        for cube in self.cubes:
+            for method in self.methods:
+                if sweep := cube.find_sweep(method, {"setting": self.spec["sweep"]}):
+                    yield cube, method, sweep
 
 
-def _source(cube: Cube, method: str) -> Cell:
-    if cube.family(method) != "ours":
-        return Cell("measured")
-    if cube.is_new(method):
-        return Cell("this project")
-    return Cell("2011 protocol" if cube.follows_2011(method) else "default")
+def measured_table(study: Study, name: str) -> Table:
+    """Methods as rows and datasets as groups of columns; or for Table 4, a column for each size."""
+    chosen = Selection(study, name)
+    notes = protocol_notes(study, chosen.cubes)
+    if unsupplied := [cube.title for cube in chosen.all_cubes if not cube.supplied]:
+        notes.append(f"Not run, as the data were not supplied: {listed(unsupplied)}.")
+    if plain := [chosen.name(m).text for m in chosen.methods if m.endswith("-no-intercept")]:
+        notes.append(f"Fitted without an intercept, as the paper's seem to be: {listed(plain)}.")
+    if "sweep" in chosen.spec:
+        rows = [row for _, _, _, row in _curve_rows(chosen)]
+        return Table(name, chosen.title, rows, notes + chosen.spec["notes"], 2, grouped=True)
+    scores = study.scores
+    cells = score_cells(scores[scores.index.isin(list(chosen.methods), level="method")])
+    subject = study.info.get("compare_with")
+    subject = subject if subject in chosen.methods else None
+    rows = []
+    for method in chosen.methods:
+        rows.append({"Method": chosen.name(method)})
+        for cube in chosen.cubes:
+            for metric in chosen.metrics(cube):
+                cell = cells.get((cube.name, method, metric), reason_cell("–"))
+                found = cube.versus(subject, method, metric) if subject else None
+                if isinstance(found, Difference) and found.basis != "seeds" and found.p < 1 - LEVEL:
+                    cell = replace(cell, tags=(*cell.tags, "differs"))
+                rows[-1][cube.title, short_label(metric)] = cell
+    caution = f"* Differs from {chosen.name(subject).text}, p < {1 - LEVEL:.2g}." if subject else ""
+    return Table(name, chosen.title, rows, notes, caution=caution)
 
 
-def _label(cube: Cube, method: str, printed: str = "") -> Cell:
-    """The protocol is left to the Source column."""
-    label = cube.text("label", method) or printed or method
-    return method_cell(cube, method, label.removesuffix(", 2011 protocol"))
+def _curve_rows(chosen: Selection) -> Iterator[tuple[Cube, str, str, Row]]:
+    for cube, method, sweep in chosen.curves():
+        for metric in chosen.metrics(cube):
+            row: Row = {"Method": chosen.name(method), "Measure": metric_label(metric)}
+            for value, point in sorted(zip(sweep.values, sweep.points, strict=True)):
+                cell = runs_cell(sweep.runs(method, point, metric), metric)
+                row[cube.title, f"{round(100 * value)}%"] = cell
+            yield cube, method, metric, row
 
 
-def _versions(name: str, methods: list[str]) -> list[str]:
-    """The measured rows that belong under a published one, the closest to it first."""
-    return [m for m in (under_2011(name), layout()["no_intercept"].get(name), name) if m in methods]
-
-
-def _comparison(number: int, spec: Json, cube: Cube) -> list[Row]:
-    """The paper's methods in its order, then our others, then the rest."""
-    metrics = [*spec["metrics"], *COSTS]
-    others = sorted(cube.active, key=lambda method: cube.family(method) != "ours")
-    names = printed_methods(number)
-    for method in others:
-        names.setdefault(default_form(method), "")
-    rows, waiting = [], list(cube.active)
-    for name in names:
-        printed = [find_published(cube, name, metric) for metric in spec["metrics"]]
-        if any(printed):
-            cells = [_label(cube, name, names[name]), Cell("published")]
-            cells += [*map(published_cell, printed), *(Cell() for _ in COSTS)]
-            rows.append(Row(cells, cube.title, "published", spec.get("published_note", "")))
-        for method in _versions(name, waiting):
-            waiting.remove(method)
-            cells = [
-                _label(cube, method),
-                _source(cube, method),
-                *score_cells(cube, method, metrics),
-            ]
-            rows.append(Row(cells, cube.title, row_style(cube, method)))
-    rows += _joint_minus_decoupled(spec, cube, names)
-    if not cube.active:
-        cells = [Cell("All methods"), Cell("measured"), not_run(cube, len(metrics))]
-        rows.append(Row(cells, cube.title))
-    return rows
-
-
-def _joint_minus_decoupled(spec: Json, cube: Cube, names: dict[str, str]) -> list[Row]:
-    rows, metrics = [], spec["metrics"]
-    padding = [Cell() for _ in COSTS]
-    pairs = {default_form(b): default_form(a) for a, b in cube.joint_pairs(cube.methods)}
-    for joint, decoupled in ((pairs[name], name) for name in names if pairs.get(name) in names):
-        label = Cell(f"{_label(cube, joint, names[joint]).text} minus decoupled")
-        cells = []
-        for metric in metrics:
-            a, b = (find_published(cube, name, metric) for name in (joint, decoupled))
-            cells.append(signed_cell(float(a.mean) - float(b.mean), metric) if a and b else Cell())
-        if any(cell.text for cell in cells):
-            cells = [label, Cell("published"), *cells, *padding]
-            rows.append(Row(cells, cube.title, "published", spec.get("published_note", "")))
-        for first, second in ((under_2011(joint), under_2011(decoupled)), (joint, decoupled)):
-            if first in cube.active and second in cube.active:
-                cells = [difference_cell(cube.versus(first, second, m), m) for m in metrics]
-                cells = [label, _source(cube, first), *merge_reasons(cells), *padding]
-                rows.append(Row(cells, cube.title, "difference"))
-    return rows
-
-
-def _learning_curve(number: int, spec: Json, cubes: list[Cube]) -> tuple[list[str], list[Row]]:
-    curves = [
-        (cube, name, label, method, sweep)
-        for cube in cubes
-        for name, label in printed_methods(number).items()
-        for method in _versions(name, cube.methods)
-        if (sweep := cube.find_sweep(method, {"setting": "train_fraction"}))
+def published_table(study: Study, name: str) -> Table:
+    """Each printed row above the measured one that comes closest to it."""
+    chosen = Selection(study, name)
+    rows = list(_published_curves(chosen) if "sweep" in chosen.spec else _published_rows(chosen))
+    notes = [
+        f"Published numbers are printed in {layout()['paper']}.",
+        *chosen.spec.get("notes", []),
     ]
-    percents = sorted(
-        {entry.train_percent for entry in published() if entry.table == number}
-        | {round(100 * value) for *_, sweep in curves for value in sweep.values}
-    )
-    rows: list[Row] = []
-    for metric in spec["metrics"]:
-        for cube, name, label, method, sweep in curves:
-            group = f"{cube.title}: {metric_label(metric)}"
-            printed = [find_published(cube, name, metric, p) for p in percents]
-            row = Row(
-                [Cell(label), Cell("published"), *map(published_cell, printed)], group, "published"
+    title = f"{chosen.title}: published beside measured"
+    caution = chosen.spec.get("caution", "")
+    rows = rows if chosen.cubes else []
+    return Table(f"{name}-published", title, rows, notes, 2, grouped=True, caution=caution)
+
+
+def _source(chosen: Selection, method: str) -> Cell:
+    cube = chosen.methods[method]
+    is_default = cube.family(method) == "ours" and not cube.follows_2011(method)
+    return replace(chosen.name(method), text="measured" + ", default" * is_default)
+
+
+def _published_rows(chosen: Selection) -> Iterator[Row]:
+    columns = {
+        (cube.title, short_label(metric)): (cube, metric)
+        for cube in chosen.all_cubes
+        for metric in chosen.spec.get("metrics", [])
+        if any(published_cell(cube, name, metric).text for name in chosen.printed)
+    }
+    for name, label in chosen.printed.items():
+        row: Row = {"Method": label, "Source": "published"}
+        yield row | {key: published_cell(c, name, metric) for key, (c, metric) in columns.items()}
+        ran = [method for method in versions(name) if method in chosen.methods]
+        for method in ran if under_2011(name) else ran[:1]:
+            row = {"Method": label, "Source": _source(chosen, method)}
+            for key, (cube, metric) in columns.items():
+                runs = cube.runs(method, metric)
+                row[key] = runs_cell(runs, metric) if cube.supplied else reason_cell("no data")
+            yield row
+
+
+def _published_curves(chosen: Selection) -> Iterator[Row]:
+    found = list(_curve_rows(chosen))
+    for cube, metric in dict.fromkeys((cube, metric) for cube, _, metric, _ in found):
+        row: Row = {"Measure": metric_label(metric), "Source": "published"}
+        for percent in range(50, 101, 10):
+            row[cube.title, f"{percent}%"] = published_cell(
+                cube, layout()["swept"], metric, percent
             )
-            if any(printed) and row not in rows:
-                rows.append(row)
-            points = {round(100 * v): p for v, p in zip(sweep.values, sweep.points, strict=True)}
-            cells = [
-                score_cell(sweep.runs(method, points.get(p, ""), metric), metric) for p in percents
-            ]
-            rows.append(
-                Row([Cell(label), _source(cube, method), *merge_reasons(cells)], group, "ours")
-            )
-    return [f"{percent}%" for percent in percents], rows
+        yield row
+        for other, method, same, measured in found:
+            if (other, same) == (cube, metric) and method in versions(layout()["swept"]):
+                sizes = {key: cell for key, cell in measured.items() if isinstance(key, tuple)}
+                yield {"Measure": metric_label(metric), "Source": _source(chosen, method), **sizes}
+
+
+def difference_table(study: Study, name: str) -> Table | None:
+    """The study's subject, or else the paper's model, minus each other method of the table."""
+    chosen = Selection(study, name)
+    joint = [m for printed in layout()["controls"] for m in versions(printed)]
+    candidates = [study.info.get("compare_with"), *joint, *chosen.methods]
+    subject = next((method for method in candidates if method in chosen.methods), None)
+    if subject is None or "sweep" in chosen.spec:
+        return None
+    rows: list[Row] = [
+        {
+            "Dataset": cube.title,
+            "Metric": short_label(metric),
+            "Against": chosen.name(method),
+            **compared(cube, subject, method, metric),
+        }
+        for cube in chosen.cubes
+        for metric in chosen.metrics(cube)
+        for method in chosen.methods
+        if method in cube.active and (method != subject or len(chosen.methods) == 1)
+    ]
+    title = f"{chosen.title}: {chosen.name(subject).text} minus each other method"
+    notes = ["Intervals and p-values are not adjusted for the number of comparisons."]
+    return Table(f"{name}-differences", title, rows, notes, 3, grouped=True, folded=True)
+
+
+def control_table(study: Study) -> Table:
+    """Where a gap between joint and decoupled fits comes from."""
+    rows = [
+        _control_row(cube, joint, controls, metric)
+        for spec in layout()["tables"].values()
+        for cube in ([] if "sweep" in spec else paper_cubes(study, spec["datasets"]))
+        for joint, controls in layout()["controls"].items()
+        if {under_2011(joint), controls["one_sweep"]} <= set(cube.active)
+        for metric in spec["metrics"]
+    ]
+    notes = [
+        'The paper calls its decoupled baseline a "one-iteration" fit. That may be one round of up '
+        'to ten sweeps, as in the other tables, or one sweep. "No pull" runs the whole joint loop '
+        "without the margin's term in the update of ψ, so only that column measures supervision. "
+        "The one-sweep and no-pull fits reuse the settings chosen for the one-round and joint fits."
+    ]
+    return Table("gaps", "The joint model's lead", rows, notes, 2, grouped=True)
+
+
+def _control_row(cube: Cube, joint: str, controls: dict[str, str], metric: str) -> Row:
+    label = _PROTOCOL.sub("", cube.label(under_2011(joint)))
+    lead = published_mean(cube, joint, metric) - published_mean(cube, controls["decoupled"], metric)
+    row: Row = {"Dataset": cube.title, "Case": f"{label}, {metric_phrase(metric)}"}
+    row["Published"] = "" if np.isnan(lead) else number_cell(lead, metric_digits(metric), True)
+    others = {
+        "Over one round": under_2011(controls["decoupled"]),
+        "Over one sweep": controls["one_sweep"],
+        "Over no pull": controls.get("no_pull"),
+    }
+    for column, other in others.items():
+        if other:
+            row[column] = difference_cell(cube.versus(under_2011(joint), other, metric), metric)
+    return row

@@ -1,14 +1,23 @@
-"""A table as LaTeX, in which users' names stay text."""
+"""A table as LaTeX floats, in which users' names stay text."""
 
-import math
 import re
-from dataclasses import replace
+from itertools import groupby
 
-from ._document import Cell, Row, Table, one_line
+import numpy as np
+import pandas as pd
 
-# About what a page of the article class holds at this size.
-_CHARACTERS_IN_LINE, _LINES_IN_FLOAT = 90, 44
-_SIZE = r"\footnotesize\setlength{\tabcolsep}{3pt}"
+from ._document import MARKS, Cell, Table, one_line
+
+_LINES_IN_FLOAT = 42
+# A column with longer texts is set as paragraphs about this many characters wide.
+_WIDEST = 44
+_FLOAT = r"""\begin{table}[htbp]
+\centering\small\setlength{\tabcolsep}{4pt}
+\caption{%s}\label{tab:%s}\smallskip
+\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%%
+%s}
+\end{table}
+"""
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -29,152 +38,76 @@ _LATEX = {
     "×": r"$\times$",
     "†": r"$^\dagger$",
     "‡": r"$^\ddagger$",
-    "§": r"\S{}",
+    "§": r"$^\S$",
+    "¶": r"$^\P$",
     "²": "$^2$",
-    "χ": r"$\chi$",
-    "α": r"$\alpha$",
-    "ε": r"$\varepsilon$",
     "√": r"$\surd$",
+    "α": r"$\alpha$",
+    "β": r"$\beta$",
+    "ε": r"$\varepsilon$",
+    "λ": r"$\lambda$",
+    "χ": r"$\chi$",
+    "ψ": r"$\psi$",
 }
 
 
 def latex_text(text: str) -> str:
     escaped = "".join(_LATEX.get(character, character) for character in one_line(text))
+    escaped = re.sub(r"(?<!\S)''(?=\w)", "``", escaped)
     # booktabs reads "(" after a rule as its own argument.
     return "{}" * escaped.startswith("(") + escaped
 
 
+def _cell(cell: Cell) -> str:
+    text = latex_text(cell.shown).replace(r" $\pm$ ", r"\,$\pm$\,")
+    return rf"\textbf{{{text}}}" if "best" in cell.tags else text
+
+
 def to_latex(table: Table) -> str:
-    """Longtables, which may run over pages; several when the columns would not fit one line."""
-    lines = [_needs("array,booktabs,longtable"), r"\begingroup" + _SIZE]
-    for number, part in enumerate(_by_columns(table), 1):
-        lines += [
-            rf"\begin{{longtable}}{{{_columns(part)}}}",
-            _caption(table, number) + r"\\",
-            _heading(part) + r" \endfirsthead",
-            _heading(part) + r" \midrule \endhead",
-            *_body(part, part.rows, r"\\*"),
-            r"\end{longtable}",
-        ]
-    return "\n".join([*lines, *_notes(table), r"\endgroup", ""])
-
-
-def to_latex_floats(table: Table) -> str:
-    """`table` floats that hold a plain `tabular`; several when one would not fit a page."""
-    pieces = [(part, rows) for part in _by_columns(table) for rows in _by_pages(part)]
-    lines = [_needs("array,booktabs")]
-    for number, (part, rows) in enumerate(pieces, 1):
-        lines += [
-            r"\begin{table}[htbp]",
-            _caption(table, number),
-            r"\smallskip" + _SIZE,
-            rf"\begin{{tabular}}{{{_columns(part)}}}",
-            _heading(part),
-            *_body(part, rows, r"\\"),
-            r"\end{tabular}\par\smallskip",
-            *(_notes(table) if number == len(pieces) else []),
-            # LaTeX can hold back only so many floats.
-            r"\end{table}" + r"\clearpage" * (len(pieces) > 3),
-        ]
-    return "\n".join([*lines, ""])
-
-
-def _needs(packages: str) -> str:
-    return rf"% Needs \usepackage{{{packages}}}; for non-Latin names, LuaLaTeX or XeLaTeX."
-
-
-def _caption(table: Table, number: int) -> str:
-    # LaTeX numbers its tables itself.
-    text = re.sub(r"^(Table \d+)\. (.*)", r"\2 (the paper's \1)", table.title)
+    """One float, or several if one would not fit a page. The notes follow as comments."""
+    frame = table.written(_cell, latex_text)
+    lengths = table.cells.map(lambda cell: len(cell.text))
+    columns = "".join(
+        r">{\raggedright\arraybackslash}p{20em}" if length > _WIDEST else "l"
+        for length in lengths.max()
+    )
+    caption = " ".join([f"{table.title}.", table.caution, *table.legend(*MARKS)])
     label = re.sub(r"[^A-Za-z0-9_.-]", "-", table.name)
-    if number > 1:
-        text, label = f"{text} (continued)", f"{label}:{number}"
-    return rf"\caption{{{latex_text(text)}}}\label{{tab:{label}}}"
+    lines = [r"% Needs \usepackage{array,booktabs,graphicx}; for other scripts, LuaLaTeX."]
+    starts = table.starts().to_numpy()
+    pages = _pages(np.ceil(lengths.max(axis=1) / _WIDEST).clip(1).to_numpy(), starts)
+    for number, rows in enumerate(pages, 1):
+        part = frame.iloc[rows].copy()
+        part.iloc[0, 0] = _cell(table.cells.iloc[rows[0], 0])
+        ruled = np.r_[False, starts[rows[1:]]]
+        part.iloc[ruled, 0] = r"\midrule " + part.iloc[ruled, 0]
+        text, name = (caption, label)
+        if number > 1:
+            text, name = f"{table.title} (continued).", f"{label}:{number}"
+        lines.append(_FLOAT % (latex_text(text), name, _tabular(part, columns)))
+        lines += [r"\clearpage"] * (len(pages) > 3)  # LaTeX can hold back only so many floats
+    return "\n".join([*lines, *(f"% {one_line(note)}" for note in table.footnotes()), ""])
 
 
-def _heading(table: Table) -> str:
-    return r"\toprule " + " & ".join(map(latex_text, table.columns)) + r" \\"
-
-
-def _notes(table: Table) -> list[str]:
-    return [rf"\noindent {latex_text(note)}\par" for note in table.footnotes()]
-
-
-def _body(table: Table, rows: list[Row], after_group: str) -> list[str]:
-    lines = []
-    for group, members in replace(table, rows=rows).groups().items():
-        lines.append(r"\midrule")
-        if group:
-            whole_line = rf"{{{len(table.columns)}}}{{p{{\dimexpr\linewidth-2\tabcolsep}}}}"
-            lines.append(
-                rf"\multicolumn{whole_line}{{\bfseries {latex_text(group)}}} {after_group}"
-            )
-        lines += [" & ".join(_cell(cell, row) for cell in row.cells) + r" \\" for row in members]
-    return [*lines, r"\bottomrule"]
-
-
-def _cell(cell: Cell, row: Row) -> str:
-    text = latex_text(cell.text)
-    if "low" in cell.numbers:
-        mean, interval = map(latex_text, cell.text.split(" ", 1))
-        text = rf"{mean}\newline{{\scriptsize {interval}}}"
-    if cell.bold or row.style == "published":
-        text = (r"\textbf{" if cell.bold else r"\textit{") + text + "}"
-    return rf"\multicolumn{{{cell.span}}}{{l}}{{{text}}}" if cell.span > 1 else text
-
-
-def _by_columns(table: Table) -> list[Table]:
-    """Up to eight columns of numbers fit a line; more are shown six at a time."""
-    first, width = table.text_columns, len(table.columns)
-    if width - first <= 8:
-        return [table]
-    parts = []
-    for start in range(first, width, 6):
-        kept = [*range(first), *range(start, min(start + 6, width))]
-        rows = []
-        for row in table.rows:
-            cells = [replace(cell, span=1) for cell in row.cells for _ in range(cell.span)]
-            rows.append(replace(row, cells=[cells[i] for i in kept]))
-        parts.append(replace(table, columns=[table.columns[i] for i in kept], rows=rows))
-    return parts
-
-
-def _by_pages(table: Table) -> list[list[Row]]:
-    """The rows in runs that each fit a page, with room for the notes."""
-
-    def lines(text: str, share: float = 1) -> int:
-        return math.ceil(len(text) / (share * _CHARACTERS_IN_LINE))
-
-    shares = _shares(table)
-    room = _LINES_IN_FLOAT - sum(map(lines, table.footnotes()))
-    pages: list[list[Row]] = [[]]
-    used = 0
-    for group, rows in table.groups().items():
-        used += lines(group) + 1
-        for row in rows:
-            cells = zip(row.spread(), shares, strict=True)
-            height = max(max(lines(c.text, s * c.span), 1 + ("low" in c.numbers)) for c, s in cells)
-            if pages[-1] and used + height > room:
+def _pages(heights: np.ndarray, starts: np.ndarray) -> list[list[int]]:
+    """The rows of each float. A group is parted only if it fills a page by itself."""
+    pages: list[list[int]] = [[]]
+    for group in np.split(np.arange(len(heights)), np.flatnonzero(starts[1:]) + 1):
+        for rows in [group] if heights[group].sum() <= _LINES_IN_FLOAT else group[:, None]:
+            if pages[-1] and heights[[*pages[-1], *rows]].sum() > _LINES_IN_FLOAT:
                 pages.append([])
-                used = lines(group)
-            pages[-1].append(row)
-            used += height
+            pages[-1] += list(rows)
     return pages
 
 
-def _shares(table: Table) -> list[float]:
-    """Each column's share of the line, in proportion to its contents."""
-    needs = [max(map(len, column.split()), default=1) + 3 for column in table.columns]
-    for row in table.rows:
-        for index, cell in enumerate(row.spread()):
-            if cell.span == 1:
-                cap, air = (30, 4) if index < table.text_columns else (17, 1)
-                needs[index] = max(needs[index], min(len(cell.text), cap) + air)
-    return [need / sum(needs) for need in needs]
-
-
-def _columns(table: Table) -> str:
-    return "".join(
-        rf">{{\raggedright\arraybackslash}}p{{\dimexpr{share - 0.0001:.4f}\linewidth-2\tabcolsep}}"
-        for share in _shares(table)
-    )
+def _tabular(frame: pd.DataFrame, columns: str) -> str:
+    style = frame.style.hide(axis="index")
+    lines = style.to_latex(column_format=columns, hrules=True, multicol_align="c").splitlines()
+    if frame.columns.nlevels > 1:  # a rule under the heading of each group of columns
+        rules, first = "", 1
+        for heading, members in groupby(frame.columns.get_level_values(0)):
+            last = first + len(list(members)) - 1
+            rules += rf"\cmidrule(lr){{{first}-{last}}}" * bool(heading)
+            first = last + 1
+        lines.insert(3, rules)
+    return "\n".join(lines)

@@ -56,11 +56,17 @@ def wrapped(text: str, width: int = 34) -> str:
     return textwrap.fill(short(text, 2 * width), width)
 
 
-def panels(count: int, columns: int = 3, height: float = 2.6) -> tuple[Figure, list[Axes]]:
+def look(index: int) -> dict[str, Any]:
+    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
+
+
+def panels(
+    count: int, columns: int = 3, height: float = 2.6, width: float = 3.1
+) -> tuple[Figure, list[Axes]]:
+    """`height` and `width` are those of one panel, in inches."""
     columns = 2 if count == 4 and columns == 3 else min(count, columns)
     rows = -(-count // columns)
-    width = {1: 5.0, 2: 7.4}.get(columns, 3.1 * columns)
-    figure = Figure((width, height * rows + 0.3), layout="constrained")
+    figure = Figure((max(5.0, width * columns), height * rows + 0.3), layout="constrained")
     return figure, [figure.add_subplot(rows, columns, i + 1) for i in range(count)]
 
 

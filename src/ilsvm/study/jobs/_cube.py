@@ -6,17 +6,15 @@ import numpy as np
 import xarray as xr
 
 from ilsvm._util.digests import digest
-from ilsvm._util.files import Json, read_json
+from ilsvm._util.files import Json
 
-from .._cube_file import FORMAT_VERSION, join_methods, text_array, write_cube
+from .._cube_file import join_methods, text_array, write_cube
 from .._reference import RecordedRows
 from ..fitting import Data
-from ..metrics import measure
 from ..metrics.names import higher_is_better
 from ._content import content_digest
-from ._resampling import N_RESAMPLES, resamples, sampling_units
-from ._runs import read_outputs, read_runs
-from ._scores import Scorer
+from ._runs import read_choices, read_runs
+from ._scores import N_RESAMPLES, Scorer
 
 _RUN = ("method", "split", "seed")
 
@@ -64,14 +62,13 @@ class _Builder:
             read["content"] = self.content
         cube = cube.assign(n_train=("split", sizes[:, 0]), n_test=("split", sizes[:, 1]))
         return cube.assign_attrs(
-            format_version=FORMAT_VERSION,
             dataset=json.dumps(spec["dataset"] | read),
             study=json.dumps(spec["study"] | study),
         )
 
     def method(self, method: Json) -> xr.Dataset:
         definition = method["definitions"][self.kind]
-        runs = read_runs(method["fits"])
+        runs = read_runs(method["fits"], method["name"])
         shape = (1, self.spec["splits"], self.spec["seeds"])
         score = np.full((*shape, len(self.metrics)), np.nan)
         task_score = np.full((*shape, len(self.tasks), len(self.metrics)), np.nan, np.float32)
@@ -104,41 +101,28 @@ class _Builder:
             "task_score": ((*_RUN, "task", "metric"), task_score),
             **{name: (_RUN, values) for name, values in text.items()},
             **{name: ("method", text_array((1,), value)) for name, value in about.items()},
-            **self._tuning(method["tunings"]),
-            **self._resampled(runs, score),
+            **self._tuning(method),
+            **self._resampled(runs, _RUN, score, self.spec["study"]["score_on"], self.metrics),
         }
         return self._labelled(variables, method["name"], task=np.array(self.tasks, dtype=str))
 
-    def _resampled(self, runs: list[Json], score: np.ndarray) -> Json:
-        """Each run's loss under the shared resamples, if the study ranks by a loss."""
-        data, added, study = self.data, self.spec["metrics"], self.spec["study"]
-        ranked = study["rank_by"].get(_job(data)) if data else None
-        if not data or ranked not in self.scorer.computed or higher_is_better(ranked, added):
+    def _resampled(
+        self, runs: list[Json], dims: tuple[str, ...], score: np.ndarray, score_on: str, only: list
+    ) -> Json:
+        """On a single split, each run's scores under the resamples that all methods share."""
+        if not self.data or score.shape[dims.index("split")] > 1:
             return {}
-        position = self.metrics.index(ranked)
-        losses = np.full((*score.shape, N_RESAMPLES), np.nan, np.float32)
+        found = np.full((*score.shape, N_RESAMPLES), np.nan, np.float32)
         for run in runs:
-            cell = (0, run["split"], run["seed"], position)
-            if np.isnan(score[cell]):
-                continue
-            rows, outputs = (
-                data.held_out(run["split"], study["score_on"]),
-                read_outputs(run["file"]),
-            )
-            group = None if data.group is None else data.group[rows]
-            units = sampling_units(len(rows), group, data.time_ordered)
-            for number, drawn in enumerate(resamples(units, run["split"])):
-                picked = {name: values[drawn] for name, values in outputs.items()}
-                losses[(*cell, number)] = measure(ranked, added, data.entries(rows[drawn], picked))
-        return {"resampled_score": ((*_RUN, "metric", "resample"), losses)}
+            cell = (0, *(run[dim] for dim in dims[1:]))
+            scored = [m for m, s in zip(self.metrics, score[cell], strict=True) if np.isfinite(s)]
+            if wanted := [metric for metric in scored if metric in only]:
+                found[cell] = self.scorer.resampled(run, score_on, wanted)
+        return {"resampled_score": ((*dims, "metric", "resample"), found)}
 
-    def _tuning(self, paths: list[str]) -> Json:
-        records = {
-            int(split): record
-            for path in paths
-            for split, record in read_json(path)["splits"].items()
-            if record["status"] == "ok"
-        }
+    def _tuning(self, method: Json) -> Json:
+        choices = read_choices(method["tunings"], method["name"])
+        records = {split: record for split, record in choices.items() if record["status"] == "ok"}
         n_candidates = max((len(record["candidates"]) for record in records.values()), default=0)
         shape = (1, self.spec["splits"], max(n_candidates, 1))
         chosen, seconds = text_array(shape[:2]), np.full(shape[:2], np.nan)
@@ -166,7 +150,7 @@ class _Builder:
         }
 
     def _sweep(self, sweep: Json, method: str, paths: list[str]) -> xr.Dataset:
-        described, runs = sweep["sweep"], read_runs(paths)
+        described, runs = sweep["sweep"], read_runs(paths, method)
         dims = ("method", "point", "split", "seed")
         shape = (1, *(max(run[dim] for run in runs) + 1 for dim in dims[1:]))
         score = np.full((*shape, len(self.metrics)), np.nan)
@@ -178,7 +162,10 @@ class _Builder:
             score[cell] = run.get("score", np.nan)
             status[cell], message[cell] = run["status"], run["message"]
             n_train[cell[1:3]] = run["n_train"]
+        # A sweep has many runs, so it resamples only the metrics that its table shows.
+        shown = [self.spec["select_by"][self.kind], "f1_macro"]
         variables = {
+            **self._resampled(runs, dims, score, described["score_on"], shown),
             "score": ((*dims, "metric"), score),
             "status": (dims, status),
             "message": (dims, message),

@@ -31,7 +31,7 @@ def export(spec: Json, stamp: str) -> list[str]:
             export_splits(splits / f"{name}.csv", data.splits[:count], data.folds[:count])
             (predictions / name).mkdir()
             for method, paths in dataset["fits"].items():
-                runs = [run for run in read_runs(paths) if run["status"] == "ok"]
+                runs = [run for run in read_runs(paths, method) if run["status"] == "ok"]
                 runs.sort(key=lambda run: (run["split"], run["seed"]))
                 if tables := [_predictions(data, run, dataset["score_on"]) for run in runs]:
                     target = predictions / name / f"{method}.csv"

@@ -1,7 +1,8 @@
-"""The job that makes a method's final fits, or those of a sweep, and keeps their outputs."""
+"""The job that makes methods' final fits, or those of a sweep, and keeps their outputs."""
 
 import itertools
 import json
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,13 +12,13 @@ import numpy as np
 
 from ilsvm import storage
 from ilsvm._util.digests import digest, sha256
-from ilsvm._util.files import Json, atomic, read_json, write_json
+from ilsvm._util.files import Json, atomic, write_json
 from ilsvm.datasets import Split, first_fraction
 
 from .. import fitting
 from ..fitting import Data, separate
 from ._provenance import provenance
-from ._runs import derive_seed, read_outputs, skipped
+from ._runs import derive_seed, read_choices, read_outputs, skipped
 from ._worker import Worker
 
 _RECIPE = ("estimator", "inputs", "tasks", "unlabeled", "named", "weight_type", "requires", "code")
@@ -25,32 +26,38 @@ _UNTUNED: Json = {"status": "ok", "chosen": {}, "learned": {}, "warnings": []}
 
 
 def fit(spec: Json, output: str) -> list[str]:
-    data = Data.load(*spec["data"])
-    method = spec["methods"][data.kind]
-    tunings = read_json(spec["tuning"])["splits"] if spec["tuning"] else {}
-    folder, runs = Path(output).parent / "fits", []
-    with Worker(partial(_run, data), spec["time_limit"][data.kind]) as worker:
-        for split, point in itertools.product(spec["splits"], range(len(spec["points"]))):
-            tuning = skipped(method, data) or tunings.get(str(split), _UNTUNED)
-            overrides = dict(spec["points"][point])
-            parts = data.parts(split, spec["score_on"])
-            if (fraction := overrides.pop("train_fraction", 1)) < 1:
-                parts = [Split(first_fraction(data.dataset, a, fraction), b) for a, b in parts]
-            n_train = round(np.mean([len(part.train) for part in parts]))
-            for seed in range(method["seeds"]):
-                run = {"status": tuning["status"], "message": tuning.get("message"), "warnings": []}
-                if tuning["status"] == "ok":
-                    recipe = _recipe(method, tuning, overrides)
-                    recipe["seed"] = derive_seed(spec["dataset"], split, seed)
-                    run = _cached(worker, recipe, method, data, parts, folder)
-                if run["status"] == "ok":
-                    run["total_seconds"] = run["fit_seconds"] + tuning.get("total_seconds", 0)
-                run["warnings"] = list(dict.fromkeys(run["warnings"] + tuning["warnings"]))
-                runs.append(
-                    {"split": split, "point": point, "seed": seed, "n_train": n_train} | run
-                )
-    write_json(output, {"failed": any(run["status"] == "failed" for run in runs), "runs": runs})
+    data, fitted = Data.load(*spec["data"]), {}
+    for name, kinds in spec["methods"].items():
+        method, folder = kinds[data.kind], Path(output).parents[1] / name / "fits"
+        with Worker(partial(_run, data), method.get("time_limit")) as worker:
+            attempt = partial(_cached, worker, method, data, folder)
+            fitted[name] = list(_runs(spec, name, method, data, attempt))
+    runs = [run for runs in fitted.values() for run in runs]
+    failed = any(run["status"] == "failed" for run in runs)
+    write_json(output, {"failed": failed, "methods": fitted})
     return [run[key] for run in runs for key in ("file", "model") if run.get(key)]
+
+
+def _runs(
+    spec: Json, name: str, method: Json, data: Data, attempt: Callable[[Json, list[Split]], Json]
+) -> Iterator[Json]:
+    tunings = read_choices(spec["choices"], name)
+    for split, point in itertools.product(spec["splits"], range(len(spec["points"]))):
+        tuning = skipped(method, data) or tunings.get(split, _UNTUNED)
+        overrides = dict(spec["points"][point])
+        parts = data.parts(split, spec["score_on"])
+        if (fraction := overrides.pop("train_fraction", 1)) < 1:
+            parts = [Split(first_fraction(data.dataset, a, fraction), b) for a, b in parts]
+        n_train = round(np.mean([len(part.train) for part in parts]))
+        for seed in range(method["seeds"]):
+            run = {"status": tuning["status"], "message": tuning.get("message"), "warnings": []}
+            if tuning["status"] == "ok":
+                recipe = _recipe(method, tuning, overrides)
+                run = attempt(recipe | {"seed": derive_seed(spec["dataset"], split, seed)}, parts)
+            if run["status"] == "ok":
+                run["total_seconds"] = run["fit_seconds"] + tuning.get("total_seconds", 0)
+            run["warnings"] = list(dict.fromkeys(run["warnings"] + tuning["warnings"]))
+            yield {"split": split, "point": point, "seed": seed, "n_train": n_train} | run
 
 
 def _recipe(method: Json, tuning: Json, overrides: Json) -> Json:
@@ -60,7 +67,7 @@ def _recipe(method: Json, tuning: Json, overrides: Json) -> Json:
 
 
 def _cached(
-    worker: Worker, recipe: Json, method: Json, data: Data, parts: list[Split], folder: Path
+    worker: Worker, method: Json, data: Data, folder: Path, recipe: Json, parts: list[Split]
 ) -> Json:
     path = folder / f"{digest(recipe, data.fingerprint(parts, recipe['named']))}.npz"
     model = path.with_suffix(".nc") if method["save"] else None
@@ -70,7 +77,7 @@ def _cached(
         if record["status"] != "ok":
             return record
         outputs = record.pop("outputs")
-        record |= provenance(method["versions"]) | {"model_sha256": model and sha256(model)}
+        record |= provenance(method["libraries"]) | {"model_sha256": model and sha256(model)}
         with atomic(path) as file:
             np.savez(file, record=json.dumps(record), **outputs)
     return {**record, "file": path.as_posix(), "model": model and model.as_posix()}

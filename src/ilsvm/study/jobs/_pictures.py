@@ -1,30 +1,30 @@
-"""The job that draws what one saved model learned."""
+"""The job that draws what the saved models of one dataset learned."""
 
 from pathlib import Path
 
-from ilsvm._util.files import Json, atomic, read_json, write_json
+from ilsvm._util.files import Json, atomic, write_json
 from ilsvm.explain import plots
 from ilsvm.storage import load_model
 
 from ..fitting import Data
+from ._runs import read_runs
 
 
 def draw(spec: Json, output: str) -> list[str]:
-    run = read_json(spec["fit"])["runs"][0]
-    files = []
-    if run["status"] == "ok" and run["model"]:
-        data = Data.load(*spec["data"])
+    data, files = Data.load(*spec["data"]), []
+    for method, path in spec["fits"].items():
+        run = read_runs([path], method)[0]
+        if run["status"] != "ok" or not run["model"]:
+            continue
         rows = data.splits[run["split"]].train
-        pipeline = load_model(run["model"])
-        X, y = data.dataset.X[rows], data.dataset.y[rows]
+        X, y = data.dataset.X[rows] if data.kind == "classes" else None, data.dataset.y[rows]
         targets = data.dataset.target_names if y.ndim == 2 else None
-        figures = plots.model_pictures(pipeline, X if data.kind == "classes" else None, y, targets)
-        for name, figure in figures.items():
+        for name, figure in plots.model_pictures(load_model(run["model"]), X, y, targets).items():
             for suffix in ("png", "pdf"):
-                path = Path(output).with_suffix("") / f"{spec['prefix']}.{name}.{suffix}"
+                file = Path(output).with_suffix("") / f"{spec['dataset']}.{method}.{name}.{suffix}"
                 undated = {"CreationDate": None} if suffix == "pdf" else None
-                with atomic(path) as partial:
+                with atomic(file) as partial:
                     figure.savefig(partial, dpi=120, metadata=undated)
-                files.append(path.as_posix())
+                files.append(file.as_posix())
     write_json(output, {"files": files})
     return files

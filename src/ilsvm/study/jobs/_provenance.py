@@ -5,14 +5,17 @@ import platform
 import re
 import subprocess
 from functools import cache
-from importlib import metadata
 from pathlib import Path
 
+import ilsvm
 from ilsvm._util.files import Json
 
+from .._code import installed_version
 
-def provenance(versions: dict[str, str]) -> Json:
-    versions = {"ilsvm": metadata.version("ilsvm"), "python": platform.python_version(), **versions}
+
+def provenance(libraries: list[str]) -> Json:
+    versions = {"ilsvm": ilsvm.__version__, "python": platform.python_version()}
+    versions |= {name: installed_version(name) for name in libraries}
     hardware = {"cpu": _processor(), "cores": os.cpu_count(), "system": platform.system()}
     # Virtual machines give many generations of processor one name.
     hardware["model"] = "-".join(_cpu_info(key) for key in ("cpu family", "model")).strip("-")

@@ -19,8 +19,14 @@ def skipped(method: Json, data: Data) -> Json | None:
     return {"status": "skipped", "message": reason, "warnings": []} if reason else None
 
 
-def read_runs(paths: list[str]) -> list[Json]:
-    return [run for path in paths for run in read_json(path)["runs"]]
+def read_choices(paths: list[str], method: str | None) -> dict[int, Json]:
+    """What tuning found for the method, by split."""
+    found = (read_json(path)["methods"].get(method, {}) for path in paths)
+    return {int(split): record for splits in found for split, record in splits.items()}
+
+
+def read_runs(paths: list[str], method: str) -> list[Json]:
+    return [run for path in paths for run in read_json(path)["methods"][method]]
 
 
 def read_outputs(path: str) -> dict[str, Array]:

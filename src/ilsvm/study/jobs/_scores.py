@@ -2,16 +2,20 @@
 
 import traceback
 import warnings
+from contextlib import suppress
 
 import numpy as np
 
 from ilsvm._util.files import Json
 
 from ..fitting import Data
-from ..metrics import measure, measure_tasks
+from ..metrics import measure, measure_resamples, measure_tasks, resamples, sampling_units
 from ..metrics.names import OVER_ROWS, RECORDED, metric_names
 from ._runs import read_outputs
 from ._worker import brief, distinct, is_fault
+
+# Enough for a standard error, which is all that reports take from them.
+N_RESAMPLES = 200
 
 
 class Scorer:
@@ -59,3 +63,24 @@ class Scorer:
                     warnings.warn(message, stacklevel=1)
         noted = run["warnings"] + distinct(caught or [])
         return run | {"score": score, "task_score": task_score, "warnings": noted}
+
+    def resampled(self, run: Json, score_on: str, wanted: list[str]) -> np.ndarray:
+        """Metrics × resamples of the held-out rows. Those not `wanted` stay NaN."""
+        data, outputs = self.data, read_outputs(run["file"])
+        rows = data.held_out(run["split"], score_on)
+        group = None if data.group is None else data.group[rows]
+        units = sampling_units(len(rows), group, data.time_ordered)
+        draws = list(resamples(units, run["split"], N_RESAMPLES))
+        counts = np.column_stack([np.bincount(drawn, minlength=len(rows)) for drawn in draws])
+        entries, found = data.entries(rows, outputs), np.full((len(self.names), len(draws)), np.nan)
+        for name in (name for name in wanted if name in self.computed):
+            scores = found[self.names.index(name)]
+            if name not in self.added:
+                scores[:] = measure_resamples(name, entries, counts)
+                continue
+            # A user's metric may take no weights, and may be undefined on some resamples.
+            for number, drawn in enumerate(draws):
+                picked = data.entries(rows[drawn], {k: v[drawn] for k, v in outputs.items()})
+                with warnings.catch_warnings(action="ignore"), suppress(Exception):
+                    scores[number] = measure(name, self.added, picked)
+        return found

@@ -1,4 +1,4 @@
-"""The job that chooses a method's settings by cross-validation on each split's training rows."""
+"""The job that chooses methods' settings by cross-validation on each split's training rows."""
 
 from functools import partial
 from pathlib import Path
@@ -11,33 +11,42 @@ from ilsvm._util.files import Json, read_json, write_json
 
 from .. import fitting
 from ..fitting import Data
-from ._runs import derive_seed, skipped
+from ._runs import derive_seed, read_choices, skipped
 from ._worker import Worker
+
+_NONE_REUSED: Json = {"status": "ok", "chosen": {}, "total_seconds": 0}
 
 
 def tune(spec: Json, output: str) -> list[str]:
-    data = Data.load(*spec["data"])
-    method = spec["methods"][data.kind]
-    reused = read_json(spec["tuning"])["splits"] if spec["tuning"] else {}
-    folder, records = Path(output).parent / "tunings", {}
-    with Worker(partial(_search, data), spec["time_limit"][data.kind]) as worker:
+    data, tuned = Data.load(*spec["data"]), {}
+    for name, kinds in spec["methods"].items():
+        folder = Path(output).parents[1] / name / "tunings"
+        tuned[name] = _tune_method(spec, dict(kinds[data.kind]), data, folder)
+    records = [record for splits in tuned.values() for record in splits.values()]
+    failed = any(record["status"] == "failed" for record in records)
+    write_json(output, {"failed": failed, "methods": tuned})
+    return [record["file"] for record in records if "file" in record]
+
+
+def _tune_method(spec: Json, method: Json, data: Data, folder: Path) -> dict[int, Json]:
+    if record := skipped(method, data):
+        return dict.fromkeys(spec["splits"], record)
+    reused, records = read_choices(spec["choices"], method.pop("tuned_as")), {}
+    with Worker(partial(_search, data), method.pop("time_limit")) as worker:
         for split in spec["splits"]:
-            earlier = reused.get(str(split), {"status": "ok", "chosen": {}, "total_seconds": 0})
-            if record := skipped(method, data):
-                pass
-            elif earlier["status"] != "ok":
+            earlier = reused.get(split, _NONE_REUSED)
+            if earlier["status"] != "ok":
                 message = f"in the tuning that this method reuses: {earlier['message']}"
-                record = {"status": earlier["status"], "message": message, "warnings": []}
-            else:
-                chosen = earlier["chosen"]
-                grid = [[k, [chosen[k]] if k in chosen else v] for k, v in method["grid"]]
-                seed = derive_seed(spec["dataset"], split, 0)
-                record = _cached(worker, method | {"grid": grid}, data, split, seed, folder)
-                record["total_seconds"] = record.get("seconds", 0) + earlier["total_seconds"]
-            records[split] = record
-    failed = any(record["status"] == "failed" for record in records.values())
-    write_json(output, {"failed": failed, "splits": records})
-    return [record["file"] for record in records.values() if "file" in record]
+                records[split] = {"status": earlier["status"], "message": message, "warnings": []}
+                continue
+            chosen = earlier["chosen"]
+            grid = [[k, [chosen[k]] if k in chosen else v] for k, v in method["grid"]]
+            seed = derive_seed(spec["dataset"], split, 0)
+            records[split] = record = _cached(
+                worker, method | {"grid": grid}, data, split, seed, folder
+            )
+            record["total_seconds"] = record.get("seconds", 0) + earlier["total_seconds"]
+    return records
 
 
 def _cached(worker: Worker, method: Json, data: Data, split: int, seed: int, folder: Path) -> Json:

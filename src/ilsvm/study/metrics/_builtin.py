@@ -1,29 +1,36 @@
-"""The built-in metrics. Each scores all groups of entries at once, since tasks can be many."""
+"""The built-in metrics. Each scores all groups of entries, under all weightings, at once."""
 
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from scipy import sparse
 
 from ilsvm._util.arrays import Array
 
 from ._entries import Entries
 from .names import BY_FIFTH, COVERAGE, QUANTILES
 
-# From the entries, the output that the metric reads, and each entry's group, to a score per group.
+# From the entries, the output that the metric reads and each entry's group, to groups × weightings.
 Grouped = Callable[[Entries, Array, Array], Array]
 
 
 def _ratio(above: Array, below: Array) -> Array:
-    return np.divide(above, below, out=np.full(len(below), np.nan), where=below > 0)
+    return np.divide(above, below, out=np.full(below.shape, np.nan), where=below > 0)
 
 
-def _total(entries: Entries, values: Array, group: Array) -> Array:
-    return np.bincount(group, entries.weight * values)
+def _sum(group: Array, matrix: Array, factor: Array | float = 1.0) -> Array:
+    """Each group's sum of the matrix's rows, each row times its factor."""
+    n = len(group)
+    return sparse.csc_array((factor * np.ones(n), group, np.arange(n + 1))) @ matrix
+
+
+def _total(entries: Entries, values: Array | float, group: Array) -> Array:
+    return _sum(group, entries.weight, values)
 
 
 def _average(entries: Entries, values: Array, group: Array) -> Array:
-    return _ratio(_total(entries, values, group), np.bincount(group, entries.weight))
+    return _ratio(_total(entries, values, group), _total(entries, 1, group))
 
 
 def _accuracy(entries: Entries, predicted: Array, group: Array) -> Array:
@@ -35,7 +42,7 @@ def _hamming_loss(entries: Entries, predicted: Array, group: Array) -> Array:
 
 
 def _all_right(entries: Entries, predicted: Array, group: Array) -> Array:
-    return (np.bincount(group, entries.true != predicted) == 0).astype(float)
+    return (_total(entries, entries.true != predicted, group) == 0).astype(float)
 
 
 def _f1(entries: Entries, predicted: Array, group: Array) -> Array:
@@ -47,9 +54,10 @@ def _f1_over_classes(entries: Entries, predicted: Array, group: Array) -> Array:
     true, predicted = entries.true.astype(int), predicted.astype(int)
     width = max(true.max(), predicted.max()) + 1
     cells, cell = np.unique(group * width + np.stack([true, predicted]), return_inverse=True)
-    hits = np.bincount(cell.ravel(), np.tile(entries.weight * (true == predicted), 2))
-    f1 = hits / np.bincount(cell.ravel(), np.tile(entries.weight, 2))
-    return np.bincount(cells // width, f1) / np.bincount(cells // width)
+    weight = np.tile(entries.weight, (2, 1))
+    met = _sum(cell.ravel(), weight)
+    f1 = np.nan_to_num(_ratio(_sum(cell.ravel(), weight, np.tile(true == predicted, 2)), met))
+    return _ratio(_sum(cells // width, f1), _sum(cells // width, met > 0))
 
 
 class _Levels:
@@ -60,23 +68,23 @@ class _Levels:
         if entries.kind == "classes":  # each class against the rest; of two, the second only
             classes = np.arange(int(values.shape[1] == 2), values.shape[1])
             true, values = (true[:, None] == classes).ravel(), values[:, classes].ravel()
-            group, weight = np.repeat(group, len(classes)), np.repeat(weight, len(classes))
+            group, weight = group.repeat(len(classes)), weight.repeat(len(classes), axis=0)
         order = np.lexsort([-values, group])
-        true, values, group, weight = true[order], values[order], group[order], weight[order]
+        values, group = values[order], group[order]
         is_new = np.r_[True, (values[1:] != values[:-1]) | (group[1:] != group[:-1])]
-        level = np.cumsum(is_new) - 1
+        level = np.empty_like(order)
+        level[order] = np.cumsum(is_new) - 1
         self.group = group[is_new]
-        self.positives = np.bincount(level, weight * true)
-        self.negatives = np.bincount(level, weight * (1 - true))
+        self.positives, self.negatives = _sum(level, weight, true), _sum(level, weight, 1 - true)
         self.n_pairs = self.total(self.positives) * self.total(self.negatives)
-        self.unranked = np.where(np.bincount(group, np.isnan(values)) > 0, np.nan, 0)
+        self.unranked = np.where(np.bincount(group, np.isnan(values)) > 0, np.nan, 0)[:, None]
 
     def total(self, counts: Array) -> Array:
-        return np.bincount(self.group, counts)
+        return _sum(self.group, counts)
 
     def at_or_above(self, counts: Array) -> Array:
         totals = self.total(counts)
-        return np.cumsum(counts) - (np.cumsum(totals) - totals)[self.group]
+        return counts.cumsum(axis=0) - (totals.cumsum(axis=0) - totals)[self.group]
 
 
 def _auc(entries: Entries, values: Array, group: Array) -> Array:
@@ -89,7 +97,7 @@ def _auc(entries: Entries, values: Array, group: Array) -> Array:
 def _average_precision(entries: Entries, values: Array, group: Array) -> Array:
     levels = _Levels(entries, values, group)
     hits = levels.at_or_above(levels.positives)
-    precision = hits / (hits + levels.at_or_above(levels.negatives))
+    precision = hits / (hits + levels.at_or_above(levels.negatives)).clip(np.finfo(float).tiny)
     # As in scikit-learn, a label with no positive scores 0.
     found = _ratio(levels.total(levels.positives * precision), levels.total(levels.positives))
     return np.nan_to_num(found) + levels.unranked
@@ -121,9 +129,9 @@ def _squares(entries: Entries, predicted: Array, group: Array, block: Array) -> 
     """Each group's squared errors, and its squared deviations from the mean of their block."""
     _, first, block = np.unique(block, return_index=True, return_inverse=True)
     shifted = entries.true - entries.true[first][block]  # exactly 0 where a block is constant
-    spread = shifted - _average(entries, shifted, block)[block]
+    spread = shifted[:, None] - np.nan_to_num(_average(entries, shifted, block))[block]
     errors = entries.true - predicted
-    return _total(entries, errors**2, group), _total(entries, spread**2, group)
+    return _total(entries, errors**2, group), _sum(group, entries.weight * spread**2)
 
 
 def _explained(entries: Entries, predicted: Array, group: Array) -> Array:
@@ -138,7 +146,7 @@ def _r2(entries: Entries, predicted: Array, group: Array) -> Array:
     errors, spread = _squares(entries, predicted, group, group)
     # As in scikit-learn, a constant target scores 1 if it is met and 0 if not.
     scores = np.where(spread > 0, 1 - _ratio(errors, spread), errors == 0)
-    return np.where(np.bincount(group) > 1, scores, np.nan)
+    return np.where(np.bincount(group)[:, None] > 1, scores, np.nan)
 
 
 def _rmse(entries: Entries, predicted: Array, group: Array) -> Array:

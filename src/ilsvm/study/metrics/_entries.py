@@ -1,6 +1,8 @@
 """Held-out targets beside a method's outputs, with the unknown targets left out."""
 
 from collections.abc import Mapping
+from copy import copy
+from typing import Self
 
 import numpy as np
 
@@ -13,6 +15,8 @@ class Entries:
     Each of `outputs` has the shape of `y`, with one more axis for the classes (`scores`,
     `probabilities`), the two ends (`interval`) or the `quantiles`. A method may lack any of them.
     An entry counts as its row's `weight` in copies of it would.
+
+    The attribute `weight` is entries × weightings, so that all resamples are scored at once.
     """
 
     def __init__(
@@ -32,8 +36,9 @@ class Entries:
         self._known = known = ~np.isnan(y)
         self.true = y[known]
         self.row, self.column = np.nonzero(known.reshape(len(y), -1))
-        self.row_weight = weight
-        self.weight = np.ones(len(self.row)) if weight is None else weight[self.row]
+        self.is_weighted = weight is not None
+        self.row_weight = (np.ones(len(y)) if weight is None else weight)[:, None]
+        self.weight = self.row_weight[self.row]
         of_row = np.zeros_like(self.row) if task is None else task[self.row]
         # A matrix is reported by column, even where its rows have tasks too.
         self.task = self.column if y.ndim == 2 else of_row
@@ -41,3 +46,10 @@ class Entries:
 
     def values(self, name: str) -> Array:
         return self.outputs[name][self._known]
+
+    def resampled(self, counts: Array) -> Self:
+        """`counts` is rows × resamples: how often each row is drawn."""
+        drawn = copy(self)
+        drawn.row_weight = self.row_weight * counts
+        drawn.weight = drawn.row_weight[self.row]
+        return drawn

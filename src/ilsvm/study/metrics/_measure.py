@@ -1,4 +1,4 @@
-"""A built-in or added metric's value, over all entries or for each task."""
+"""A built-in or added metric's value: over all entries, for each task, or under resamples."""
 
 import warnings
 from pkgutil import resolve_name
@@ -13,6 +13,9 @@ from ._builtin import built_in
 from ._entries import Entries
 from .names import OVER_ROWS, metric_input
 
+# Resamples are scored so many at a time that an array holds about this many numbers.
+_NUMBERS_AT_ONCE = 500_000
+
 
 def measure(name: str, added: Json, entries: Entries) -> float:
     """NaN where the metric is undefined. `added` holds the user's metrics, which may raise."""
@@ -20,22 +23,26 @@ def measure(name: str, added: Json, entries: Entries) -> float:
     if source not in entries.outputs:
         return np.nan
     if name not in added:
-        over = built_in(name, entries.kind)[1]
-        group = getattr(entries, over) if over else np.zeros_like(entries.row)
-        groups, scores = _by_group(name, entries, group)
-        return _mean(scores, _weights(entries, groups) if over == "row" else None)
+        return _measure_built_in(name, entries).item()
     metric = added[name]
     if metric.get("over") == "tasks":
         _, scores, errors = _added_by_task(metric, source, entries)
         if len(errors) == len(scores):
             raise errors[0]
-        return _mean(scores)
+        return _mean(scores[:, None]).item()
     if metric.get("over") == "matrix" and entries.y.ndim == 2:
         whole = ~np.isnan(entries.y).any(axis=1)
         return _call(
             metric, entries.y[whole], entries.outputs[source][whole], _weights(entries, whole)
         )
     return _call(metric, entries.true, entries.values(source), _weights(entries, entries.row))
+
+
+def measure_resamples(name: str, entries: Entries, counts: Array) -> Array:
+    """A built-in metric under each resample. `counts` is rows × resamples."""
+    parts = -(-entries.values(metric_input(name, {})).size * counts.shape[1] // _NUMBERS_AT_ONCE)
+    chunks = np.array_split(counts, min(parts, counts.shape[1]), axis=1)
+    return np.concatenate([_measure_built_in(name, entries.resampled(c)) for c in chunks])
 
 
 def measure_tasks(name: str, added: Json, entries: Entries, n_tasks: int) -> Array:
@@ -48,18 +55,26 @@ def measure_tasks(name: str, added: Json, entries: Entries, n_tasks: int) -> Arr
             tasks, values, _ = _added_by_task(added[name], source, entries)
         else:
             tasks, values = _by_group(name, entries, entries.task)
-        scores[tasks] = values
+        scores[tasks] = values.ravel()
     return scores
 
 
-def _mean(scores: Array, weight: Array | None = None) -> float:
-    if not (defined := ~np.isnan(scores)).any():
-        return np.nan
-    return float(np.average(scores[defined], weights=None if weight is None else weight[defined]))
+def _measure_built_in(name: str, entries: Entries) -> Array:
+    over = built_in(name, entries.kind)[1]
+    group = getattr(entries, over) if over else np.zeros_like(entries.row)
+    groups, scores = _by_group(name, entries, group)
+    return _mean(scores, entries.row_weight[groups] if over == "row" else 1)
+
+
+def _mean(scores: Array, weight: Array | int = 1) -> Array:
+    """Of each column's defined scores."""
+    weight = weight * ~np.isnan(scores)
+    with np.errstate(invalid="ignore"):
+        return np.nansum(weight * scores, axis=0) / weight.sum(axis=0)
 
 
 def _weights(entries: Entries, rows: Any) -> Array | None:
-    return None if entries.row_weight is None else entries.row_weight[rows]
+    return entries.row_weight[rows, 0] if entries.is_weighted else None
 
 
 def _by_group(name: str, entries: Entries, group: Array) -> tuple[Array, Array]:

@@ -1,9 +1,8 @@
-from ._jobs import OUTPUTS as OUTPUTS
-from ._jobs import PREPARED as PREPARED
+from ._jobs import Job as Job
 from ._plan import Plan as Plan
-from ._plan import report_files as report_files
 from ._slurm import check_slurm as check_slurm
 from ._upkeep import cache_usage as cache_usage
 from ._upkeep import mark_outdated as mark_outdated
 from ._upkeep import repair as repair
 from ._upkeep import take_lock as take_lock
+from ._views import layout as layout

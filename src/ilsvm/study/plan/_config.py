@@ -13,12 +13,13 @@ import jsonschema
 import yaml
 
 from ilsvm._util.files import Json
+from ilsvm.datasets import KINDS
 
 from .._errors import ConfigError
 from .._home import WORKFLOW
+from ..metrics.names import RECORDED, metric_names
 from ._extension import extended, merge
 from ._methods import Catalogue
-from ._shadowing import give_way, replaces
 
 CONFIG_FOLDER = WORKFLOW.parents[1] / "config"
 _SECTIONS = {"datasets": "dataset", "methods": "method", "studies": "study", "metrics": "metric"}
@@ -47,12 +48,11 @@ def load_config(user: Mapping[str, Any]) -> Config:
         CONFIG_FOLDER.glob("studies/*.yaml")
     )
     merged: Json = {section: {} for section in _SECTIONS}
-    later: dict[str, set[str]] = {}
-    sources = json.loads(json.dumps([*map(_read_yaml, files), user], default=str))
+    sources = json.loads(json.dumps([*map(read_yaml, files), user], default=str))
     for source in sources:
         _check(source, "config", "config")
         if source is sources[-1]:
-            later = give_way(merged, source)
+            _give_way(merged, source)
         for key, value in source.items():
             if key == "methods":
                 for name, layer in (value or {}).items():
@@ -68,9 +68,9 @@ def load_config(user: Mapping[str, Any]) -> Config:
             if isinstance(study, dict) and key in study:
                 study[key] = _numbers(study[key])
     config = Config(**merged)
-    _check_entries(config, later)
+    _check_entries(config)
     config.studies.update({name: extended(config.studies, name) for name in config.studies})
-    _check_references(config, later)
+    _check_references(config)
     return config
 
 
@@ -78,9 +78,32 @@ def study_catalogue(config: Config, study: Json) -> Catalogue:
     """The methods as one study sees them."""
     catalogue = dict(config.methods)
     for name, layer in study.get("variants", {}).items():
-        below = [] if replaces("methods", name, layer) else catalogue.get(name, [])
+        below = [] if _is_whole("methods", layer) else catalogue.get(name, [])
         catalogue[name] = [*below, layer]
     return catalogue
+
+
+def _is_whole(section: str, entry: Any) -> bool:
+    """Whether an entry stands by itself. It then replaces the earlier one of its name."""
+    if not isinstance(entry, dict):
+        return False
+    if section == "datasets":
+        return bool(entry.keys() & {"train", "builtin", "loader"})
+    if section == "studies":
+        return "extends" in entry or entry.keys() >= {"datasets", "methods"}
+    kinds = entry["kinds"].values() if isinstance(entry.get("kinds"), dict) else []
+    return any(isinstance(x, dict) and x.keys() & {"estimator", "extends"} for x in [entry, *kinds])
+
+
+def _give_way(built_in: Json, user: Json) -> None:
+    for section in ("datasets", "methods", "studies"):
+        for name, entry in (user.get(section) or {}).items():
+            if _is_whole(section, entry):
+                built_in[section].pop(name, None)
+    # What a method sets for a built-in dataset is not meant for another of its name.
+    for layer in (layer for layers in built_in["methods"].values() for layer in layers):
+        overrides = layer.get("datasets", {})
+        layer["datasets"] = {k: v for k, v in overrides.items() if k in built_in["datasets"]}
 
 
 def require(names: Iterable[str], known: Collection[str], place: str, what: str) -> None:
@@ -99,7 +122,7 @@ def _suggestion(name: str, known: Collection[str]) -> str:
     return f" Did you mean {close[0]!r}?" if close else ""
 
 
-def _read_yaml(path: Path) -> Any:
+def read_yaml(path: Path) -> Any:
     return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
 
@@ -114,7 +137,7 @@ def _numbers(value: Any) -> Any:
 @cache
 def _validator(schema: str) -> jsonschema.Draft202012Validator:
     return jsonschema.Draft202012Validator(
-        _read_yaml(WORKFLOW.parent / "schemas" / f"{schema}.schema.yaml")
+        read_yaml(WORKFLOW.parent / "schemas" / f"{schema}.schema.yaml")
     )
 
 
@@ -145,10 +168,10 @@ def _check_names(names: Collection[str], place: str) -> None:
             )
 
 
-def _check_entries(config: Config, later: dict[str, set[str]]) -> None:
+def _check_entries(config: Config) -> None:
     for section, schema in _SECTIONS.items():
         entries = getattr(config, section)
-        _check_names(entries.keys() - later.get(section, set()), section)
+        _check_names(entries, section)
         for name, entry in entries.items():
             for layer in entry if section == "methods" else [entry]:
                 _check(layer, schema, f"{section}.{name}")
@@ -156,22 +179,22 @@ def _check_entries(config: Config, later: dict[str, set[str]]) -> None:
         require([study.get("extends", name)], config.studies, f"studies.{name}.extends", "a study")
 
 
-def _check_references(config: Config, later: dict[str, set[str]]) -> None:
+def _check_references(config: Config) -> None:
     for name, layers in config.methods.items():
         for layer in layers:
             require(layer.get("datasets", {}), config.datasets, f"methods.{name}", "a dataset")
     every_method = set(config.methods)
     for name, study in config.studies.items():
-        _check_study(config, study, f"studies.{name}", later["methods"])
+        _check_study(config, study, f"studies.{name}")
         every_method |= set(study.get("variants", {}))
     require([config.default_study], config.studies, "default_study", "a study")
     require(config.only_methods or [], every_method, "only_methods", "a method")
     require(config.only_datasets or [], config.datasets, "only_datasets", "a dataset")
 
 
-def _check_study(config: Config, study: Json, place: str, later: set[str]) -> None:
+def _check_study(config: Config, study: Json, place: str) -> None:
     catalogue = study_catalogue(config, study)
-    _check_names(catalogue.keys() - later, f"{place}.variants")
+    _check_names(catalogue, f"{place}.variants")
     for name, layer in study.get("variants", {}).items():
         _check(layer, "method", f"{place}.variants.{name}")
         require(layer.get("datasets", {}), config.datasets, f"{place}.variants.{name}", "a dataset")
@@ -184,6 +207,13 @@ def _check_study(config: Config, study: Json, place: str, later: set[str]) -> No
     require(per_dataset, config.datasets, f"{place}.per_dataset", "a dataset")
     require(study.get("pictures", []), catalogue, f"{place}.pictures", "a method")
     require(study.get("metrics", []), config.metrics, f"{place}.metrics", "an added metric")
+    _check_names(study.get("tables", {}), f"{place}.tables")
+    for name, table in study.get("tables", {}).items():
+        where = f"{place}.tables.{name}"
+        require(table.get("methods", []), methods, where, "a method of this study")
+        require(table.get("datasets", []), study["datasets"], where, "a dataset of this study")
+        known = [metric for kind in KINDS for metric in metric_names(kind, config.metrics)]
+        require(table.get("metrics", []), [*known, *RECORDED], where, "a metric")
     _check_names(study.get("sweeps", {}), f"{place}.sweeps")
     for name, sweep in study.get("sweeps", {}).items():
         where = f"{place}.sweeps.{name}"

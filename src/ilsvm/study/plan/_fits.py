@@ -1,10 +1,9 @@
 """The jobs that tune and fit one study's methods on one dataset."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from functools import cache
 
-from ilsvm._util.digests import digest
 from ilsvm._util.files import Json
 
 from .._code import defining_modules, find_code
@@ -15,8 +14,8 @@ from ._methods import import_paths, search_stages
 from ._part import Part
 from ._recorded import find_recorded
 
-# One job's splits, and the tuning that it reads.
-_Share = tuple[list[int], str | None]
+# The methods of one job.
+_Batch = tuple[str, ...]
 _SHARED = ("estimator", "settings", "inputs", "tasks", "needs", "unlabeled", "skip", "requires")
 
 
@@ -24,33 +23,60 @@ class Fits:
     def __init__(self, part: Part) -> None:
         self.part = part
         self.recorded = find_recorded(part)
-        self.fits = cache(self._fits)
-        self.tunings = cache(self._tunings)
+        self._tune_jobs, self._fit_jobs = cache(self._tune), cache(self._fit)
 
     def sweep(self, name: str) -> Json:
-        sweep = self.part.settings["sweeps"][name]
-        sweep = sweep | sweep.get("per_dataset", {}).get(self.part.name, {})
+        sweep = self.part.sweeps[name]
         points = sweep.get("points") or {str(v): {sweep["setting"]: v} for v in sweep["values"]}
         return sweep | {"points": points}
 
-    def _tunings(self, name: str, waiting: tuple[str, ...] = ()) -> list[str | None]:
-        """The tuning output for each share of the splits; None if there is nothing to tune."""
-        part = self.part
-        running = part.running(name)
-        reused: list[str | None] = [None] * len(part.shares)
-        if not any(method["grid"] or method["thresholds"] for method in running):
-            return reused
+    def tunings(self, name: str, waiting: _Batch = ()) -> list[str]:
+        """The file of choices for each share of the splits; none if there is nothing to tune."""
+        if not self._is_tuned(name):
+            return []
+        tuned = [m for m in self.part.methods if self._is_tuned(m)]
+        return self._tune_jobs(self._batch(name, tuned), waiting)
+
+    def fits(self, name: str, sweep: str | None = None) -> list[str]:
+        if not self._is_fitted(name):
+            return []
+        peers = [m for m in self.part.methods if not sweep or m in self.sweep(sweep)["methods"]]
+        return self._fit_jobs(self._batch(name, peers), sweep)
+
+    def _is_fitted(self, name: str) -> bool:
+        return (
+            bool(self.part.data and self.part.running(name)) and name not in self.recorded.sources
+        )
+
+    def _is_tuned(self, name: str) -> bool:
+        return any(method["grid"] or method["thresholds"] for method in self.part.running(name))
+
+    def _batch(self, name: str, peers: Iterable[str]) -> _Batch:
+        """With `batch`, methods share a job, unless they wait for another or ask for resources."""
+        together = [
+            peer
+            for peer in peers
+            if self._is_fitted(peer)
+            and not any(m["tuned_as"] or m["resources"] for m in self.part.running(peer))
+        ]
+        return tuple(together) if self.part.settings.get("batch") and name in together else (name,)
+
+    def _tune(self, names: _Batch, waiting: _Batch) -> list[str]:
+        part, reused = self.part, []
+        running = [method for name in names for method in part.running(name)]
         if sources := {method["tuned_as"] for method in running} - {None}:
-            require(sources, part.catalogue, f"methods.{name}.tuned_as", "a method")
-            if len(sources) > 1 or sources & {name, *waiting}:
-                raise ConfigError(
-                    f"methods.{name}.tuned_as must name one other method, in no circle."
-                )
-            reused = self.tunings(sources.pop(), (*waiting, name))
-        methods = {kind: self._to_tune(kind, m) for kind, m in part.definitions(name).items()}
-        fits = part.settings["folds"] * (1 if reused[0] else max(map(_count_candidates, running)))
-        shares = zip(part.shares, reused, strict=True)
-        return [*self._jobs("tune", name, {"methods": methods}, shares, fits)]
+            place = f"methods.{names[0]}.tuned_as"
+            require(sources, part.catalogue, place, "a method")
+            if len(sources) > 1 or sources & {*names, *waiting}:
+                raise ConfigError(f"{place} must name one other method, in no circle.")
+            reused = [self.tunings(sources.pop(), waiting + names)]
+        methods = {
+            name: {kind: self._to_tune(kind, m) for kind, m in part.definitions(name).items()}
+            for name in names
+        }
+        candidates = sum(max(map(_count_candidates, part.running(name))) for name in names)
+        fits = part.settings["folds"] * (1 if any(reused) else candidates)
+        return self._jobs("tune", {"methods": methods}, reused, math.inf, fits)
 
     def _to_tune(self, kind: str, method: Json) -> Json:
         if method["skip"]:
@@ -64,33 +90,37 @@ class Fits:
             "stages": search_stages(method),
             "path": method["path"],
             "thresholds": method["thresholds"],
+            "tuned_as": method["tuned_as"],
             "select_by": select_by,
             "metrics": added,
         }
 
-    def _fits(self, name: str, sweep: str | None = None) -> list[str]:
+    def _fit(self, names: _Batch, sweep: str | None) -> list[str]:
         part = self.part
-        if not part.data or not part.running(name) or name in self.recorded.sources:
-            return []
         options = part.settings | ({"seeds": 1, **self.sweep(sweep)} if sweep else {})
         points = list(options["points"].values()) if sweep else [{}]
         on_test = options["score_on"] == "test"
-        methods = {}
-        for kind, method in part.definitions(name).items():
-            methods[kind] = {"skip": method["skip"]}
-            if not method["skip"]:
-                methods[kind] = self._shared(method, list(import_paths(points)), [])
-                methods[kind]["save"] = method["save"] and on_test and not sweep
-            methods[kind]["seeds"] = 1 if method["deterministic"] else options["seeds"]
-        fits = len(points) * max(m["seeds"] for m in methods.values())
-        fits *= 1 if on_test else options["folds"]
-        shares = [
-            (splits, tuning)
-            for share, tuning in zip(part.shares, self.tunings(name), strict=True)
-            if (splits := [split for split in share if split < options.get("splits", math.inf)])
-        ]
+
+        def to_fit(method: Json) -> Json:
+            seeds = 1 if method["deterministic"] else options["seeds"]
+            if method["skip"]:
+                return {"skip": method["skip"], "seeds": seeds}
+            save = method["save"] and on_test and not sweep
+            return self._shared(method, [*import_paths(points)], []) | {
+                "seeds": seeds,
+                "save": save,
+            }
+
+        methods = {
+            name: {kind: to_fit(method) for kind, method in part.definitions(name).items()}
+            for name in names
+        }
+        runs = sum(max(m["seeds"] for m in kinds.values()) for kinds in methods.values())
+        fits = runs * len(points) * (1 if on_test else options["folds"])
         spec = {"methods": methods, "points": points, "score_on": options["score_on"]}
-        return [*self._jobs("sweep" if sweep else "fit", name, spec, shares, fits)]
+        choices = [self.tunings(name) for name in names]
+        stage = "sweep" if sweep else "fit"
+        return self._jobs(stage, spec, choices, options.get("splits", math.inf), fits)
 
     def _shared(self, method: Json, imports: list[str], sources: list[str]) -> Json:
         """The part of a definition that both tuning and fitting depend on."""
@@ -98,37 +128,40 @@ class Fits:
         imports += ["ilsvm.choose_thresholds"] if method["thresholds"] else []
         code = find_code(imports, sources + _fitting_sources())
         return {key: method[key] for key in _SHARED} | {
-            "steps": list(
-                method["steps"].items()
-            ),  # a list, since digests ignore the order of keys
+            "steps": list(method["steps"].items()),  # a list, as digests ignore the order of keys
             "named": method["save"],
             "weight_type": self.part.entry.get("weight_type"),
+            "time_limit": method["time_limit"],
             "imports": imports,
             "code": code["digest"],
-            "versions": code["versions"],
+            "libraries": list(code["versions"]),
         }
 
     def _jobs(
-        self, stage: str, name: str, spec: Json, shares: Iterable[_Share], fits: int
-    ) -> Iterator[str]:
-        part, methods = self.part, spec["methods"].values()
+        self, stage: str, spec: Json, choices: Sequence[list[str]], n_splits: float, fits: int
+    ) -> list[str]:
+        """One job for each share of the first `n_splits` splits. Each split takes `fits` fits."""
+        part, names = self.part, list(spec["methods"])
+        methods = [method for kinds in spec["methods"].values() for method in kinds.values()]
         imports = [path for method in methods for path in method.get("imports", [])]
         sources = ["ilsvm.study.jobs", "ilsvm.study.metrics", *_fitting_sources()]
-        spec = spec | {
-            "dataset": part.name,
-            "data": part.data,
-            "time_limit": {kind: m["time_limit"] for kind, m in part.definitions(name).items()},
-            "code": find_code(imports, sources),
-        }
-        common, wildcards = digest(spec), {"dataset": part.name, "method": name}
-        declared = {k: v for method in part.running(name) for k, v in method["resources"].items()}
+        spec = spec | {"dataset": part.name, "data": part.data, "code": find_code(imports, sources)}
+        label = names[0] if len(names) == 1 else f"{len(names)}+methods"
+        declared = {k: v for m in part.running(names[0]) for k, v in m["resources"].items()}
         copies = 10 + (part.settings["folds"] if stage == "tune" else 0)
-        for splits, tuning in shares:
-            own = spec | {"splits": splits, "tuning": tuning}
-            inputs = [*part.data, tuning] if tuning else part.data
-            resources = part.size.resources(fits * len(splits), copies, declared)
-            job = Job(stage, wildcards, own, inputs, resources, spec_digest=f"{common}{splits}")
-            yield part.add(job).output
+        outputs = []
+        for number, share in enumerate(part.shares):
+            if splits := [split for split in share if split < n_splits]:
+                chosen = list(dict.fromkeys(files[number] for files in choices if files))
+                job = Job(
+                    stage,
+                    {"dataset": part.name, "method": label},
+                    spec | {"splits": splits, "choices": chosen},
+                    part.data + chosen,
+                    part.size.resources(fits * len(splits), copies, declared),
+                )
+                outputs.append(part.add(job).output)
+        return outputs
 
 
 @cache

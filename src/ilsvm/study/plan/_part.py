@@ -1,7 +1,7 @@
-"""One study on one dataset: its settings there, and the job that prepares the data."""
+"""One study on one dataset: its settings there, and the jobs that read and split the data."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cache
 from pathlib import Path
 
@@ -12,16 +12,22 @@ from ilsvm.datasets import KINDS, SUBKINDS, count_splits, input_files, is_suppli
 from .._code import find_code
 from ..metrics.names import DEFAULT_SELECTION, metric_names, threshold_metric
 from ._config import Config, check_split, require, study_catalogue
-from ._jobs import JOBS, Job
+from ._jobs import Job
 from ._methods import resolve
 from ._resources import Size
+from ._views import View
 
 _SHOWN_ONLY = ("title", "tag", "credit", "size", "suite")
+# The kinds of problem that a study's `rank_by` tells apart.
+JOBS = ("classes", "labels", "targets", "task-classes", "task-regression", "regression")
+_JOB_CODE = ["ilsvm.study.jobs"]
 _DEFAULTS: Json = {"seeds": 1, "folds": 5, "jobs_per_method": 1, "score_on": "test"}
 
 
 class Part:
-    def __init__(self, config: Config, study: str, name: str, add: Callable[[Job], Job]) -> None:
+    def __init__(
+        self, config: Config, study: str, name: str, add: Callable[[Job], Job], view: View
+    ) -> None:
         self.config, self.study, self.name, self.add = config, study, name, add
         general = config.studies[study]
         own = general.get("per_dataset", {}).get(name, {})
@@ -37,10 +43,18 @@ class Part:
         self.kinds = [SUBKINDS.get(declared, declared)] if declared else list(KINDS)
         self._choose_metrics(general, own)
 
-        sweeps = settings.get("sweeps", {}).values()
-        swept = [m for s in sweeps if name in s.get("datasets", [name]) for m in s["methods"]]
+        sweeps = {
+            key: sweep | sweep.get("per_dataset", {}).get(name, {})
+            for key, sweep in settings.get("sweeps", {}).items()
+            if name in sweep.get("datasets", [name])
+        }
+        swept = [method for sweep in sweeps.values() for method in sweep["methods"]]
         settings["methods"] = list(dict.fromkeys([*settings["methods"], *swept]))
-        self.methods = selected(settings["methods"], config.only_methods)
+        self.sweeps = {k: sweep for k, sweep in sweeps.items() if view.shows(name, k, sweep)}
+        # A view of sweeps needs only the methods that they vary.
+        swept = [method for sweep in self.sweeps.values() for method in sweep["methods"]]
+        needed = [view.methods, swept if view.sweeps else None, config.only_methods]
+        self.methods = [m for m in selected(settings["methods"], *needed) if m not in view.without]
         self.n_splits = min(count_splits(entry), settings.get("splits", math.inf))
         shares = min(settings["jobs_per_method"], self.n_splits)
         self.shares = [list(range(first, self.n_splits, shares)) for first in range(shares)]
@@ -96,20 +110,25 @@ class Part:
         paths = [path.as_posix() for path in input_files(entry, folder)]
         pinned = {Path(folder, name).as_posix() for name in entry.get("downloads", {})}
         self.size = Size.of(entry, paths)
-        loader = [entry["loader"]] if "loader" in entry else []
-        spec = {
-            "entry": {key: value for key, value in entry.items() if key not in _SHOWN_ONLY},
+        code = find_code(["ilsvm.datasets", *filter(None, [entry.get("loader")])], _JOB_CODE)
+        # Only listed rows are read with the data, so other splits share one reading.
+        unused = (*_SHOWN_ONLY, *["split"] * ("rows" not in entry.get("split", {})))
+        spec: Json = {
+            "entry": {key: value for key, value in entry.items() if key not in unused},
             "folder": folder,
-            "files": {path: _checksum(path) for path in paths if path not in pinned},
-            "folds": self.settings["folds"],
-            "code": find_code(["ilsvm.datasets", *loader], ["ilsvm.study.jobs"]),
+            "checksums": {path: _checksum(path) for path in paths if path not in pinned},
+            "code": code,
         }
-        resources = self.size.resources(fits=1, copies=20)
-        return self.add(Job("prepare", {"dataset": self.name}, spec, paths, resources)).outputs
+        wildcards, resources = {"dataset": self.name}, self.size.resources(fits=1, copies=20)
+        data = self.add(Job("read", wildcards, spec, paths, resources)).output
+        spec = {"split": entry.get("split"), "n_splits": count_splits(entry), "data": [data]}
+        spec |= {"folds": self.settings["folds"], "code": code}
+        return [data, self.add(Job("split", wildcards, spec, [data], resources)).output]
 
 
-def selected(names: Iterable[str], only: Iterable[str] | None) -> list[str]:
-    return [name for name in names if only is None or name in only]
+def selected(names: Iterable[str], *only: Collection[str] | None) -> list[str]:
+    """Those that every one of the selections holds. None selects all."""
+    return [name for name in names if all(kept is None or name in kept for kept in only)]
 
 
 @cache

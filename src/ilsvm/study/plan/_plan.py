@@ -1,6 +1,7 @@
 """A study's jobs, worked out from the config without reading data or importing numpy."""
 
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -8,20 +9,24 @@ from typing import Any
 
 from ilsvm._util.digests import digest, sha256
 from ilsvm._util.files import Json
+from ilsvm.datasets import KINDS
 
 from .._code import find_code
 from .._errors import ConfigError
-from .._home import REFERENCE
+from .._home import BUILT_IN_REFERENCE, REFERENCE
 from ..metrics.names import RESERVED
-from ._config import CONFIG_FOLDER, Config, load_config
+from ._config import CONFIG_FOLDER, Config, load_config, study_catalogue
 from ._fits import Fits
 from ._jobs import OUTPUTS, Job
-from ._methods import import_paths
+from ._methods import import_paths, resolve
 from ._part import Part, selected
 from ._recorded import entry_digest
-from ._results import cube_job, picture_jobs
+from ._results import cube_job, pictures_job
+from ._views import View, layout, table_layouts, view_of
 
-_TAKEN = {*OUTPUTS, "all", "cache", "download", "fetch", "reference"}
+_TAKEN = {*OUTPUTS, "all", "cache", "download", "fetch", "reference", "report", "table", "figure"}
+_TAKEN |= {"pdf", "table1", "table2", "table3", "table4", "figure2"}
+_RECORDED = "reference/"
 
 
 class Plan:
@@ -30,96 +35,123 @@ class Plan:
     def __init__(self, user_config: Mapping[str, Any]) -> None:
         self.config = config = load_config(user_config)
         self.jobs: dict[str, Job] = {}
-        self._makers: dict[str, str] = {}
         self.downloads = _downloads(config)
         for name in config.metrics.keys() & RESERVED:
             raise ConfigError(f"metrics.{name}: a built-in metric has this name.")
         for name in config.studies:
-            if name in _TAKEN or name.startswith(("record-", "report-")):
+            if name in _TAKEN or name.startswith("record-"):
                 raise ConfigError(f"studies.{name}: the workflow uses this name; choose another.")
-        self.studies = _Studies(config.studies, lambda name: Study(self, name))
+        self._studies: dict[tuple[str, str], StudyPlan] = {}
+        # This folder's record, or else the one that came with the package.
+        self.record_folder = REFERENCE if any(REFERENCE.glob("*/*.nc")) else BUILT_IN_REFERENCE
+        self.recorded = sorted({path.parent.name for path in self.record_folder.glob("*/*.nc")})
 
-    def add(self, job: Job) -> Job:
-        self._makers |= dict.fromkeys(job.outputs, job.stage)
-        return self.jobs.setdefault(job.key, job)
+    def study(self, name: str, shown: str = "") -> "StudyPlan":
+        """All of a study, or what one table or figure needs. "reference/NAME" is its record."""
+        shown = re.sub("-(published|differences)$", "", shown)
+        if (name, shown) not in self._studies:
+            self._studies[name, shown] = StudyPlan(self, name, shown)
+        return self._studies[name, shown]
 
     def job(self, wildcards: Any) -> Job:
         """A cluster job knows only its wildcards, so any study with its dataset may hold it."""
         key, dataset = wildcards["key"], wildcards.get("dataset")
-        if key in self.jobs:
-            return self.jobs[key]
         for name, study in self.config.studies.items():
             if name == wildcards.get("study") or dataset in study["datasets"]:
-                with suppress(KeyError, ConfigError):  # it belongs to another study
-                    return self.studies[name].jobs[key]
-        raise ConfigError("The config, data or code changed during this run. Run again.")
-
-    def made_by(self, job: Job, stages: tuple[str, ...]) -> list[str]:
-        """Those of a job's inputs that jobs of these stages make."""
-        return [path for path in job.inputs if self._makers.get(path) in stages]
+                # A batch for one table has fewer methods, and so another key, than the study's.
+                for shown in ["", *_narrow_names(study) * study.get("batch", False)]:
+                    if key not in self.jobs:
+                        with suppress(ConfigError):  # the job belongs to another study
+                            self.study(name, shown)
+        if key not in self.jobs:
+            raise ConfigError("The config, data or code changed during this run. Run again.")
+        return self.jobs[key]
 
     def files_to_fetch(self) -> list[str]:
         config = self.config
         entries = [config.datasets[name] for name in config.only_datasets or config.datasets]
         return [_download_path(config, name) for e in entries for name in e.get("downloads", {})]
 
+    def versions(self, study: str, datasets: Iterable[str]) -> Json:
+        """The version that each method declares today, by dataset, method and kind."""
+        settings = self.config.studies.get(study, {})
+        catalogue = study_catalogue(self.config, settings)
+        parts = [settings, *settings.get("per_dataset", {}).values()]
+        parts += settings.get("sweeps", {}).values()
+        methods = sorted({method for part in parts for method in part.get("methods", [])})
+        found: Json = {}
+        for dataset in datasets:
+            kind = self.config.datasets.get(dataset, {}).get("kind")
+            found[dataset] = {
+                method: [
+                    resolve(catalogue, method, dataset, each)["version"] or 1
+                    for each in ([kind] if kind else KINDS)
+                ]
+                for method in methods
+            }
+        return found
 
-class _Studies(Mapping[str, "Study"]):
-    def __init__(self, names: Json, plan: Callable[[str], "Study"]) -> None:
-        self._names, self._plan = names, cache(plan)
 
-    def __getitem__(self, name: str) -> "Study":
-        return self._plan(name)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
-
-    def __len__(self) -> int:
-        return len(self._names)
-
-
-class Study:
-    def __init__(self, plan: Plan, name: str) -> None:
+class StudyPlan:
+    def __init__(self, plan: Plan, name: str, shown: str) -> None:
         config = plan.config
         self.plan, self.name = plan, name
-        study = config.studies[name]
         self.jobs: dict[str, Job] = {}
-        datasets = selected(study["datasets"], config.only_datasets)
-        parts = [Part(config, name, dataset, self.add) for dataset in datasets]
-        self.parts = {part.name: part for part in parts if part.methods}
-        cubes, pictures, exported = {}, [], {}
+        self.parts: dict[str, Part] = {}
         # Recorded methods that are fitted all the same: the datasets, by reason and method.
         self.refitted: dict[str, dict[str, list[str]]] = {}
-        for dataset, part in self.parts.items():
-            planned = Fits(part)
+        study = config.studies.get(name.removeprefix(_RECORDED), {"datasets": []})
+        view = view_of(config, study, shown) if shown else View()
+        spec: Json = {"only": shown, "tables": table_layouts(study), "style": _report_digest()}
+        spec |= {"pictures": [], "provenance": None, "recorded": None}
+        if name.startswith(_RECORDED):
+            spec |= self._plan_record(name.removeprefix(_RECORDED), view)
+        else:
+            spec |= self._plan_fits(study, view, whole=not shown)
+        if not spec["cubes"]:
+            selection = " that only_methods and only_datasets leave"
+            selection *= bool(config.only_methods or config.only_datasets)
+            raise ConfigError(f"{name!r} has nothing{selection} for {shown or 'a report'}.")
+        self.draw = self.add(Job("draw", {"study": name}, spec, spec["cubes"] + spec["pictures"]))
+        if self.parts and not shown:
+            spec = {"study": name, "drawn": [self.draw.output]}
+            self.check = self.add(Job("check", {"study": name}, spec, [self.export.output]))
+
+    def _plan_record(self, name: str, view: View) -> Json:
+        paths = sorted((self.plan.record_folder / name).glob("*.nc"))
+        paths = [path for path in paths if view.datasets is None or path.stem in view.datasets]
+        versions = self.plan.versions(name, [path.stem for path in paths])
+        recorded = {"versions": versions, "checksums": list(map(sha256, paths))}
+        return {"cubes": list(map(str, paths)), "recorded": recorded}
+
+    def _plan_fits(self, study: Json, view: View, whole: bool) -> Json:
+        config, self.cubes = self.plan.config, {}
+        pictures, exported = [], {}
+        for dataset in selected(study["datasets"], config.only_datasets, view.datasets):
+            part = Part(config, self.name, dataset, self.add, view)
+            if not part.methods:
+                continue
+            self.parts[dataset], planned = part, Fits(part)
             for method, reason in planned.recorded.refused.items():
                 if part.running(method):
                     self.refitted.setdefault(reason, {}).setdefault(method, []).append(dataset)
-            cubes[dataset] = cube_job(part, planned).output
-            pictures += [job.output for job in picture_jobs(part, planned)]
-            if part.data:
+            self.cubes[dataset] = cube_job(part, planned).output
+            if whole and part.data:
+                pictures += pictures_job(part, planned)
                 exported[dataset] = {
                     "data": part.data,
                     "fits": {method: planned.fits(method) for method in part.methods},
                     "splits": part.n_splits,
                     "score_on": part.settings["score_on"],
                 }
-        fits = [path for e in exported.values() for paths in e["fits"].values() for path in paths]
-
-        spec: Json = {"datasets": exported, "code": find_code([], ["ilsvm.study.jobs"])}
-        data = [path for part in self.parts.values() for path in part.data]
-        export = self.add(Job("export", {"study": name}, spec, data + fits))
-        spec = {"cubes": cubes, "pictures": pictures, "style": _report_digest()}
-        spec |= self._provenance(study)
-        spec["key"] = key = digest(spec)
-        self.report = self.add(Job("report", {"study": name}, spec, [*cubes.values(), *pictures]))
-        spec = {"study": name, "cubes": cubes, "summary": self.report.output, "report": key}
-        self.check = self.add(
-            Job(
-                "check", {"study": name}, spec, [self.report.output, export.output, *cubes.values()]
-            )
-        )
-        self.cubes = cubes
+        if not whole:
+            return {"cubes": list(self.cubes.values())}
+        inputs = [path for e in exported.values() for path in e["data"]]
+        inputs += {path: 0 for e in exported.values() for ps in e["fits"].values() for path in ps}
+        spec = {"datasets": exported, "code": find_code([], ["ilsvm.study.jobs"])}
+        self.export = self.add(Job("export", {"study": self.name}, spec, inputs))
+        cubes = list(self.cubes.values())
+        return {"cubes": cubes, "pictures": pictures, "provenance": self._provenance(study)}
 
     @property
     def record(self) -> Json:
@@ -148,27 +180,23 @@ class Study:
         return {"config": config, "imports": sorted(paths)}
 
     def add(self, job: Job) -> Job:
-        self.jobs[job.key] = job = self.plan.add(job)
+        self.jobs[job.key] = job = self.plan.jobs.setdefault(job.key, job)
         return job
 
     def targets(self) -> list[str]:
         """Named one by one, so that Snakemake remakes any that is missing."""
-        if not self.parts:
-            raise ConfigError(f"only_methods and only_datasets leave nothing of {self.name!r}.")
-        outputs = [job.output for job in self.jobs.values() if job.stage != "prepare"]
-        return outputs + list(report_files(self.name).values())
+        return [job.output for job in self.jobs.values()]
 
 
-def report_files(study: str) -> dict[str, str]:
-    names = {"page": "report.html", "scores": "scores.csv"}
-    names |= {folder: folder for folder in ("cubes", "tables", "figures")}
-    return {key: f"results/{study}/{name}" for key, name in names.items()}
+def _narrow_names(study: Json) -> list[str]:
+    """A table or figure for each view that may leave out some of a dataset's methods."""
+    sweeps = [f"sweep-{name}" for name in study.get("sweeps", {})]
+    return [*table_layouts(study), *layout()["figures"], *sweeps]
 
 
 @cache
 def _report_digest() -> str:
-    package = Path(__file__).parents[2]
-    files = [*(package / "report").rglob("*"), *CONFIG_FOLDER.glob("*.*")]
+    files = [*(Path(__file__).parents[2] / "report").rglob("*"), *CONFIG_FOLDER.glob("*.*")]
     files = [f for f in files if f.is_file() and f.suffix != ".pyc" and "datasets" not in f.name]
     return digest(sorted(map(sha256, files)), find_code(["ilsvm.report"]))
 

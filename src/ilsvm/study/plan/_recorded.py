@@ -30,7 +30,7 @@ def find_recorded(part: Part) -> Recorded:
     found = Recorded({}, {})
     if not part.data or not part.settings.get("reuse"):
         return found
-    swept = {m for sweep in part.settings.get("sweeps", {}).values() for m in sweep["methods"]}
+    swept = {method for sweep in part.sweeps.values() for method in sweep["methods"]}
     for path in _cubes(part):
         cube = _read_header(path)
         source = {"file": str(path), "sha256": sha256(path), "study": path.parent.name}

@@ -25,7 +25,7 @@ def cube_job(part: Part, planned: Fits) -> Job:
             "versions": {kind: method_version(m) for kind, m in part.definitions(name).items()},
             "recorded": planned.recorded.sources.get(name),
             "fits": planned.fits(name),
-            "tunings": list(filter(None, planned.tunings(name))) if planned.fits(name) else [],
+            "tunings": planned.tunings(name) if planned.fits(name) else [],
         }
         for name in part.methods
     ]
@@ -44,17 +44,22 @@ def cube_job(part: Part, planned: Fits) -> Job:
     }
     inputs = [path for method in methods for path in method["tunings"] + method["fits"]]
     inputs += [p for sweep in sweeps.values() for paths in sweep["fits"].values() for p in paths]
-    return part.add(Job("cube", {"dataset": part.name}, spec, part.data + inputs))
+    return part.add(Job("cube", {"dataset": part.name}, spec, [*part.data, *dict.fromkeys(inputs)]))
 
 
-def picture_jobs(part: Part, planned: Fits) -> Iterator[Job]:
-    for name in selected(part.settings.get("pictures", _PICTURED), part.methods):
-        saves = any(method["save"] for method in part.running(name))
-        if saves and part.settings["score_on"] == "test" and (fits := planned.fits(name)):
-            spec: Json = {"data": part.data, "fit": fits[0], "prefix": f"{part.name}.{name}"}
-            spec["code"] = find_code(["ilsvm.explain"], ["ilsvm.study.jobs"])
-            wildcards = {"dataset": part.name, "method": name}
-            yield part.add(Job("pictures", wildcards, spec, [*part.data, fits[0]]))
+def pictures_job(part: Part, planned: Fits) -> list[str]:
+    """Its output, if any method has a saved model to draw."""
+    fits = {
+        name: planned.fits(name)[0]
+        for name in selected(part.settings.get("pictures", _PICTURED), part.methods)
+        if planned.fits(name) and any(method["save"] for method in part.running(name))
+    }
+    if not fits or part.settings["score_on"] != "test":
+        return []
+    spec = {"dataset": part.name, "data": part.data, "fits": fits}
+    spec["code"] = find_code(["ilsvm.explain"], ["ilsvm.study.jobs"])
+    inputs = [*part.data, *dict.fromkeys(fits.values())]
+    return [part.add(Job("pictures", {"dataset": part.name}, spec, inputs)).output]
 
 
 def _describe_dataset(part: Part) -> Json:
@@ -69,6 +74,7 @@ def _describe_dataset(part: Part) -> Json:
         "stand_in": tag == "stand-in",
         "supplied": bool(part.data),
         "suite": part.entry.get("suite"),
+        "resplit": part.entry.get("split") != part.config.datasets[part.name].get("split"),
     }
 
 
@@ -87,10 +93,8 @@ def _describe_study(part: Part) -> Json:
 
 
 def _sweeps(part: Part, planned: Fits) -> Iterator[tuple[str, Json]]:
-    for name in part.settings.get("sweeps", {}):
+    for name in part.sweeps:
         sweep = planned.sweep(name)
-        if part.name not in sweep.get("datasets", [part.name]):
-            continue
         fits = {m: planned.fits(m, name) for m in selected(sweep["methods"], part.methods)}
         if fits := {method: paths for method, paths in fits.items() if paths}:
             described = {

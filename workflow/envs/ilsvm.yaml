@@ -1,0 +1,43 @@
+# The libraries of every job, for `snakemake --sdm conda`. ilsvm itself is the copy that runs Snakemake.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  # These wheels are the ones that requirements.txt pins, so both ways give the same scores.
+  - pip:
+      - arviz-stats==0.8.0
+      - catboost==1.2.10
+      - chardet==7.8.0
+      - filelock==4.7.0
+      - gpboost==1.8.0
+      - h5py==3.16.0
+      - jinja2==3.1.6
+      - joblib==1.6.0
+      - jsonschema==4.26.0
+      - lazy-loader==0.6
+      - lightgbm==4.7.0
+      - markupsafe==3.0.4
+      - matplotlib==3.11.2
+      - netcdf4==1.7.6
+      - numba==0.68.1
+      - numpy==2.4.6
+      - osqp==1.1.3
+      - pandas==3.1.2
+      - pillow==13.0.0
+      - pooch==1.9.0
+      - pyarrow==27.0.0
+      - python-calamine==0.11.0
+      - pyyaml==6.0.5
+      - rdata==1.1.0
+      - requests==2.34.2
+      - river==0.27.0
+      - scikit-learn==1.9.1
+      - scikit-posthocs==0.19.0
+      - scipy==1.17.1
+      - statsmodels==0.15.0
+      - tabulate==0.10.0
+      - threadpoolctl==3.8.0
+      - tqdm==4.70.2
+      - xarray==2026.9.0
