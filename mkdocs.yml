@@ -22,7 +22,7 @@ plugins:
 nav:
   - index.md
   - Fit your table: [tutorial.md, python-tutorial.md, your-data.md, kernel.md, estimators.md, explain.md, saved-models.md, cli.md]
-  - Reproduce the paper: [reproduction.md, method.md, results/reproduce.md, results/paper.md]
+  - Reproduce the paper: [reproduction.md, method.md, sampling.md, results/reproduce.md, results/paper.md]
   - Compare methods: [adding-a-method.md, workflow.md, config.md, report.md, cluster.md, datasets.md, baselines.md]
   - Results: [results.md, results/tables.md, results/suite.md, results/ablation.md, speed.md]
   - Extend: [constraints.md, api.md, architecture.md]

@@ -82,6 +82,30 @@ methods:
     thresholds: f1
     kinds: {labels: {}}
 
+  # The samplers are not tuned. Their twins' chains stay in their modes however long they run, so
+  # those are short.
+  ilsvm-gibbs:
+    version: 1
+    label: iLSVM, sampled
+    family: ours
+    estimator: ilsvm.ILSVMClassifier
+    settings: {inference: gibbs, latent_values: real, include_inputs: false}
+    kinds: {classes: {}}
+  ibp-svm-gibbs:
+    extends: ilsvm-gibbs
+    label: IBP+SVM, sampled
+    settings: &apart {joint: false, n_draws: 100}
+  mt-ilsvm-gibbs:
+    version: 1
+    label: MT-iLSVM, sampled
+    family: ours
+    tasks: own
+    settings: {inference: gibbs, handle_unknown_task: shared}
+    kinds:
+      labels: {estimator: ilsvm.MTILSVMClassifier}
+      regression: {estimator: ilsvm.MTILSVMRegressor}
+  mt-ibp-svm-gibbs: {extends: mt-ilsvm-gibbs, label: "MT-IBP+SVM, sampled", settings: *apart}
+
   # The paper's protocol: unscaled inputs, and test inputs taking part in inference.
   ilsvm-2011:
     extends: ilsvm

@@ -30,7 +30,7 @@ FORMS = {
 }
 # The contract does not need a converged fit.
 SHORT = {"n_sweeps": 30, "n_steps": 100, "truncation": 20, "max_rounds": 80}
-SHORT |= {"n_chains": 2}
+SHORT |= {"n_chains": 2, "n_draws": 15}
 
 
 def make_data(form, folder, as_sparse=False, jitter=0):

@@ -35,7 +35,7 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
     ----------
     {model parameters}
     loss : {"auto", "squared_epsilon_insensitive", "epsilon_insensitive"}, default="auto"
-        "auto" is the squared loss.
+        "auto" is the squared loss, or the plain one for "gibbs" with an `epsilon`.
     epsilon : float, default=0.0
         Errors up to this size, in the units of y, cost nothing.
     drop_outliers : bool or "auto", default="auto"
