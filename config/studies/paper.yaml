@@ -145,6 +145,8 @@ studies:
           - kernel-ilsvm
           - ilsvm
           - ibp-svm
+          - ilsvm-gibbs
+          - ibp-svm-gibbs
           - ilsvm-2011
           - ilsvm-no-pull-2011
           - ibp-svm-2011
@@ -166,6 +168,8 @@ studies:
           - mt-ibp-svm
           - mt-ilsvm-f
           - mt-ibp-svm-f
+          - mt-ilsvm-gibbs
+          - mt-ibp-svm-gibbs
           - mt-ilsvm-rbf
           - mt-ilsvm-2011
           - mt-ilsvm-no-pull-2011
@@ -192,6 +196,8 @@ studies:
           - mt-ibp-svm
           - mt-ilsvm-f
           - mt-ibp-svm-f
+          - mt-ilsvm-gibbs
+          - mt-ibp-svm-gibbs
           - mt-ilsvm-2011
           - mt-ilsvm-no-pull-2011
           - mt-ibp-svm-2011

@@ -87,6 +87,7 @@ def test_predictions_are_the_mean_of_the_named_draws():
     assert not hasattr(model.set_params(inference="adaptive").fit(frame, NUMBER), "posterior_")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["own rows", "tube", "targets"])
 def test_intervals_cover(name):
     model, (_, _, y, task) = fitted(name, n_draws=100, handle_unknown_task="shared"), CASES[name]
@@ -175,7 +176,7 @@ def test_settings_that_cannot_work_are_named(model, message):
 def test_it_is_explained_and_drawn(name):
     model, (_, _, y, task) = fitted(name), CASES[name]
     found = explain_model(model, X[400:], y[400:], refits=2, **rows(task, slice(400, None)))
-    assert found.importance.index[0] in ("x0", "x1", "task") and "<html" in found.to_html()
+    assert found.importance.index[0] in ("x0", "x1", "task") and "one draw" in found.to_html()
     lines = plots.plot_trace(model).axes[0].lines
     assert np.array_equal([line.get_ydata() for line in lines], model.posterior_.n_features)
     bars = plots.plot_feature_count(model).axes[0].patches

@@ -141,6 +141,7 @@ def _from_the_model(subject: Subject) -> Explanation:
         "traced": names.traced,
         "rescaled": any(not isinstance(s, Preprocessor) or s.scale for s in parts.steps),
         "selects": traits.form != "codes",
+        "sampled": traits.sampled,
         "other_paths": traits.direct_inputs,
         "rows": 0,
         "refits": 0,

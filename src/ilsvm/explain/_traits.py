@@ -25,6 +25,7 @@ class Traits:
     members: list[Any] = field(default_factory=list)  # of an ensemble
     categories: list[int] = field(default_factory=list)  # the inputs that it takes as codes
     direct_inputs: bool = True  # inputs can matter without being in a latent feature
+    sampled: bool = False  # the latent features are one draw's
     time_ordered: bool = False
     counted: bool = False  # a weight is a number of rows
 
@@ -35,13 +36,15 @@ def traits_of(core: Any) -> Traits:
         return _kernel_traits(core, size.sum(axis=1))
     members = list(core.estimators_)
     strengths = np.linalg.norm(core.latent_coef_, axis=0) * np.linalg.norm(size, axis=1)
-    shared = {"members": members, "direct_inputs": core.include_inputs}
+    sampled = core.draws_ is not None
+    shared = {"members": members, "direct_inputs": core.include_inputs, "sampled": sampled}
     if isinstance(core, ILSVMClassifier):
         weights = _weights([_steepest_slopes(member) for member in members or [core]])
         return Traits("codes", core.classes_, weights, strengths, **shared)
     weights = _weights([member.coef_ * member.scale_ for member in members or [core]])
     n_targets = 1 if core.own_rows_ else len(core.tasks_)
     shared |= _targets_and_tasks(core)
+    shared["direct_inputs"] |= sampled and core.shared_mean_
     return Traits("linear", shared.pop("classes"), weights, strengths, n_targets, **shared)
 
 

@@ -86,7 +86,7 @@ def plot_feature_usage(model: Any) -> Figure:
     axes.set(xlabel="Latent feature", ylabel=f"Share of {users} using it")
     axes.set_xlim(0.4, max(len(usage), 3) + 0.6)  # a lone bar would fill the picture
     title = f"{model.n_active_features_} active, of at most {model.truncation}"
-    axes.set_title(f"{np.count_nonzero(usage)} in one draw" if _is_sampled(model) else title)
+    axes.set_title("In one draw" if _is_sampled(model) else title)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     return figure
 
@@ -145,7 +145,7 @@ def plot_codes(model: Any, X: Any, y: Any, *, target_names: Labels = None) -> Fi
         names = _targets(target_names, getattr(y, "columns", names))
     means = members.T @ codes / np.maximum(members.sum(axis=0), 1)[:, None]
     figure, axes = _figure()
-    signed = _selects_inputs(model)
+    signed = _selects_inputs(model) or model.latent_values == "real"
     _heatmap(axes, means, "Mean value" if signed else "Mean probability", signed)
     axes.set(xlabel="Latent feature", ylabel=row)
     _name_ticks(axes.yaxis, names)
@@ -191,7 +191,7 @@ def _targets(given: Labels, default: Any) -> Any:
 
 
 def _is_sampled(model: Any) -> bool:
-    return getattr(model, "draws_", None) is not None
+    return traits_of(model).sampled
 
 
 def _is_kernel(model: Any) -> bool:
