@@ -5,7 +5,7 @@ import random
 import resource
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import netCDF4
@@ -334,7 +334,8 @@ def test_any_list_of_columns_can_be_saved(names):
 
 def test_a_linear_models_file_names_no_level_of_one_row(saved):
     frame = pd.DataFrame({"town": ["Ash", "Elm"] * 19 + ["Ash", "Lonely"], "y": X[:, 0]})
-    data = Dataset.from_frame(frame, target="y")
+    labels = {"town": {"1": "Ash", "2": "Elm", "3": "Lonely"}, "family": {"1": "Lonelyhearts"}}
+    data = replace(Dataset.from_frame(frame, target="y"), codes=labels)
     model = make_pipeline(Preprocessor.for_dataset(data), MTILSVMRegressor(**SMALL))
     save_model(model.fit(data.X, data.y), saved, dataset=data)
     assert b"Elm" in saved.read_bytes() and b"Lonely" not in saved.read_bytes()

@@ -3,6 +3,7 @@
 import json
 import runpy
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import netCDF4
@@ -13,6 +14,8 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 from ilsvm import KernelILSVMClassifier, KernelILSVMRegressor, load_model
+from ilsvm.kernel.compact.expansion import _overall
+from ilsvm.kernel.compact.model import Compactor
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -131,3 +134,15 @@ def test_a_kept_file_answers_as_it_did():
     folder = Path(__file__).parent / "format-3/compact"
     found = runpy.run_path(folder / "regenerate.py")["answers"](load_model(folder / "model.nc"))
     assert found == pytest.approx(json.loads((folder / "expected.json").read_text()), abs=2e-3)
+
+
+def test_a_member_with_next_to_no_noise_is_imitated_steadily():
+    """Separable classes give such members."""
+    X = np.random.default_rng(0).normal(size=(300, 2))
+    model = KernelILSVMRegressor(random_state=0).fit(X, np.sin(2 * X[:, 0]) + X[:, 1])
+    full, rng = model.ensemble_, np.random.default_rng(1)
+    rows, prior = full.problem.rows, replace(full.prior, noise=1e-14)
+    centres = Compactor(full, map).centres
+    answers = rows.places[:, :1] / 10 + rng.normal(0, 0.1, (300, 1))
+    found = _overall(prior, centres, rows[:130], answers[:130], map).scores(rows[130:])
+    assert np.std(found - answers[130:]) < 0.2

@@ -227,6 +227,12 @@ class Preprocessor(TransformerMixin, BaseEstimator):
                 name: [f"(rare {i})" if v in rare.get(name, ()) else v for i, v in enumerate(own)]
                 for name, own in self.categories.items()
             }
+        if self.codes:
+            hidden.codes = {
+                name: {code: v for code, v in labels.items() if v not in rare.get(name, ())}
+                for name, labels in self.codes.items()
+                if name in (self.columns or ())
+            }
         return hidden
 
     @property

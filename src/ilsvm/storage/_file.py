@@ -69,7 +69,7 @@ def save_model(
     if not keep_rows:
         model = without_rows(model)
         if columns and dataset:
-            columns["categories"] = named_levels(model, dataset)
+            columns |= named_levels(model, dataset)
     arrays: dict[str, np.ndarray] = {}
     tree = encode(model, arrays)
     structure = {"model": tree, "columns": columns, "extras": encode(extras, arrays, "extras")}

@@ -29,9 +29,11 @@ def without_rows(model: Any) -> Any:
     return model
 
 
-def named_levels(saved: Any, dataset: Dataset) -> dict[str, list[str]]:
-    """The dataset's `categories`, as the file of the model `saved` may name them."""
+def named_levels(saved: Any, dataset: Dataset) -> dict[str, Any]:
+    """The dataset's `categories` and `codes`, as the file of the model `saved` may name them."""
     first = saved[0] if isinstance(saved, Pipeline) else saved
     if not isinstance(first, Preprocessor):
         first = Preprocessor.for_dataset(dataset).fit(dataset.X).without_rare_names()
-    return first.categories or {}
+    others = (*dataset.target_names, dataset.task_name)
+    codes = {name: labels for name, labels in dataset.codes.items() if name in others}
+    return {"categories": first.categories or {}, "codes": codes | (first.codes or {})}

@@ -17,6 +17,7 @@ from scipy import sparse
 
 from ilsvm._util.arrays import Array
 
+from .. import defaults
 from ..ensemble import FittedMember
 from ..prior.covariance import Prior
 from ..prior.inputs import PriorRows
@@ -82,12 +83,18 @@ def imitate(
         size = max(int(max(cells.values()) * _CELL_SHARE), 30)
         answers = np.sum([left[key] * _ratio(slopes[key], slopes[host]) for key in left], axis=0)
         prior = found[host].prior
-        local = fit_patches(prior, centres, size, seen, answers, _NOISE * prior.noise, map_)
+        local = fit_patches(prior, centres, size, seen, answers, _noise(prior, seen), map_)
         found[host] = replace(found[host], local=local)
     return tuple(
         replace(member, solution=found[id(own.coef)].with_prior(blur.prior(own.prior)))
         for member, own in zip(members, solutions, strict=True)
     )
+
+
+def _noise(prior: Prior, rows: PriorRows) -> float:
+    """Separable classes have next to none, and single precision needs some."""
+    least = 10 * defaults.JITTER * np.median(prior.diagonal(prior.embed(rows[:200])))
+    return float(max(_NOISE * prior.noise, least))
 
 
 def _ratio(slopes: Array, of_host: Array) -> Array:
@@ -104,7 +111,7 @@ def _overall(
     variances = [level_variance(prior, asked, category) for category in known.tolist()]
     effects = Effects(known, levels[known], np.sqrt(variances))
     basis = Basis(prior, centres, effects, prior.noise / 1000)
-    scale, of_words = (_NOISE * prior.noise) ** -0.5, prior.word_slopes**0.5
+    scale, of_words = _noise(prior, asked) ** -0.5, prior.word_slopes**0.5
 
     def sums(start: int) -> Sums:
         rows, Y = asked[start : start + _BATCH_ROWS], scale * answers[start : start + _BATCH_ROWS]
