@@ -14,6 +14,7 @@ POOL_ROWS = 30_000  # searched for a block's rows, so that a step's cost does no
 STEPS = 250  # of the shaped stage on many rows; fewer rows would overfit, and get a share
 LEARNING_RATE = 0.1  # parameters are logarithms, so a step moves each by about a tenth
 LOSS_WEIGHT = 2.0  # of the leave-one-out loss beside the evidence, which alone overfits classes
+NO_NOISE = 0.002  # of the targets' variance: a prior with less has explained the classes away
 LEAST_GAIN = 0.001  # of the held-out loss, for a column of Z to stay
 
 # ---- Validation

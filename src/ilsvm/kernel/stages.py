@@ -7,7 +7,7 @@ import numpy as np
 
 from . import defaults
 from .blend import Blender
-from .likelihoods import Likelihood, PerTarget, WorkingResponse
+from .likelihoods import Indicators, Likelihood, PerTarget, WorkingResponse
 from .members import Lent, Member
 from .prior.parameters import Parameters
 from .training import Trainer
@@ -45,6 +45,10 @@ def shape(trainer: Trainer, likelihood: Likelihood, selection: Selection) -> Sha
     working = likelihood.second(data.targets, blender.pilot(pilot, members))
 
     starts = [one.with_least_noise(working.least_noise) for one in selection.selected]
+    # On separable classes the evidence ends with no noise, and learning cannot leave that corner.
+    # So it starts afresh, unless the inputs are too many to select again.
+    if isinstance(likelihood, Indicators) and trainer.rows.places.shape[1] <= defaults.MOST_MIXED:
+        starts = [trainer.start if one.prior.noise < defaults.NO_NOISE else one for one in starts]
     priors = trainer.learn(trainer.schedule.shaped, working, starts)
 
     stage = "shaped" if settings.joint else "equal"

@@ -15,7 +15,6 @@ def draw_blocks(
     problem: Regression,
     training: Array,
     count: int,
-    wide: bool,
     rng: np.random.Generator,
     map_: Map = map,
 ) -> list[Block]:
@@ -37,10 +36,14 @@ def draw_blocks(
     def draw(job: tuple[int, np.random.Generator]) -> Block:
         own, rng = np.flatnonzero(known[job[0]]), job[1]
         if len(own) > size:
-            centre = prior.embed(problem.rows[pool[own[rng.integers(len(own), size=1)]]])
-            likeness = prior.between(centre, points, linear=False)[0, own]
-            width = int(size * (len(own) / size) ** rng.random() ** (0.3 if wide else 2))
-            own = own[rng.choice(np.argpartition(-likeness, width - 1)[:width], size, False)]
+            centre = rng.choice(own, 1)
+            # A sample of the nearest `width` rows is found faster as the nearest of a sample.
+            width = size * (len(own) / size) ** rng.random() ** 2
+            count = min(int(len(own) * size / width) + 1, len(own))
+            own = own[rng.integers(len(own) - count + 1) :][:count]
+            first, some = points.span(own[0], own[-1] + 1)
+            likeness = prior.between(prior.embed(problem.rows[pool[centre]]), some, linear=False)
+            own = own[np.argpartition(-likeness[0, own - first], size - 1)[:size]]
         return Block(pool[own], patterns[job[0]])
 
     return list(map_(draw, zip(chosen, rng.spawn(count), strict=True)))

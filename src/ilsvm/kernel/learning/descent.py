@@ -25,7 +25,6 @@ class Optimiser:
     alpha: float
     rng: np.random.Generator
     blocks: int  # in a step
-    wide: bool = False  # new rows will not have close neighbours, so blocks should not either
     map_: Map = map
     progress: Callable[[], object] = int
     history: list[float] = field(default_factory=list)
@@ -33,7 +32,7 @@ class Optimiser:
     def scan(self, start: Parameters) -> Parameters:
         """The best of a few rates and noises. From too smooth a start, a fast curve stays noise."""
         blocks = draw_blocks(
-            start.prior, self.objective.problem, self.training, self.blocks, self.wide, self.rng
+            start.prior, self.objective.problem, self.training, self.blocks, self.rng
         )
         trials = [
             start.changed(rate=start.values["rate"] + rate, noise=start.values["noise"] + noise)
@@ -73,7 +72,6 @@ class Optimiser:
                     self.objective.problem,
                     self.training,
                     count,
-                    self.wide,
                     self.rng,
                     self.map_,
                 )

@@ -23,7 +23,7 @@ def find_clumps(points: Array, Y: Array) -> Array | None:
     doublings = int(np.log2(max(min(4 * _LARGEST, len(points) // 2), 1)))
     if doublings < 3:
         return None
-    index = NearestNeighbors(n_neighbors=2**doublings + 1).fit(points)
+    index = NearestNeighbors(n_neighbors=2**doublings + 1, algorithm="brute").fit(points)
     distances, neighbours = index.kneighbors(points[:_SAMPLE])
     ranks = 2 ** np.arange(doublings + 1)
     ladder = distances[:, ranks] + 1e-6 * distances[:, -1:] + 1e-300
