@@ -15,7 +15,7 @@ from .members import Lent, Member
 from .model import Model, Route
 from .observations import Observations
 from .prior.inputs import InputMap
-from .stages import between_groups, own_members, select, shape
+from .stages import begin_selection, between_groups, finish_selection, own_members, shape
 from .training import Settings, Trainer
 from .validation.groups import groups_of, hidden_groups, tasks_of
 from .validation.split import are_many, by_groups, by_rows, by_time
@@ -37,16 +37,18 @@ def fit(data: Observations, likelihood: Likelihood, settings: Settings) -> Fitte
     rows = inputs(data.table)  # in the form that the prior takes
     trainer = Trainer(data, inputs, rows, by_rows(data, rows, data.groups, seed), settings)
 
-    # 1. Learn which inputs matter, by least squares, once for each fold of the split "rows".
+    # 1. Learn which inputs matter, by least squares, on the first fold of the split "rows".
     settings.progress("selecting")
-    selection = select(trainer, likelihood.first(data.targets))
+    selection = begin_selection(trainer, likelihood.first(data.targets))
 
     # 2. See whether the rows come in groups: the user's, or clumps under that prior. Clumps were
-    #    on both sides of the folds, so if there are many, deal the folds anew and learn again.
+    #    on both sides of the folds, so if there are many, deal the folds anew. Then learn
+    #    which inputs matter on every fold.
     groups = groups_of(data, rows, inputs, selection.selected[0].prior, selection.working.Y, seed)
     if groups and groups.are_clumps and are_many(data, groups.codes):
         trainer = replace(trainer, split=by_rows(data, rows, groups.codes, seed))
-        selection = select(trainer, selection.working)
+        selection = selection._replace(selected=[])
+    selection = finish_selection(trainer, selection)
 
     # 3. Learn the rest of the prior for the likelihood: the inputs' warps, and more columns of Z.
     #    Every stage gives members. Targets that have likelihoods of their own give some more.

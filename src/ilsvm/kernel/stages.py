@@ -27,11 +27,19 @@ class Shaping(NamedTuple):
     members: list[Member]  # of all stages
 
 
-def select(trainer: Trainer, working: WorkingResponse) -> Selection:
-    """Learn by least squares: first with all inputs alike, and then as Z selects them."""
-    schedule, folds = trainer.schedule, len(trainer.split.folds)
-    equal = trainer.learn(schedule.equal, working, [trainer.start])
-    return Selection(working, equal, trainer.learn(schedule.selected, working, equal * folds))
+def begin_selection(trainer: Trainer, working: WorkingResponse) -> Selection:
+    """Learn the first fold by least squares: with all inputs alike, and then as Z selects them."""
+    equal = trainer.learn(trainer.schedule.equal, working, [trainer.start])
+    return Selection(working, equal, trainer.learn(trainer.schedule.selected, working, equal))
+
+
+def finish_selection(trainer: Trainer, begun: Selection) -> Selection:
+    """Select for the folds that have no prior yet."""
+    done, folds = len(begun.selected), len(trainer.split.folds)
+    rest = trainer.learn(
+        trainer.schedule.selected, begun.working, begun.equal * (folds - done), done
+    )
+    return begun._replace(selected=begun.selected + rest)
 
 
 def shape(trainer: Trainer, likelihood: Likelihood, selection: Selection) -> Shaping:
@@ -69,7 +77,8 @@ def own_members(trainer: Trainer, likelihood: PerTarget, shared: WorkingResponse
         Y, weights, exposure, _ = targets = likelihood.column(trainer.data.targets, output)
         data = replace(trainer.data, Y=Y, weights=weights, exposure=exposure)
         alone = replace(trainer, data=data, history=[])
-        members = shape(alone, part, select(alone, part.first(targets))).members
+        selection = finish_selection(alone, begin_selection(alone, part.first(targets)))
+        members = shape(alone, part, selection).members
         found += [Lent.of(member, output, shared) for member in members]
     return found
 
@@ -82,7 +91,8 @@ def between_groups(trainer: Trainer, working: WorkingResponse, groups: Groups) -
     is_first = np.zeros(len(data.row), dtype=bool)
     is_first[np.unique(groups.codes, return_index=True)[1]] = True
     one_each = replace(working, weights=working.weights * (is_first / data.records)[:, None])
-    priors = select(replace(trainer, repeats=False, history=[]), one_each).selected
+    thinned = replace(trainer, repeats=False, history=[])
+    priors = finish_selection(thinned, begin_selection(thinned, one_each)).selected
     # In the solve, a group's records share the weight of one.
     sizes = np.bincount(groups.codes, data.records)[groups.codes]
     shared = replace(working, weights=working.weights / sizes[:, None])

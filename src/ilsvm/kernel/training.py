@@ -66,8 +66,9 @@ class Trainer:
         stage: Callable[[Optimiser, Parameters], Parameters],
         working: WorkingResponse,
         starts: list[Parameters],
+        first: int = 0,
     ) -> list[Parameters]:
-        """One prior from each start, for the first so many folds."""
+        """One prior from each start, for the folds from the `first` on."""
         settings = self.settings
         units = np.zeros(len(self.rows), int)
         units[self.data.row] = self.split.units
@@ -86,9 +87,9 @@ class Trainer:
                 progress=settings.progress,
                 history=[] if number else self.history,
             )
-            return stage(optimiser, starts[number])
+            return stage(optimiser, starts[number - first])
 
-        return self.over(learn, range(len(starts)))
+        return self.over(learn, range(first, first + len(starts)))
 
     def problem(self, working: WorkingResponse, fold: Fold | None = None) -> Regression:
         """On all rows, or on a fold's training rows."""
