@@ -40,7 +40,8 @@ def draw_blocks(
             # A sample of the nearest `width` rows is found faster as the nearest of a sample.
             width = size * (len(own) / size) ** rng.random() ** 2
             count = min(int(len(own) * size / width) + 1, len(own))
-            own = own[rng.integers(len(own) - count + 1) :][:count]
+            start = np.clip(rng.integers(-count, len(own)), 0, len(own) - count)  # the ends too
+            own = own[start : start + count]
             first, some = points.span(own[0], own[-1] + 1)
             likeness = prior.between(prior.embed(problem.rows[pool[centre]]), some, linear=False)
             own = own[np.argpartition(-likeness[0, own - first], size - 1)[:size]]
