@@ -9,7 +9,8 @@ import numpy as np
 
 from ilsvm._util.arrays import Array
 
-from . import _lapack, defaults
+from . import defaults
+from .compiled import lapack
 from .prior.inputs import PriorRows
 
 Map = Callable[[Callable, Iterable], Iterable[Any]]  # `map`, perhaps over threads
@@ -51,6 +52,6 @@ def factorised(
         A = covariance()
         added = row_noise(noise, weights, more * A.diagonal())
         np.einsum("ii->i", A)[:] += added
-        if _lapack.factorise(A):
+        if lapack.factorise(A):
             return A, added
     raise np.linalg.LinAlgError("The covariance is not positive definite.")

@@ -6,7 +6,8 @@ import numpy as np
 
 from ilsvm._util.arrays import Array
 
-from .. import _lapack, defaults
+from .. import defaults
+from ..compiled import lapack
 from ..prior.parameters import Parameters
 from ..problem import factorised
 from .descent import Optimiser
@@ -113,7 +114,7 @@ class _Trial:
                 problem.weights[block.rows, block.outputs[0]],
             )
             R, _ = factorised(lambda: prior.within(points), prior.noise, weights)
-            scores = prior.between(prior.embed(problem.rows[asked]), points) @ _lapack.solve(
+            scores = prior.between(prior.embed(problem.rows[asked]), points) @ lapack.solve(
                 R, problem.Y[np.ix_(*block)]
             )
             return (

@@ -12,7 +12,8 @@ import numpy as np
 
 from ilsvm._util.arrays import Array
 
-from .. import _lapack, defaults
+from .. import defaults
+from ..compiled import lapack
 from ..likelihoods import Loss, squared
 from ..prior.covariance import Prior
 from ..prior.parameters import Values
@@ -62,7 +63,7 @@ def evidence(prior: Prior, objective: Objective, block: Block) -> float:
         lambda: prior.within(points), prior.noise, problem.weights[block.rows, block.outputs[0]]
     )
     Y = problem.Y[np.ix_(*block)]
-    return _evidence(prior, objective, block, R.diagonal(), np.vdot(Y, _lapack.solve(R, Y)))[0]
+    return _evidence(prior, objective, block, R.diagonal(), np.vdot(Y, lapack.solve(R, Y)))[0]
 
 
 def _evidence(
@@ -93,7 +94,7 @@ def slope(
     points = prior.embed(rows)
     distances = prior.room(points)
     R, _ = factorised(lambda: prior.within(points, distances), prior.noise, weights)
-    pivots, root = R.diagonal().copy(), _lapack.invert(R)
+    pivots, root = R.diagonal().copy(), lapack.invert(R)
     P, whitened = root @ root.T, root.T @ Y.astype(np.float32)
     a = root @ whitened
     value, on_noise = _evidence(prior, objective, block, pivots, np.vdot(whitened, whitened))

@@ -17,8 +17,8 @@ import numpy as np
 
 from ilsvm._util.arrays import Array, Matrix
 
-from .. import _tiles
-from .._lanes import LANES
+from ..compiled import tiles
+from ..compiled.lanes import LANES
 from .inputs import PriorRows
 
 _NOTHING = np.zeros((0, 0, 0), np.float32)
@@ -68,7 +68,7 @@ class Prior:
         packs = -(-len(rows) // LANES)
         coordinates = self._warped(rows, self._ends, self._onward[int(onward)])
         if self.mixing.size:
-            _tiles.mix(self.mixing, self._matern, coordinates)
+            tiles.mix(self.mixing, self._matern, coordinates)
         codes = np.zeros((packs * LANES, rows.codes.shape[1]), np.float32)
         codes[: len(rows)] = rows.codes
         return Points(
@@ -81,13 +81,13 @@ class Prior:
     def between(self, a: Points, b: Points, *, linear: bool = True) -> Array:
         """Without the linear term the covariance is a likeness: highest for equal rows."""
         out = np.empty((a.size, len(b.codes) * LANES), np.float32)
-        _tiles.tile(*a[:2], *b[:2], _word_tiles(a, b), *self._terms, linear, False, _NOTHING, out)
+        tiles.tile(*a[:2], *b[:2], _word_tiles(a, b), *self._terms, linear, False, _NOTHING, out)
         return out[:, : b.size]
 
     def within(self, a: Points, distances: Array = _NOTHING) -> Array:
         """The upper triangle, with zeros below it."""
         out = np.zeros((a.size, len(a.codes) * LANES), np.float32)
-        _tiles.tile(*a[:2], *a[:2], _word_tiles(a, a), *self._terms, True, True, distances, out)
+        tiles.tile(*a[:2], *a[:2], _word_tiles(a, a), *self._terms, True, True, distances, out)
         return out[:, : a.size]
 
     def diagonal(self, a: Points) -> Array:
@@ -102,16 +102,16 @@ class Prior:
 
     def pullback(self, rows: PriorRows, a: Points, distances: Array, G: Array) -> dict[str, Array]:
         """The gradient of Σ G ∘ K in each field."""
-        on_a, sizes, smoothness, gaps, task_slopes = _tiles.tile_pullback(
+        on_a, sizes, smoothness, gaps, task_slopes = tiles.tile_pullback(
             G, *a[:2], _word_tiles(a, a), *self._terms, distances
         )
         mixing = self.mixing
         if mixing.size:
             unmixed = self._warped(rows, self._ends[self._matern], self._onward[0])
             mixing = (on_a[:, self._matern] @ unmixed.mT).sum(axis=0)
-            _tiles.mix(self.mixing.mT.copy(), self._matern, on_a)
+            tiles.mix(self.mixing.mT.copy(), self._matern, on_a)
         ends = np.zeros(self._ends.shape, np.float32)
-        _tiles.warp_pullback(rows.places, self.segments, on_a, ends)
+        tiles.warp_pullback(rows.places, self.segments, on_a, ends)
         return {
             "warps": ends[:-1],
             "mixing": mixing,
@@ -126,7 +126,7 @@ class Prior:
 
     def _warped(self, rows: PriorRows, ends: Array, onward: Array) -> Array:
         out = np.zeros((-(-len(rows) // LANES), *ends.shape[:2], LANES), np.float32)
-        _tiles.warp(rows.places, ends, self.segments, onward, out)
+        tiles.warp(rows.places, ends, self.segments, onward, out)
         return out
 
     @cached_property
@@ -158,8 +158,8 @@ def _word_tiles(a: Points, b: Points) -> Array:
     """1 − cosine, and the inner products. Double precision keeps equal rows at distance 0."""
     if a.words is None or b.words is None:
         return _NOTHING
-    tiles = np.zeros((2, a.size, len(b.codes) * LANES), np.float32)
-    tiles[1, :, : b.size] = products = (a.words @ b.words.T).toarray()
+    found = np.zeros((2, a.size, len(b.codes) * LANES), np.float32)
+    found[1, :, : b.size] = products = (a.words @ b.words.T).toarray()
     left, right = (p.power(2).sum(axis=1) ** -0.5 for p in (a.words, b.words))
-    tiles[0, :, : b.size] = np.maximum(1 - products * left[:, None] * right, 0)
-    return tiles
+    found[0, :, : b.size] = np.maximum(1 - products * left[:, None] * right, 0)
+    return found

@@ -8,7 +8,7 @@ import numpy as np
 
 from ilsvm._util.arrays import Array
 
-from .. import _lapack
+from ..compiled import lapack
 from ..prior.covariance import Points, Prior
 from ..prior.inputs import PriorRows
 from ..problem import HeldOut, Map, Regression, factorised
@@ -74,9 +74,9 @@ def solve_experts(
         for outputs in problem.patterns:
             R, noise = factorised(covariance, prior.noise, weights[ordered, outputs[0]])
             targets = Y[np.ix_(ordered, outputs)]
-            coef[np.ix_(order, outputs)] = a = _lapack.solve(R, targets)
+            coef[np.ix_(order, outputs)] = a = lapack.solve(R, targets)
             if len(last):
-                root = np.triu(_lapack.invert(R[tail, tail]))
+                root = np.triu(lapack.invert(R[tail, tail]))
                 precision, entries = (
                     np.einsum("ij,ij->i", root, root)[:, None],
                     np.ix_(inside, outputs),

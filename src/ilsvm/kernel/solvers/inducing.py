@@ -11,12 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import cho_factor, cho_solve, lapack
+from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg.lapack import dpstrf, dtrtri
 from scipy.sparse.linalg import LinearOperator, cg
 
 from ilsvm._util.arrays import Array, Matrix
 
-from .. import _lapack, defaults
+from .. import defaults
+from ..compiled import lapack
 from ..prior.covariance import Points, Prior
 from ..prior.inputs import PriorRows
 from ..problem import HeldOut, Map, Regression, row_noise
@@ -101,14 +103,14 @@ class Basis:
         K = prior.within(prior.embed(candidates)).astype(float, order="C")
         K.flat[:: len(K) + 1] *= 1 + defaults.JITTER
         # Pivoting leaves out the candidates that the others span: many, if the signal is weak.
-        factor, order, rank, _ = lapack.dpstrf(K.T, tol=min(tolerance, 0.5), lower=True)
+        factor, order, rank, _ = dpstrf(K.T, tol=min(tolerance, 0.5), lower=True)
         self.prior, self.effects, self.rows = prior, effects, candidates[order[:rank] - 1]
         self._points = prior.embed(self.rows)
-        inverse = lapack.dtrtri(factor[:rank, :rank], lower=True)[0]
+        inverse = dtrtri(factor[:rank, :rank], lower=True)[0]
         self._whitening = np.triu(inverse.T).astype(np.float32, order="C")
 
     def features(self, points: Points) -> Array:
-        return _lapack.times_triangle(self.prior.between(points, self._points), self._whitening)
+        return lapack.times_triangle(self.prior.between(points, self._points), self._whitening)
 
     def solution(self, weights: Array) -> InducingPoints:
         shared, own = np.split(weights, [len(self.rows)])

@@ -6,7 +6,8 @@ import numpy as np
 
 from ilsvm._util.arrays import Array
 
-from .. import _tiles, defaults
+from .. import defaults
+from ..compiled import tiles
 from ..prior.covariance import Prior
 from ..prior.inputs import PriorRows
 from ..problem import Map, Regression, row_noise
@@ -59,7 +60,7 @@ class Nearest:
             for outputs in problem.patterns:
                 noise = row_noise(prior.noise, problem.weights[used, outputs[0]], K.diagonal())
                 Y, entries = problem.Y[used[:, None], outputs], (own[:, None], outputs)
-                explained, surprise[entries] = _tiles.condition(K, noise, Y, nearest, cross)
+                explained, surprise[entries] = tiles.condition(K, noise, Y, nearest, cross)
                 variance[entries] -= explained[:, None]
 
         served = cover.served(new, blend=False).items()

@@ -12,7 +12,7 @@ import numpy as np
 from ilsvm._util.arrays import Array
 from ilsvm._util.compiled import compiled
 
-from ._lanes import (
+from .lanes import (
     LANES,
     absolute,
     floor,

@@ -1,0 +1,1 @@
+"""The inner loops, and the linear algebra that lets other threads run."""
