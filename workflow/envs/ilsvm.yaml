@@ -1,7 +1,6 @@
 # The libraries of every job, for `snakemake --sdm conda`. ilsvm itself is the copy that runs Snakemake.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip
