@@ -42,7 +42,7 @@ lint: $(INSTALLED)
 	$(BIN)/python -m mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/snakefmt --check Snakefile workflow
-	$(BIN)/python -m pytest -q tests/study/test_rules.py -k linter
+	$(BIN)/python -m snakemake --lint
 
 install: $(INSTALLED)
 

@@ -153,7 +153,7 @@ pages:
     front: [loss-time, loss-summary, loss-record]
     also: [leaderboard-scores, interval-scores, environment]
   suite:
-    front: [lead-summary, lead-record]
+    front: [lead-record]
     also: [leaderboard-jobs, leaderboard-scores, environment]
   ablation:
     also: [sweep-budget, environment]

@@ -111,6 +111,8 @@ def _config(
     }
     if arguments.kind == "gamma":
         study["variants"] = {"kernel-ilsvm": {"settings": {"loss": "gamma"}}}
+    elif metric.startswith("f1") and dataset.kind == "labels":
+        study["variants"] = {"kernel-ilsvm": {"settings": {"decision": "f1"}}}
     entries = {name: _entry(arguments, scheme, folder) for name, scheme in schemes.items()}
     return {"default_study": _STUDY, "datasets": entries, "studies": {_STUDY: study}}
 

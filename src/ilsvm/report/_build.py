@@ -10,6 +10,7 @@ import yaml
 
 from ilsvm._util.files import Json, atomic, read_json, write_json, write_text
 from ilsvm.study import StudyError, users_files
+from ilsvm.study.plan import layout
 
 from ._cubes import Study, load_study
 from ._record import messages
@@ -92,10 +93,10 @@ def draw(spec: Json, output: str) -> list[str]:
 def _only(name: str, blocks: list[Table | Plot]) -> list[Table | Plot]:
     views = (name, f"{name}-published", f"{name}-differences")
     if not (found := [block for block in blocks if block.name in views]):
-        raise StudyError(
-            f"This study has no {name}. The paper's tables need its own splits, scored on the test "
-            f"rows. These scores give: {', '.join(sorted({block.name for block in blocks}))}."
-        )
+        hint = f"Its scores give: {', '.join(sorted({block.name for block in blocks}))}."
+        if name in layout()["tables"] | layout()["figures"]:
+            hint = "That needs the paper's own splits, scored on their test rows."
+        raise StudyError(f"This study has no {name}. {hint}")
     return found
 
 

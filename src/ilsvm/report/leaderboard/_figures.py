@@ -31,7 +31,9 @@ def _clipped(board: Board, edges: pd.Series | list[float]) -> np.ndarray:
 
 
 def _at_the_edge(board: Board) -> str:
-    return f"Values worse than {_WORST_RATIO if board.by_loss else _WORST_LEAD} are drawn there."
+    return (
+        f"Values worse than {_WORST_RATIO if board.by_loss else _WORST_LEAD} stand at that value."
+    )
 
 
 def _look(board: Board, method: str) -> Json:

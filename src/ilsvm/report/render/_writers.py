@@ -95,7 +95,7 @@ def _html_table(table: Table) -> Markup:
         value, spread = cell.shown, ""
         if cell.numbers and (parts := re.fullmatch(r"(\S+) ([±\[].*)", cell.shown)):
             value, spread = parts.groups()
-        kinds = [cell.tone, "best" * ("best" in cell.tags), "number" * value[-1:].isdigit()]
+        kinds = [cell.tone, "best" * ("best" in cell.tags), "number" * bool(cell.numbers)]
         marked = Markup('<span class="{}">{}</span> <span class="spread">{}</span>')
         return str(marked.format(" ".join(kinds).strip(), value, spread))
 

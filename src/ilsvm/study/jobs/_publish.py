@@ -7,7 +7,14 @@ from ilsvm._util.files import Json, atomic, clear_stamps, read_json, remove, wri
 
 from .._errors import StudyError
 
-_BESIDE_THE_PAGE = ("cubes", "pictures", "sources", "resolved-config.yaml", "scores.csv")
+_BESIDE_THE_PAGE = (
+    "cubes",
+    "pictures",
+    "sources",
+    "resolved-config.yaml",
+    "scores.csv",
+    "paper.tex",
+)
 
 
 def publish(spec: Json, page: str) -> None:
