@@ -53,7 +53,7 @@ def test_of_many_rows_a_share_is_held_out(count, held):
 def test_a_group_is_never_on_both_sides_and_its_level_looks_new(count, size):
     site = np.arange(count) // size
     data, rows, _ = observed(normal(count), site, groups=site)
-    split = by_groups(data, rows, Groups(data.groups, NewLevel(0)), 0)
+    split = by_groups(data, rows, Groups(data.groups, NewLevel(0, np.unique(site))), 0)
     for fold in split.folds:
         trained, held = (
             set(site[records(data, part)]) for part in (fold.training, fold.validation)

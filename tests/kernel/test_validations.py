@@ -144,3 +144,56 @@ def test_group_effects_and_variances_allow_for_the_groups():
     assert (high - low) / 2 == pytest.approx(1.96 * np.sqrt(4.125 / 40), rel=0.3)
     shares = model.variance_components_
     assert shares["groups"] / shares["noise"] == pytest.approx(4, rel=0.4)
+
+
+def dated(count=60):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.normal(size=count), "day": pd.date_range("2021", periods=count)})
+    return X, np.arange(count), rng
+
+
+def test_an_outcome_that_only_early_rows_have_is_still_predicted():
+    X, order, _ = dated()
+    Y = np.c_[X.x > 0, np.where(order < 15, X.x > 0, np.nan)]
+    assert np.isfinite(Regressor(loss="bernoulli").fit(X, Y).predict(X)).all()
+
+
+def test_an_outcome_that_only_late_rows_have_does_not_leak_into_its_validation():
+    X, order, rng = dated()
+    Y = np.c_[rng.normal(size=60), np.where(order >= 52, 3 * X.x, np.nan)]
+    held_out = Regressor(loss=["squared"] * 2).fit(X, Y).held_out_["later"]
+    assert root_mean_squared_error(Y[52:, 1], held_out[52:, 1]) > 0.7 * Y[52:, 1].std()
+
+
+@pytest.mark.parametrize("loss", ["poisson", "bernoulli", "gamma"])
+def test_an_outcome_that_no_row_has_is_a_constant(loss):
+    X, _, _ = dated()
+    with pytest.warns(UserWarning, match="predicted by a constant"):
+        model = Regressor(loss=loss).fit(
+            X, np.c_[(X.x > 0) + 1.0 * (loss == "gamma"), np.full(60, np.nan)]
+        )
+    assert np.ptp(model.predict(X)[:, 1]) < 1e-9 and np.isfinite(model.predict_interval(X)).all()
+
+
+def test_a_task_with_no_known_target_is_served_as_a_new_one():
+    X, order, rng = dated(200)
+    task = order % 25
+    y = np.where(task == 3, np.nan, X.x + rng.normal(0, 2, 25)[task] + rng.normal(0, 0.3, 200))
+    found = (
+        Regressor()
+        .fit(X[["x"]], y, task=task)
+        .predict_interval(X[["x"]][:1].iloc[[0, 0]], task=[3, 99])
+    )
+    assert_allclose(*np.diff(found, axis=0)[0], rtol=0.1)
+
+
+def test_weights_too_small_for_single_precision_do_no_harm():
+    X, order, _ = dated()
+    model = Classifier().fit(X, X.x > 0, sample_weight=np.where(order < 25, 1, 1e-50))
+    assert model.score(X, X.x > 0) > 0.9
+
+
+def test_with_only_two_dates_the_order_of_the_rows_tells_the_time():
+    X, order, _ = dated()
+    X["day"] = X.day[order // 30].to_numpy()
+    assert "later" in Regressor(time_ordered=True).fit(X, X.x).validation_.index

@@ -107,6 +107,8 @@ class LogOdds:
 
     def tempered(self, scores: Array, indicators: Array, weights: Array) -> "LogOdds":
         """With the odds drawn towards the usual ones, by as much as suits these rows."""
+        if not len(scores):
+            return self
         odds, shares = (
             self(scores),
             np.clip(self.probabilities(scores).mean(axis=0), 1e-9, 1 - 1e-9),

@@ -1,10 +1,18 @@
 """The steps of a fit.
 
-The model is a Gaussian process. Its *prior* is a covariance function, in which a binary matrix Z
-selects the inputs. The prior is learned in stages, and a *member* is one stage's prior with one
-solver. A *split* is a way to hold observations out: at random ("rows"), in whole groups ("groups"
-and "tasks"), or after a cut in time ("later"). Each split weighs the members by their held-out
-errors, which gives a *blend*. A new row is served by the blend whose held-out rows it resembles.
+The model is a Gaussian process, and its *prior* is a sum of kernels. Each kernel is one column of
+a binary matrix Z, which says what inputs it uses. It bends each of them by a learned curve, its
+*warp*. The prior is learned in stages, each of which frees more of it. A *member* is one stage's
+prior with one way to solve for the posterior: exactly, or by an approximation for many rows.
+
+A *split* is a way to hold data out:
+    rows     at random
+    groups   whole groups: the user's, or else tight clumps of rows that the fit finds
+    tasks    whole tasks, if there are both tasks and other groups
+    later    what follows a cut in time
+
+Each split weighs the members by their held-out errors, which gives a *blend*. A new row is served
+by the blend whose held-out rows it resembles.
 """
 
 from dataclasses import dataclass, replace
@@ -20,7 +28,7 @@ from .training import Settings, Trainer
 from .validation.groups import groups_of, hidden_groups, tasks_of
 from .validation.split import are_many, by_groups, by_rows, by_time
 
-STAGES = ("reading", "selecting", "shaping", "validating", "calibrating")
+PHASES = ("reading", "selecting", "shaping", "validating", "calibrating")  # of the progress bar
 
 
 @dataclass(frozen=True)
@@ -29,7 +37,7 @@ class Fitted:
     working: WorkingResponse  # the transformed targets that the last stage was fitted to
     members: list[Member | Lent]  # those of the blend "rows"
     blends: dict[str, Blend]  # by the split's name; the estimators calibrate on each
-    history: list[float]  # of the objective
+    history: list[float]  # the negative log evidence at each step of the learning
 
 
 def fit(data: Observations, likelihood: Likelihood, settings: Settings) -> Fitted:
@@ -39,19 +47,21 @@ def fit(data: Observations, likelihood: Likelihood, settings: Settings) -> Fitte
 
     # 1. Learn which inputs matter, by least squares, on the first fold of the split "rows".
     settings.progress("selecting")
-    selection = begin_selection(trainer, likelihood.first(data.targets))
+    standardised = likelihood.first(data.targets)
+    selection = begin_selection(trainer, standardised)
 
     # 2. See whether the rows come in groups: the user's, or clumps under that prior. Clumps were
     #    on both sides of the folds, so if there are many, deal the folds anew. Then learn
     #    which inputs matter on every fold.
-    groups = groups_of(data, rows, inputs, selection.selected[0].prior, selection.working.Y, seed)
+    groups = groups_of(data, rows, inputs, selection.selected[0].prior, standardised.Y, seed)
     if groups and groups.are_clumps and are_many(data, groups.codes):
         trainer = replace(trainer, split=by_rows(data, rows, groups.codes, seed))
-        selection = selection._replace(selected=[])
+        selection = selection._replace(selected=[])  # it saw rows that are now held out
     selection = finish_selection(trainer, selection)
 
     # 3. Learn the rest of the prior for the likelihood: the inputs' warps, and more columns of Z.
-    #    Every stage gives members. Targets that have likelihoods of their own give some more.
+    #    Every stage gives members. A target with a likelihood of its own adds members that are
+    #    learned for it alone, and are lent to the other targets.
     settings.progress("shaping")
     shaping = shape(trainer, likelihood, selection)
     members: list[Member | Lent] = [*shaping.members]
@@ -59,11 +69,12 @@ def fit(data: Observations, likelihood: Likelihood, settings: Settings) -> Fitte
         members = [*own_members(trainer, likelihood, shaping.working), *members]
 
     # 4. Weigh the members for new rows, and again for each other split that the data call for.
+    #    New groups also get a member that was learned from one row of each group.
     settings.progress("validating")
     blender = Blender(data, likelihood, shaping.working)
     for_rows, others = blender(trainer.split, members), []
     if groups:
-        with_extra = [*members, *between_groups(trainer, selection.working, groups)]
+        with_extra = [*members, *between_groups(trainer, standardised, groups)]
         others.append(blender.after(for_rows, by_groups(data, rows, groups, seed), with_extra))
     if tasks := tasks_of(data, rows, groups):
         others.append(blender.after(for_rows, by_groups(data, rows, tasks, seed), members))
@@ -77,14 +88,14 @@ def fit(data: Observations, likelihood: Likelihood, settings: Settings) -> Fitte
         inputs=inputs,
         ensemble=for_rows.ensemble(),
         routes=tuple(Route(b.split.name, b.split.gate, b.ensemble()) for b in others),
-        # The rest serves intervals and group effects.
+        # The rest is the training data and one fold's prior, for intervals and group effects.
         prior=shaping.priors[0].prior,
         problem=trainer.problem(shaping.working),
         row=data.row,
         targets=data.targets,
         records=data.records,
         counted=data.counted,
-        groups=hidden_groups(data, rows),
+        groups=hidden_groups(data, rows),  # the user's, unless an input holds them
     )
     blends = {blend.split.name: blend for blend in [for_rows, *others]}
     return Fitted(model, shaping.working, members, blends, trainer.history)

@@ -210,6 +210,8 @@ class _Stepped(Likelihood):
 
     def _recalibrated(self, score: Array, y: Array, weights: Array) -> Array:
         """η as a broken line in the score, by Newton's method. A ridge keeps the line smooth."""
+        if not weights.any():
+            return 0 * y
         score = (score - score.mean()) / (score.std() or 1.0)
         kinks = np.quantile(score, [0.1, 0.3, 0.5, 0.7, 0.9])
         F = np.column_stack([np.ones(len(y)), score, np.maximum(score[:, None] - kinks, 0)])

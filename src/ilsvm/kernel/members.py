@@ -153,7 +153,10 @@ class Lent:
             working.Y[split.held_out],
             working.weights[split.held_out],
         )
-        slopes = (weights * x * y).sum(axis=0) / ((weights * x**2).sum(axis=0) + 1)
+        information = (weights * x**2).sum(axis=0) + 1
+        slopes = (weights * x * y).sum(axis=0) / information
+        # One within two standard errors of 0 would only flatter the rows that it was fitted to.
+        slopes *= slopes**2 * information > 4
         links = [working.link.column(m) for m in range(len(slopes))]
         slopes[output], links[output] = 1, member.link
         return cls(member, slopes[None], Link.joined(links))

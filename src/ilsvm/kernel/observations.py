@@ -70,7 +70,7 @@ def observe(records: Records, seed: int) -> Observations:
     weights, counted = records.weights, records.counted
     if not counted:
         # Their scale does not matter. Single precision hides the order in which they were added.
-        weights = (weights / weights.mean()).astype(np.float32).astype(float)
+        weights = (weights / weights.mean()).clip(1e-30).astype(np.float32).astype(float)
         counted = bool((weights == 1).all())
     first_of_row, row = _distinct(records.table.keys(seed))
     # A hundred stretches are enough to cut between, and leave most repeats merged.
@@ -78,7 +78,7 @@ def observe(records: Records, seed: int) -> Observations:
     extras = [records.groups, order, None if counted else weights]
     keys = [row, records.exposure, records.Y, *(own for own in extras if own is not None)]
     first, same = _distinct(hashes(np.column_stack(keys), seed))
-    totals = np.bincount(same, weights).astype(np.float32).astype(float)
+    totals = np.bincount(same, weights).clip(1e-30).astype(np.float32).astype(float)
     return Observations(
         table=records.table[first_of_row],
         row=row[first],

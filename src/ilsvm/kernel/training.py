@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from ilsvm._util.arrays import Array
-
 from . import defaults
 from .learning.descent import Optimiser
 from .learning.objective import Objective
@@ -93,7 +91,10 @@ class Trainer:
 
     def problem(self, working: WorkingResponse, fold: Fold | None = None) -> Regression:
         """On all rows, or on a fold's training rows."""
-        return Regression(self.rows, *self.data.merged(working.Y, _visible(working, fold)))
+        weights = working.weights if fold is None else working.weights * fold.training[:, None]
+        if not weights.any():  # with no target to go by, the solution is the prior's mean
+            return Regression(self.rows, *self.data.merged(0 * working.Y, working.weights))
+        return Regression(self.rows, *self.data.merged(working.Y, weights))
 
     def over(self, work: Callable[[Any, Map], Any], jobs: Sequence) -> list:
         """Threads share out the jobs, or the one job's own work."""
@@ -102,16 +103,11 @@ class Trainer:
         return list(self.settings.map_(lambda job: work(job, map), jobs))
 
     def _objective(self, working: WorkingResponse, fold: Fold) -> Objective:
-        data, weights, loss = self.data, _visible(working, fold), working.loss
-        problem = self.problem(working, fold)
+        data, weights, loss = self.data, working.weights * fold.training[:, None], working.loss
+        weights = weights if weights.any() else working.weights  # a prior needs some targets
+        problem = Regression(self.rows, *data.merged(working.Y, weights))
         truth, importance = data.merged(loss.Y, loss.weights * (weights > 0))
         scatter = data.total(weights * (working.Y - problem.Y[data.row]) ** 2)
         freedom = np.maximum(data.total(data.records[:, None] * (weights > 0)) - 1, 0)
         by_row = replace(loss, Y=truth, weights=importance)
         return Objective(problem, by_row, self.repeats * scatter, self.repeats * freedom)
-
-
-def _visible(working: WorkingResponse, fold: Fold | None) -> Array:
-    """The weights of a fold's training rows, unless none of them has any."""
-    weights = working.weights if fold is None else working.weights * fold.training[:, None]
-    return weights if weights.any() else working.weights

@@ -51,7 +51,7 @@ RECORDS = {
     "KernelLevels": ("ilsvm.kernel.effects.Levels", "codes rows effects deviations"),
     "KernelRoute": ("ilsvm.kernel.model.Route", "name gate ensemble"),
     "GateAlways": ("ilsvm.kernel.validation.gates.Always", ""),
-    "GateNewLevel": ("ilsvm.kernel.validation.gates.NewLevel", "category"),
+    "GateNewLevel": ("ilsvm.kernel.validation.gates.NewLevel", "category known"),
     "GateLater": ("ilsvm.kernel.validation.gates.Later", "number knot"),
     "GateFar": ("ilsvm.kernel.validation.gates.Far", "sketch points distances shares"),
     "KernelSketch": ("ilsvm.kernel.validation.sketch.Sketch", "warps directions levels words"),

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm import tqdm
 
 from ilsvm._util.arrays import Array
-from ilsvm.kernel.fit import STAGES, Fitted, fit
+from ilsvm.kernel.fit import PHASES, Fitted, fit
 from ilsvm.kernel.likelihoods import Likelihood
 from ilsvm.kernel.model import Prediction
 from ilsvm.kernel.observations import Observations, Records, observe
@@ -102,13 +102,13 @@ class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
         self.__dict__.pop("ensemble_", None)  # a fit that fails leaves no half-made model
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         bar = tqdm(
-            total=len(STAGES), desc="reading", disable=not self.verbose, miniters=0, unit="stage"
+            total=len(PHASES), desc="reading", disable=not self.verbose, miniters=0, unit="stage"
         )
 
         def progress(stage: str = "") -> None:
             if stage:
                 bar.set_description(stage, refresh=False)
-            bar.update(STAGES.index(stage) - bar.n if stage else 0)
+            bar.update(PHASES.index(stage) - bar.n if stage else 0)
 
         with bar, threads(self.n_jobs) as map_:
             records, used = self._records(X, y, task, sample_weight, groups, exposure)
@@ -127,7 +127,7 @@ class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
                 progress=progress,
             )
             fitted = fit(data, likelihood, settings)
-            progress(STAGES[-1])
+            progress(PHASES[-1])
             validated = self._calibrate(data, fitted, map_)
             bar.update()
         self.held_out_, self._validation = {}, {}

@@ -72,6 +72,8 @@ class _HeldOut:
             sample = self.means[:, None], self._y[:, None], weights[:, None]
             if isinstance(usual, LogOdds) and (split.is_thin or not len(weights)):
                 return usual.tempered(*sample)
+            if not len(weights):  # a row of no weight leaves the prior, whose odds are fair
+                sample = np.full((1, 1), 0.5), np.zeros((1, 1)), np.zeros((1, 1))
             return LogOdds.fit(*sample, "labels", np.zeros((0, 0)))
         if usual and split.name == "later":
             return usual

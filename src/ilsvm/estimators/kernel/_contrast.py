@@ -30,7 +30,8 @@ def contrast_series(
 def _compared(estimator: Any, column: int | str, level: Any, baseline: Any) -> tuple[str, Compared]:
     (names, levels), name = factors_of(estimator), column_name(estimator, column)
     encoder, inputs = estimator.encoder_, estimator.ensemble_.inputs
-    numbers = [encoder.names[source] for source in encoder.sources[inputs.numbers]]
+    sources = encoder.sources[inputs.numbers]
+    numbers = [None if source in encoder.dates else encoder.names[source] for source in sources]
     if name in names:
         position, known = len(inputs.gappy) + names.index(name), levels[names.index(name)]
     elif name in numbers and inputs.segments[numbers.index(name)] == 1:

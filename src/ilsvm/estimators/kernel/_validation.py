@@ -19,7 +19,7 @@ def find_time(
     """The table's numbers that come from dates or from the time `column`, and the time among them.
 
     Of several dates, the latest says when a record was made: a birth comes before a visit. For rows
-    that are `in_order`, it is one that never falls.
+    that are `in_order`, it is one that never falls. A cut needs three different times.
     """
     sources = encoder.sources.tolist()
     if column is not None and column not in sources:
@@ -33,7 +33,7 @@ def find_time(
         days = table.numbers[:, [number]]
         days = (days.toarray() if sparse.issparse(days) else days)[:, 0]
         days = days[~np.isnan(days)]
-        if len(days) and np.ptp(days) and not (in_order and (np.diff(days) < 0).any()):
+        if len(np.unique(days)) > 2 and not (in_order and (np.diff(days) < 0).any()):
             medians[number] = np.median(days)
     return dates, max(medians, key=medians.__getitem__, default=None)
 

@@ -20,12 +20,13 @@ class Always:
 
 @dataclass(frozen=True)
 class NewLevel:
-    """Rows whose level of this category the fit did not see."""
+    """Rows whose level of this category had no known target in the fit."""
 
     category: int
+    known: Array  # the codes of those that had
 
     def __call__(self, rows: PriorRows) -> Array:
-        return 1.0 * (rows.codes[:, self.category] < 0)
+        return 1.0 * ~np.isin(rows.codes[:, self.category], self.known)
 
 
 @dataclass(frozen=True)

@@ -30,10 +30,10 @@ def tasks_of(data: Observations, rows: PriorRows, groups: Groups | None) -> Grou
     """The tasks as groups, unless they are the `groups` already."""
     if not data.has_task:
         return None
-    codes = np.unique(rows.codes[data.row, -1], return_inverse=True)[1]
+    known, codes = np.unique(rows.codes[data.row, -1], return_inverse=True)
     if not codes.any() or (groups and are_same(codes, groups.codes)):
         return None
-    return Groups(codes, NewLevel(rows.codes.shape[1] - 1), "tasks" if groups else "groups")
+    return Groups(codes, NewLevel(rows.codes.shape[1] - 1, known), "tasks" if groups else "groups")
 
 
 def groups_of(
@@ -56,7 +56,7 @@ def groups_of(
         else:
             return None
     elif (category := _category(data, rows, codes)) is not None:
-        return Groups(codes, NewLevel(category))
+        return Groups(codes, NewLevel(category, np.unique(rows.codes[:, category])))
     of_row = np.zeros(len(rows), int)
     of_row[data.row] = codes
     sketch = Sketch.of_groups(rows, of_row, ignored, seed)
