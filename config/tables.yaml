@@ -146,7 +146,7 @@ pages:
     also: [claims-evidence, "table*-differences", sweep-noise, sweep-features, sweep-hidden-units,
       sweep-mmh-size, environment]
   paper:
-    front: [table2]
+    front: [figure2]
     also: [claims-evidence, differences, environment]
     without: [published-measured, gaps, "table*-published"]
   tables:

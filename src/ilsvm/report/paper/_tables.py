@@ -74,7 +74,8 @@ def measured_table(study: Study, name: str) -> Table:
     notes = protocol_notes(study, chosen.cubes)
     if unsupplied := [cube.title for cube in chosen.all_cubes if not cube.supplied]:
         notes.append(f"Not run, as the data were not supplied: {listed(unsupplied)}.")
-    if plain := [chosen.name(m).text for m in chosen.methods if m.endswith("-no-intercept")]:
+    plain = [chosen.name(m).text for m in chosen.methods if m.endswith("-no-intercept")]
+    if plain := [label for label in plain if "intercept" not in label]:
         notes.append(f"Fitted without an intercept, as the paper's seem to be: {listed(plain)}.")
     if "sweep" in chosen.spec:
         rows = [row for _, _, _, row in _curve_rows(chosen)]
