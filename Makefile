@@ -41,7 +41,7 @@ lint: $(INSTALLED)
 	$(BIN)/python -m ruff format --check .
 	$(BIN)/python -m mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/snakefmt --check Snakefile workflow
+	PATH="$(BIN):$$PATH" snakefmt --check Snakefile workflow
 	$(BIN)/python -m snakemake --lint
 
 install: $(INSTALLED)

@@ -13,12 +13,14 @@ import pytest
 from scipy import sparse
 
 from ilsvm.datasets import Dataset, save_prepared
+from ilsvm.kernel import defaults
 from ilsvm.study.fitting import Data, Learner, apply_steps, build, fit_steps, separate
 from ilsvm.study.plan._config import load_config, study_catalogue
 from ilsvm.study.plan._methods import resolve
 
 CONFIG = load_config({})
 METHODS = CONFIG.methods
+KERNEL_JITTER = defaults.JITTER
 PINS = Path(__file__).with_name("pins.jsonl")
 TRAIN, TEST = np.arange(90), np.arange(90, 150)
 FORMS = {
@@ -142,7 +144,8 @@ def write_pin(case, version, predict):
     """The tolerance is well above what rounding does, as noise in the seventh digit shows it."""
     scores = predict(0)
     shaken = max(distance(predict(jitter), scores) for jitter in (1, 2, 3))
-    pin = {"case": case, "version": version, "tolerance": float(f"{max(5 * shaken, 2e-3):.1g}")}
+    least = 2e-2 if "kernel" in case else 2e-3  # it computes in single precision
+    pin = {"case": case, "version": version, "tolerance": float(f"{max(5 * shaken, least):.1g}")}
     pins = read_pins() | {case: pin | {"scores": [float(f"{value:.5g}") for value in scores]}}
     PINS.write_text("".join(json.dumps(pins[key]) + "\n" for key in sorted(pins)))
 
@@ -160,13 +163,19 @@ def check_pin(case, method, predict):
         )
 
 
+def shaking(name, jitter, monkeypatch):
+    """The inputs' jitter. Inputs deal the kernel model's folds, so there we shake the solves."""
+    monkeypatch.setattr(defaults, "JITTER", KERNEL_JITTER * (1 + 0.1 * jitter))
+    return 0 if "kernel" in name else jitter
+
+
 def sample(scores):
     return np.ravel(scores)[:: scores.size // 20][:20]
 
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(("name", "form"), cases(FORMS))
-def test_predictions_are_pinned_to_the_version(name, form, tmp_path, scored):
+def test_predictions_are_pinned_to_the_version(name, form, tmp_path, scored, monkeypatch):
     method = definition(name, form)
     # These classes hardly overlap, so the kernel model's large log odds hang on rounding.
     squash = np.tanh if "kernel" in name and FORMS[form] != "regression" else np.asarray
@@ -174,7 +183,9 @@ def test_predictions_are_pinned_to_the_version(name, form, tmp_path, scored):
     def predict(jitter):
         if not jitter and (name, form) in scored:
             return squash(sample(scored[name, form]))
-        learner, inputs = fit(method, make_data(form, tmp_path, jitter=jitter))
+        learner, inputs = fit(
+            method, make_data(form, tmp_path, jitter=shaking(name, jitter, monkeypatch))
+        )
         return squash(sample(learner.scores(inputs(TEST))))
 
     check_pin(f"{name} {form}", method, predict)
@@ -182,7 +193,7 @@ def test_predictions_are_pinned_to_the_version(name, form, tmp_path, scored):
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", ["kernel-ilsvm", "lightgbm", "gpboost", "catboost-default"])
-def test_predictions_on_a_table_of_counts_with_a_factor_are_pinned(name):
+def test_predictions_on_a_table_of_counts_with_a_factor_are_pinned(name, monkeypatch):
     method = resolve(study_catalogue(CONFIG, CONFIG.studies["tables"]), name, "docvis", "count")
     if method["skip"]:
         pytest.skip(method["skip"])
@@ -192,7 +203,7 @@ def test_predictions_on_a_table_of_counts_with_a_factor_are_pinned(name):
     about = {"categories": {"site": list("abcdef")}, "grouping_factors": ["site"]}
 
     def predict(jitter):
-        X = np.column_stack([x * (1 + 1e-7 * jitter), site])
+        X = np.column_stack([x * (1 + 1e-7 * shaking(name, jitter, monkeypatch)), site])
         data = Data(Dataset(X, y, "regression", ["x", "site"], ["y"], subkind="count", **about))
         learner, inputs = fit(method, data)
         return sample(learner.scores(inputs(TEST)))
