@@ -16,10 +16,11 @@ from tqdm import tqdm
 
 from ilsvm._util.digests import digest
 from ilsvm._util.files import write_text
-from ilsvm.datasets import Dataset, make_folds
+from ilsvm.datasets import Dataset, make_folds, some
 
 from ._files import read_training_file
 from ._init import make_folder
+from ._losses import yes_no_targets
 from ._messages import aligned, say
 from ._parser import dataset_options
 from ._schemes import Scheme, schemes_of
@@ -41,6 +42,11 @@ def run(arguments: argparse.Namespace) -> None:
     from ilsvm.report import read_places
 
     dataset = read_training_file(arguments)
+    if labels := yes_no_targets(dataset):
+        raise ValueError(
+            "compare ranks methods by one metric, and none suits both numbers and the yes/no "
+            f"target(s) {some(labels)}. Compare each kind apart. `ilsvm fit` takes them together."
+        )
     folder: Path = arguments.output or Path(f"{arguments.file.stem}-comparison")
     metric = chosen_metric(arguments.select_by, dataset)
     schemes = {_entry_name(arguments, scheme): scheme for scheme in schemes_of(dataset)}

@@ -60,9 +60,12 @@ def _print_reasons(arguments: argparse.Namespace) -> None:
         max_inputs=arguments.max_inputs,
         random_state=arguments.seed,
     )
-    scale = found.attrs["scale"]
-    if saved.columns.get("exposure"):
-        scale += f" for one unit of {saved.columns['exposure']}"
+    scales = dict.fromkeys(found["output"], found.attrs["scale"])
+    for output, family in zip(scales, saved.parts.traits.families, strict=False):
+        if family == "binary" and scales[output] == "prediction":
+            scales[output] = "probability"
+        elif saved.columns.get("exposure"):
+            scales[output] += f" for one unit of {saved.columns['exposure']}"
     if saved.columns.get("kind") == "classes":  # only the class that is predicted
         found = found[found["prediction"] == found.groupby("row")["prediction"].transform("max")]
     for (row, output), table in found.groupby(["row", "output"], sort=False):
@@ -70,8 +73,8 @@ def _print_reasons(arguments: argparse.Namespace) -> None:
         size = table["contribution"].abs().max() or 1.0
         style = f"z.{min(max(2 - math.floor(math.log10(size)), 0), 8)}f"
         print(
-            f"Row {arguments.row[row]}, {output}: the {scale} is {prediction:{style}}, against "
-            f"{baseline:{style}} on average in {arguments.against or arguments.file}."
+            f"Row {arguments.row[row]}, {output}: the {scales[output]} is {prediction:{style}}, "
+            f"against {baseline:{style}} on average in {arguments.against or arguments.file}."
         )
         lines = [
             (f"{name} = {value}" if value else name, share)

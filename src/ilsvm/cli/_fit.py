@@ -17,6 +17,7 @@ from ilsvm.study.metrics import names as metrics
 
 from ._calibration import Extras
 from ._files import check_output, read_training_file
+from ._losses import choose_loss, yes_no_targets
 from ._messages import say
 from ._review import review, review_search
 from ._schemes import Scheme, is_identifier, schemes_of
@@ -29,7 +30,6 @@ _ESTIMATORS = {
     "labels": ("MTILSVMClassifier", "KernelILSVMClassifier"),
     "regression": ("MTILSVMRegressor", "KernelILSVMRegressor"),
 }
-_LOSSES = {"count": "poisson", "gamma": "gamma", "ordinal": "ordinal"}
 _SET_ELSEWHERE = {
     "C": "--C",
     "random_state": "--seed",
@@ -47,12 +47,14 @@ def run(arguments: argparse.Namespace) -> None:
     kernel = arguments.model == "kernel" or not (arguments.model or arguments.C)
     if kernel and arguments.C:
         raise ValueError("The kernel model tunes itself. Remove --C.")
-    if arguments.kind in _LOSSES and not kernel:
+    if arguments.kind in ("count", "gamma", "ordinal") and not kernel:
         raise ValueError(f"--kind {arguments.kind} needs --model kernel.")
     dataset = read_training_file(arguments)
     metric = chosen_metric(arguments.select_by, dataset)
     if not kernel and metrics.metric_input(metric, {}) == "probabilities":
         raise ValueError(f"--select-by {metric} needs --model kernel.")
+    if not kernel and yes_no_targets(dataset):
+        raise ValueError("Yes/no targets beside numbers need --model kernel, or --kind regression.")
     model = _estimator(dataset, kernel, metric, arguments)
     rows = np.arange(len(dataset.y))
     if dataset.splits:
@@ -80,6 +82,9 @@ def _fit_kernel_model(
     model: Any, dataset: Dataset, rows: Array, metric: str, arguments: argparse.Namespace
 ) -> tuple[Preprocessor, Extras]:
     """It validates itself as it fits, so it is fitted once."""
+    if dataset.kind == "regression":
+        asked = dict(arguments.set or []).get("loss")
+        model.set_params(loss=choose_loss(dataset, rows, arguments.kind, asked))
     columns, known = _fit(model, dataset, rows, as_table=True)
     schemes = schemes_of(dataset)
     plain, of_tasks = schemes[0].dataset, "tasks" if "tasks" in model.held_out_ else "groups"
@@ -88,7 +93,7 @@ def _fit_kernel_model(
     if all(scheme.name != "groups" for scheme in schemes):
         schemes.append(Scheme("groups", "clumps of alike rows", plain))
     held = [own_validation(model, s, known) for s in schemes if s.name in model.held_out_]
-    return columns, review(held, metric) if held and arguments.folds else {}
+    return columns, review(held, arguments.select_by) if held and arguments.folds else {}
 
 
 def _fit_paper_model(
@@ -148,8 +153,8 @@ def _estimator(dataset: Dataset, kernel: bool, metric: str, arguments: argparse.
             + ". Add --model kernel, or name the column in --categorical in place of --task."
         )
     model = getattr(ilsvm, _ESTIMATORS[dataset.kind][kernel])(random_state=arguments.seed)
-    if arguments.kind in _LOSSES:
-        model.set_params(loss=_LOSSES[arguments.kind])
+    if arguments.kind == "ordinal":
+        model.set_params(loss="ordinal")
     if kernel and arguments.weight_type:
         model.set_params(weight_type=arguments.weight_type)
     if kernel and dataset.time_name in {*dataset.feature_names} - {*dataset.categories}:

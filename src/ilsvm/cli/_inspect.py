@@ -60,7 +60,7 @@ def _feature(dataset: Dataset, column: int) -> str:
 
 
 def _target(dataset: Dataset, name: str, y: np.ndarray) -> str:
-    if dataset.kind == "regression":
+    if dataset.kind == "regression" and name not in dataset.label_values:
         return _numbers(y, "unknown")
     unknown = y == "" if y.dtype.kind == "U" else np.isnan(y)
     values, counts = np.unique(y[~unknown], return_counts=True)

@@ -36,15 +36,20 @@ class Outputs:
             if hasattr(self.model, "decision") or hasattr(self.model, "thresholds_"):
                 self.thresholds = False  # it applies its own
             elif is_regressor(self.model) or self.columns.get("kind") == "classes":
-                raise ValueError("--thresholds is for yes/no labels, which this model lacks.")
+                raise ValueError("--thresholds is for a model of yes/no labels alone.")
             else:
                 raise ValueError(f"The model file holds no --thresholds. {_FIT_AGAIN}")
 
     def predictions(self) -> Output:
         by_target = self._predicted.reshape(len(self._predicted), -1).T
-        return [(n, self._words(v, n)) for n, v in zip(self._targets, by_target, strict=True)]
+        table = dict(zip(self._targets, by_target, strict=True))
+        table |= {name: 1 * (table[name] > 0.5) for name in self._yes_no}
+        worded = self._yes_no if is_regressor(self.model) else self._targets
+        return [(n, self._words(v, n) if n in worded else v.tolist()) for n, v in table.items()]
 
     def scores(self) -> Output:
+        if self._yes_no:
+            return self.probabilities()
         if is_regressor(self.model) or not hasattr(self.model, "decision_function"):
             raise ValueError("A regression model has no --scores beyond its predictions.")
         if hasattr(self.model, "predict_proba"):
@@ -52,6 +57,11 @@ class Outputs:
         return self._by_class("score", self._decisions)
 
     def probabilities(self) -> Output:
+        if self._yes_no:
+            by_target = zip(
+                self._targets, self._predicted.reshape(len(self._predicted), -1).T, strict=True
+            )
+            return [(f"probability:{n}", v.tolist()) for n, v in by_target if n in self._yes_no]
         if is_regressor(self.model):
             raise ValueError("A regression model has no --probabilities. It has --interval.")
         if hasattr(self.model, "predict_proba"):
@@ -65,7 +75,7 @@ class Outputs:
         return self._by_class("probability", values)
 
     def interval(self, coverage: float) -> Output:
-        if not is_regressor(self.model):
+        if not is_regressor(self.model) or self._yes_no == self._targets:
             raise ValueError("A classifier has no --interval. It has --probabilities.")
         if not hasattr(self.model, "predict_interval"):
             raise ValueError(f"A {type(self.model).__name__} has no --interval.")
@@ -75,11 +85,12 @@ class Outputs:
         return [
             (f"{end}:{name}", values[:, m].tolist())
             for m, name in enumerate(self._targets)
+            if name not in self._yes_no
             for end, values in zip(("low", "high"), ends, strict=True)
         ]
 
     def quantiles(self, levels: list[float]) -> Output:
-        if not hasattr(self.model, "predict_quantiles"):
+        if not hasattr(self.model, "predict_quantiles") or self._yes_no == self._targets:
             raise ValueError("--quantiles needs a kernel model of a number.")
         levels = sorted(set(levels))
         values = self._ask("predict_quantiles", quantiles=levels)
@@ -87,6 +98,7 @@ class Outputs:
         return [
             (f"q{level:g}:{name}", values[:, m, i].tolist())
             for m, name in enumerate(self._targets)
+            if name not in self._yes_no
             for i, level in enumerate(levels)
         ]
 
@@ -114,6 +126,12 @@ class Outputs:
         count = self._predicted[0].size if self._predicted.ndim == 2 else 1
         unnamed = ["prediction"] if count == 1 else numbered("prediction", count)
         return self.columns["targets"] or unnamed
+
+    @cached_property
+    def _yes_no(self) -> list[str]:
+        """The targets of a regressor for which it predicts a probability."""
+        losses = getattr(self.model, "losses_", ())
+        return [self._targets[m] for m, loss in enumerate(losses) if loss == "bernoulli"]
 
     def _words(self, values: Array, target: str) -> list[Any]:
         if target in self.columns["label_values"]:

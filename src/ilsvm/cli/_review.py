@@ -10,7 +10,7 @@ from ilsvm.study.metrics import names as metrics
 
 from ._calibration import Extras, calibrate, past_thresholds
 from ._messages import aligned, say
-from ._scores import unit, with_margin
+from ._scores import chosen_metric, unit, with_margin
 from ._validation import HeldOut, Judge, worth
 
 _ALSO = {
@@ -20,11 +20,15 @@ _ALSO = {
 }
 
 
-def review(held: list[HeldOut], metric: str) -> Extras:
+def review(held: list[HeldOut], asked: str | None) -> Extras:
     """Print a line for each validation and target. Returns the most cautious score, to be saved."""
-    found = [
-        _review_target(own, metric) for own in zip(*(h.by_target() for h in held), strict=True)
-    ]
+    found = []
+    for own in zip(*(h.by_target() for h in held), strict=True):
+        # A yes/no target among numbers is fitted for its probabilities.
+        is_label = own[0].dataset.kind != held[0].dataset.kind
+        found.append(
+            _review_target(own, "log_loss" if is_label else chosen_metric(asked, own[0].dataset))
+        )
     scored = [one for one in found if not np.isnan(one["score"])]
     return {"validation": min(scored, key=lambda one: one["better"])} if scored else {}
 

@@ -23,6 +23,7 @@ from ._schemes import Scheme
 Outputs = dict[str, Array]  # for the held-out rows, as `Tuning.outputs`
 
 _RESAMPLES, _FEW_GROUPS = 100, 5
+_CHANCES = (1e-12, 1 - 1e-12)  # so that log odds are finite
 
 
 def cross_validate(
@@ -100,7 +101,7 @@ class Judge:
         if dataset.kind == "regression":
             median = np.quantile(rates, 0.5, axis=0, weights=weights, method="inverted_cdf")
             return [{"predictions": each_row(level)} for level in (mean, median)]
-        mean = mean.clip(1e-12, 1 - 1e-12)
+        mean = mean.clip(*_CHANCES)
         if dataset.kind == "classes":
             return [self.decided(each_row(np.log(mean)))]
         odds = np.log(mean / (1 - mean))
@@ -118,6 +119,7 @@ class HeldOut:
     rows: Array
     outputs: Outputs
     given: dict[str, float]  # scores that the model found itself, and the outputs do not show
+    losses: tuple[str, ...] = ()  # of each target, if there are several numbers
 
     @cached_property
     def judge(self) -> Judge:
@@ -135,14 +137,20 @@ class HeldOut:
         """Numbers differ in their units, so each is scored alone."""
         if self.dataset.kind != "regression" or self.dataset.y.ndim == 1:
             return [self]
-        return [
-            replace(
-                self,
-                dataset=replace(self.dataset, y=self.dataset.y[:, m], target_names=[name]),
-                outputs={key: values[:, m] for key, values in self.outputs.items()},
-            )
-            for m, name in enumerate(self.dataset.target_names)
-        ]
+        return [self._of_target(m) for m in range(len(self.dataset.target_names))]
+
+    def _of_target(self, m: int) -> "HeldOut":
+        loss, names = self.losses[m] if self.losses else None, self.dataset.target_names
+        dataset = replace(self.dataset, y=self.dataset.y[:, m], target_names=[names[m]])
+        known = ~np.isnan(dataset.y[self.rows])
+        known |= not known.any()
+        rows, outputs = self.rows[known], {k: v[known, m] for k, v in self.outputs.items()}
+        if loss == "bernoulli":
+            dataset = replace(dataset, kind="labels", subkind=None)
+            outputs = Judge(dataset, rows).decided(logit(outputs["predictions"].clip(*_CHANCES)))
+        elif loss == "poisson":
+            dataset = replace(dataset, subkind="count")
+        return replace(self, dataset=dataset, rows=rows, outputs=outputs, losses=())
 
     def worth(self, metric: str) -> float:
         """Higher is better. Each target's loss counts in units of its constant's."""
@@ -163,8 +171,10 @@ def own_validation(model: Any, scheme: Scheme, rows: Array) -> HeldOut:
         # Of several targets, the model knows only the mean coverage.
         coverage = model.validation_.loc[scheme.name, "coverage"]
         given = {"interval_coverage": coverage} if values.ndim == 1 else {}
-        return HeldOut(scheme.label, dataset, rows, {"predictions": values}, given)
-    values = np.clip(values, 1e-12, 1 - 1e-12)
+        return HeldOut(
+            scheme.label, dataset, rows, {"predictions": values}, given, (*model.losses_,)
+        )
+    values = values.clip(*_CHANCES)
     if dataset.kind == "labels":
         odds = logit(values) - model.thresholds_
     elif values.ndim == 1:  # of two classes, the second

@@ -55,7 +55,8 @@ class Dataset:
     codes : dict
         The value labels of an SPSS or Stata file that were applied, by column and code.
     label_values : dict
-        The file's own words for 0 and 1, or for the grades from 0 up, by target.
+        The file's own words for 0 and 1, or for the grades from 0 up, by target. In a regression,
+        these are the yes/no targets that stand beside the numbers.
     splits : list of Split
         The splits that come with the data, if any.
     notes : list of str

@@ -34,6 +34,8 @@ def read_targets(targets: list[Parts], has_task: bool, options: Options) -> dict
     words: dict[str, list[str]] = {}
     if options.subkind == "count":
         y = _each(_counts, targets)
+    elif kind == "regression" and len(targets) > 1 and not (options.kind or table.kind):
+        y = _each(lambda parts: _number_or_label(parts, words), targets)
     elif kind == "regression":
         y = _each(_numbers, targets)
     elif kind == "classes" and len(targets) > 1:
@@ -165,19 +167,40 @@ def _infer(targets: list[Parts]) -> tuple[str, str]:
     others = [parts for parts in targets if not _is_binary(parts)]
     if not others:
         return "labels", "as every target has two values"
-    worded = [parts for parts in targets if not parts[0].holds_numbers]
-    signs = all(len(p[0].cells[1]) < 9 and set(_labels(p)) <= {"-1", "0", "1", ""} for p in others)
-    if len(others) == len(targets) and not worded and not signs:
+    for parts in others:
+        if parts[0].is_nominal or not parts[0].holds_numbers:
+            _refuse_third_value(parts, "name it alone as `target`")
+    signs = all(np.isin(np.nan_to_num(_numbers(parts)), (-1, 0, 1)).all() for parts in others)
+    if len(others) == len(targets) and not signs:
         return "regression", "as the targets hold numbers"
-    odd = next((parts for parts in worded if parts in others), others[0])
-    values = _labels(odd)
+    for parts in filter(_has_stray_value, others):
+        _refuse_third_value(parts, "set `kind` to regression")
+    return "regression", "as the targets hold numbers beside yes/no labels"
+
+
+def _has_stray_value(parts: Parts) -> bool:
+    """Whether it is a label but for a code, such as -1 or 9, or a slip that is made once."""
+    y = _numbers(parts)
+    odd = y[~np.isnan(y) & ~np.isin(y, (0, 1))]
+    return len(np.unique(odd)) == 1 and (odd[0] != 2 or len(odd) == 1)
+
+
+def _refuse_third_value(parts: Parts, remedy: str) -> None:
+    values = _labels(parts)
     rarest = min(distinct(values)[:100], key=values.tolist().count)
-    remedy = "name it alone as `target`" if worded else "set `kind` to regression"
     raise DataError(
-        f"{_place(odd, values, rarest)}: with {quote(rarest)} this target has the values "
-        f"{some(distinct(values))}, so the targets are not all yes/no labels. Correct it, "
-        f"leave unknown labels empty, or {remedy}."
+        f"{_place(parts, values, rarest)}: with {quote(rarest)} this target has the values "
+        f"{some(distinct(values))}. Each of several targets must be a number or a yes/no label, "
+        f"and not three or more classes. Correct it, leave unknown labels empty, or {remedy}."
     )
+
+
+def _number_or_label(parts: Parts, words: dict[str, list[str]]) -> np.ndarray:
+    """Among numbers, `words` also tells which targets are labels."""
+    if not _is_binary(parts):
+        return _numbers(parts)
+    words[parts[0].name] = ["0", "1"]
+    return _binary(parts, _labels(parts), words)
 
 
 def _binary(parts: Parts, values: np.ndarray, words: dict[str, list[str]]) -> np.ndarray:

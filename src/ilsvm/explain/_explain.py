@@ -16,7 +16,7 @@ from ._explanation import Explanation
 from ._given import check_rows, per_row, truth_matrix
 from ._names import LEAST_ROWS, name_inputs, text
 from ._subject import Given, Subject
-from ._trials import Trials
+from ._trials import Trials, grows_with_exposure
 from ._weights import column_weights, latent_groups, linear_departures, other_members, overlaps
 from .parts import Parts
 
@@ -131,7 +131,7 @@ def _from_the_model(subject: Subject) -> Explanation:
         "kind": kind,
         "outputs": outputs,
         "targets": subject.targets,
-        "family": traits.family,
+        "families": subject.families,
         "validation": subject.extras.get("validation"),
         "scale": "prediction" if kind == "regression" else "decision value",
         "inputs": len(names.columns) - (traits.task_column is not None),
@@ -175,7 +175,8 @@ def _from_rows(
     model, truth = subject.predictor(layout), None
     if given.y is not None:
         truth = truth_matrix(given.y, subject.classes, len(facts["outputs"]))
-        truth = truth if given.exposure is None else truth / given.exposure[:, None]
+        if given.exposure is not None:
+            truth = truth / given.exposure[:, None] ** grows_with_exposure(facts["families"])
         truth = None if np.isnan(truth).all() else truth
     trials = Trials(model, rows, given, truth, rng)
     if refits and truth is not None:

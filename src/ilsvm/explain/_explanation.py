@@ -46,6 +46,9 @@ class Explanation:
     variance_components : DataFrame
         For each `output`, the `variance` and the `share` of each `source`: a factor, "(inputs)"
         or "(noise)".
+    contrasts : DataFrame
+        For each `output` and `input`: the `effect` of a `level` against the `baseline`, in the unit
+        of `groups`, with its `margin` and the `rows` and `baseline_rows`. It is not shrunk.
     facts : dict
         What was explained and how, for the page's text.
     notes : list of str
@@ -66,6 +69,7 @@ class Explanation:
     notes: list[str] = field(default_factory=list)
     groups: pd.DataFrame = field(default_factory=pd.DataFrame)
     variance_components: pd.DataFrame = field(default_factory=pd.DataFrame)
+    contrasts: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def to_html(self) -> str:
         """One page, with no script, that asks for no other file."""

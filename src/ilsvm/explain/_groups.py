@@ -35,6 +35,8 @@ class Sample(NamedTuple):
     changes: list[Change]
     weight: Array
     exposure: Array
+    family: Family
+    sampling: bool  # the weights' scale does not matter
 
 
 class Tables(NamedTuple):
@@ -43,7 +45,7 @@ class Tables(NamedTuple):
     tasks: pd.DataFrame
 
 
-def group_tables(sample: Sample, task: str | None, family: Family, sampling: bool) -> Tables:
+def group_tables(sample: Sample, task: str | None) -> Tables:
     """The tables of an `Explanation`, for the rows whose target and score are known."""
     known = ~np.isnan(sample.y + sample.score)
     coded = {name: pd.factorize(v[known], sort=True) for name, v in sample.factors.items()}
@@ -53,8 +55,8 @@ def group_tables(sample: Sample, task: str | None, family: Family, sampling: boo
         [codes for codes, _ in coded.values()],
         np.transpose([sample.score[known], *(change.values for change in changes)]),
         sample.weight[known],
-        family=family,
-        sampling=sampling,
+        family=sample.family,
+        sampling=sample.sampling,
         precision=sample.exposure[known],
     )
     factors = dict(zip(coded, found.factors, strict=True))

@@ -50,6 +50,7 @@ def render(found: Any) -> str:
         slopes=_slopes(found) if len(found.coefficients) and not facts["rows"] else None,
         latent=_latent(found.latent_features, facts),
         groups=_groups(found),
+        contrasts=_contrasts(found.contrasts) if len(found.contrasts) else {},
         by_output=_by_output(found) if found.importance_by_output.shape[1] > 1 else None,
     )
     return page.lstrip()
@@ -227,6 +228,17 @@ def _groups(found: Any) -> list[dict[str, Any]]:
             bars = _bars(parts[["share"]], parts[["share"]] * np.nan)["share"]
             shares = list(zip(parts["source"], bars, parts["variance"] ** 0.5, strict=True))
         sections.append({"output": output, "shares": shares, "factors": factors})
+    return sections
+
+
+def _contrasts(table: pd.DataFrame) -> dict[str, list[dict[str, Any]]]:
+    """By output. `ends` are the effect and its interval, and `ratios` their exponentials."""
+    sections = {}
+    for output, own in table.groupby("output", sort=False):
+        bars = _bars(own[["effect"]], own[["margin"]])["effect"]
+        ends = own[["effect"]].to_numpy() + own[["margin"]].to_numpy() * [0, -1, 1]
+        own = own.assign(bar=bars, ends=ends.tolist(), ratios=np.exp(ends.clip(-99, 99)).tolist())
+        sections[output] = own.to_dict("records")
     return sections
 
 

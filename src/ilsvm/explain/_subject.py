@@ -5,10 +5,12 @@ from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
+from itertools import cycle
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from ilsvm.core.mixed import Family
 from ilsvm.datasets import Preprocessor, numbered, read_inputs
 from ilsvm.storage import read_model_file
 
@@ -89,13 +91,20 @@ class Subject:
     def outputs(self) -> list[str]:
         count = self.parts.traits.n_targets
         names = self.targets or (["y"] if count == 1 else numbered("y", count))
+        words = self.columns.get("label_values", {})
         if self.classes is None:
-            return names
-        words, yes = self.columns.get("label_values", {}), text(self.classes.tolist()[-1])
+            pairs = zip(names, self.parts.traits.families, strict=True)
+            return [f"{n} = {words.get(n, [1])[-1]}" if f == "binary" else n for n, f in pairs]
+        yes = text(self.classes.tolist()[-1])
         if self.kind == "classes":
             grades = words.get(names[0])
             return [f"{names[0]} = {grades[int(v)] if grades else text(v)}" for v in self.classes]
         return [f"{name} = {words.get(name, [yes])[-1]}" for name in names]
+
+    @property
+    def families(self) -> dict[str, Family]:
+        """By output. Each class is a yes or no."""
+        return dict(zip(self.outputs, cycle(self.parts.traits.families)))
 
     @property
     def task_name(self) -> str:

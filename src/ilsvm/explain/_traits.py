@@ -7,9 +7,11 @@ import numpy as np
 from sklearn.base import is_regressor
 
 from ilsvm._util.arrays import Array
+from ilsvm.core.mixed import Family
 from ilsvm.estimators import ILSVMClassifier, KernelLatentSVM
 
 _STEEPEST = 0.25  # the slope of a sigmoid at its middle
+_FAMILIES: dict[str, Family] = {"poisson": "poisson", "gamma": "gamma", "bernoulli": "binary"}
 
 
 @dataclass(frozen=True)
@@ -18,8 +20,7 @@ class Traits:
     classes: Array | None  # the values that a target can take; None for a number
     input_weights: Array  # each input's share of the model's weight
     feature_strengths: Array  # how much each latent feature matters
-    n_targets: int = 1
-    family: str = "binary"  # of a mixed model of the targets
+    families: list[Family]  # of a mixed model of each target
     tasks: Array | None = None  # if each row has one
     task_column: int | str | None = None
     members: list[Any] = field(default_factory=list)  # of an ensemble
@@ -28,6 +29,10 @@ class Traits:
     sampled: bool = False  # the latent features are one draw's
     time_ordered: bool = False
     counted: bool = False  # a weight is a number of rows
+
+    @property
+    def n_targets(self) -> int:
+        return len(self.families)
 
 
 def traits_of(core: Any) -> Traits:
@@ -40,23 +45,21 @@ def traits_of(core: Any) -> Traits:
     shared = {"members": members, "direct_inputs": core.include_inputs, "sampled": sampled}
     if isinstance(core, ILSVMClassifier):
         weights = _weights([_steepest_slopes(member) for member in members or [core]])
-        return Traits("codes", core.classes_, weights, strengths, **shared)
+        return Traits("codes", core.classes_, weights, strengths, ["binary"], **shared)
     weights = _weights([member.coef_ * member.scale_ for member in members or [core]])
-    n_targets = 1 if core.own_rows_ else len(core.tasks_)
-    shared |= _targets_and_tasks(core)
+    shared |= _targets_and_tasks(core, 1 if core.own_rows_ else len(core.tasks_))
     shared["direct_inputs"] |= sampled and core.shared_mean_
-    return Traits("linear", shared.pop("classes"), weights, strengths, n_targets, **shared)
+    return Traits("linear", shared.pop("classes"), weights, strengths, **shared)
 
 
 def _kernel_traits(core: Any, strengths: Array) -> Traits:
-    shared = _targets_and_tasks(core)
-    if core.loss in ("poisson", "gamma"):
-        shared["family"] = core.loss
+    shared = _targets_and_tasks(core, core.n_outputs_)
+    if is_regressor(core):
+        shared["families"] = [_FAMILIES.get(loss, "normal") for loss in core.losses_]
     return Traits(
         form="kernel",
         input_weights=core.feature_relevance_,
         feature_strengths=strengths,
-        n_targets=core.n_outputs_,
         categories=core.encoder_.categories,
         time_ordered=core.time_ordered,
         counted=core.weight_type == "counts",
@@ -64,10 +67,10 @@ def _kernel_traits(core: Any, strengths: Array) -> Traits:
     )
 
 
-def _targets_and_tasks(core: Any) -> dict[str, Any]:
+def _targets_and_tasks(core: Any, n_targets: int) -> dict[str, Any]:
     return {
         "classes": None if is_regressor(core) else np.asarray(core.label_values_),
-        "family": "normal" if is_regressor(core) else "binary",
+        "families": ["normal" if is_regressor(core) else "binary"] * n_targets,
         "tasks": core.tasks_ if core.own_rows_ else None,
         "task_column": core.task_column,
     }

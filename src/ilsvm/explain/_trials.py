@@ -18,6 +18,7 @@ from ilsvm._util.arrays import Array
 from ilsvm.datasets import Dataset, make_folds
 
 from ._cases import TASK, Cases, Predictor
+from ._contrasts import FEW_LEVELS, Term, contrasts_table
 from ._effects import Curve, Misfit, curve, effects_table, grid_of, task_departures, with_observed
 from ._explanation import Explanation
 from ._groups import Sample, group_tables
@@ -27,7 +28,6 @@ from ._subject import Given
 
 _CURVES, _CURVE_ROWS = 6, 150
 _MOST_ROWS = 20_000  # whose residuals stand beside the curves
-_FEW_LEVELS = 5  # a category with no more gets a curve alone: its variance cannot be estimated
 _MOST_FACTORS, _MOST_OUTPUTS = 4, 5  # in the mixed models
 _FALSE_ALARMS = 0.05  # the chance that anything idle is called clear
 
@@ -142,11 +142,11 @@ class Trials:
         levels: dict[str, list[str]],
         dates: list[str],
     ) -> None:
-        """The curves, and then how tasks and groups differ."""
+        """The curves, and then how tasks, groups and levels differ."""
         ranked = [name for name in found.importance.index if columns.get(name, TASK) != TASK]
         factors = {}
         if self.truth is not None:
-            many = [name for name in ranked if len(levels.get(name, [])) > _FEW_LEVELS]
+            many = [name for name in ranked if len(levels.get(name, [])) > FEW_LEVELS]
             factors = {name: columns[name] for name in many[:_MOST_FACTORS]}
         rows, curves = self.rows.take(self.rng.permutation(len(self.rows))[:_CURVE_ROWS]), []
         for name in ranked:
@@ -163,7 +163,27 @@ class Trials:
         found.effects = effects_table(curves, found.facts["outputs"])
         found.facts["curve_rows"] = len(rows)
         if self.truth is not None:
-            self._add_groups(found, factors, levels, curves)
+            grouping, neutral = self._factors(found.facts, factors, levels)
+            if grouping:
+                self._add_groups(found, self._samples(found.facts, grouping, neutral, curves))
+            others = {name: columns[name] for name in ranked if name not in factors}
+            terms = {
+                name: Term.of(self.rows.column(j), levels.get(name)) for name, j in others.items()
+            }
+            hidden = [*found.facts["private"], *dates]
+
+            def without(name: str) -> dict[str, Sample]:
+                level = np.full(len(neutral), terms[name].baseline)
+                return self._samples(
+                    found.facts, grouping, neutral.with_column(others[name], level), []
+                )
+
+            found.contrasts, notes = contrasts_table(terms, hidden, without)
+            found.notes += notes
+            if len(found.facts["outputs"]) > _MOST_OUTPUTS and (grouping or len(found.contrasts)):
+                found.notes.append(
+                    f"Groups and levels are compared on the first {_MOST_OUTPUTS} outputs alone."
+                )
         elif self.rows.task is not None and len(tasks := self.model.parts.core.tasks_) > 1:
             found.tasks = task_departures(self.model, rows, tasks, curves, found.facts["outputs"])
 
@@ -179,15 +199,11 @@ class Trials:
                 predicted[own, m], slope[own, m] = _chances(predicted[own, m], truth[own, m])
         return Misfit(rows, np.nan_to_num(truth - predicted), slope, weight, self.group[sample])
 
-    def _add_groups(
-        self,
-        found: Explanation,
-        columns: dict[str, int],
-        levels: dict[str, list[str]],
-        curves: list[Curve],
-    ) -> None:
-        assert self.truth is not None
-        facts, factors, neutral = found.facts, dict[str, Array](), self.rows
+    def _factors(
+        self, facts: dict[str, Any], columns: dict[str, int], levels: dict[str, list[str]]
+    ) -> tuple[dict[str, Array], Cases]:
+        """Each row's levels, and the rows with every factor at its commonest level."""
+        factors, neutral = dict[str, Array](), self.rows
         task = None if self.rows.task is None else facts["task_name"]
         for name, j in (({task: TASK} if task else {}) | columns).items():
             codes, values = pd.factorize(self.rows.column(j), use_na_sentinel=False)
@@ -198,26 +214,39 @@ class Trials:
             )
         if self.given.group is not None and not factors.keys() & facts["private"]:
             factors[facts["group_name"]] = np.array([*map(text, self.group.tolist())], object)
-        if not factors:
-            return
-        family, sampling = facts["family"], not self.model.parts.traits.counted
-        score = np.zeros(self.truth.shape)
+        return factors, neutral
+
+    def _samples(
+        self, facts: dict[str, Any], factors: dict[str, Array], neutral: Cases, curves: list[Curve]
+    ) -> dict[str, Sample]:
+        """What the mixed model of each output takes. Its score is that of the `neutral` rows."""
+        assert self.truth is not None
+        scores, samples = np.ones(self.truth.shape), {}
         if self.refits and self.given.time is None:  # or many rows would have no held-out score
             # No fold holds out a task's only row, so any refit serves for that.
-            score = self.held_out(neutral, self.fold.clip(0), self.truth.shape[1])
-        if self.model.scale == "probability":
-            score = logit(score.clip(1e-4, 1 - 1e-4))
-        elif family in ("poisson", "gamma"):
-            score = np.log(score.clip(1e-12))
-        changes, tables = [one.change(self.rows.column(one.column)) for one in curves], []
-        for m, output in enumerate(facts["outputs"][:_MOST_OUTPUTS]):
-            y = self.truth[:, m]
-            if len(np.unique(y[~np.isnan(y + score[:, m])])) > 1:
-                sample = Sample(y, score[:, m], factors, changes, self.weight, self.exposure)
-                made = group_tables(sample, task, family, sampling)
-                tables.append([table.assign(output=output) for table in made])
-        if len(facts["outputs"]) > _MOST_OUTPUTS:
-            found.notes.append(f"Groups are compared on the first {_MOST_OUTPUTS} outputs alone.")
+            scores = self.held_out(neutral, self.fold.clip(0), self.truth.shape[1])
+        changes = [one.change(self.rows.column(one.column)) for one in curves]
+        grows, sampling = (
+            grows_with_exposure(facts["families"]),
+            not self.model.parts.traits.counted,
+        )
+        for m, (output, family) in enumerate([*facts["families"].items()][:_MOST_OUTPUTS]):
+            y, score = self.truth[:, m], scores[:, m]
+            if family == "binary" and self.model.scale != "decision value":
+                score = logit(score.clip(1e-4, 1 - 1e-4))
+            elif family in ("poisson", "gamma"):
+                score = np.log(score.clip(1e-12))
+            if len(np.unique(y[~np.isnan(y + score)])) > 1:
+                sizes = self.weight, self.exposure ** grows[m]
+                samples[output] = Sample(y, score, factors, changes, *sizes, family, sampling)
+        return samples
+
+    def _add_groups(self, found: Explanation, samples: dict[str, Sample]) -> None:
+        task = None if self.rows.task is None else found.facts["task_name"]
+        tables = [
+            [table.assign(output=output) for table in group_tables(sample, task)]
+            for output, sample in samples.items()
+        ]
         if tables:
             found.groups, found.variance_components, tasks = (
                 pd.concat(parts, ignore_index=True) for parts in zip(*tables, strict=True)
@@ -226,6 +255,12 @@ class Trials:
                 found.tasks = tasks[
                     ["task", "output", "input", "change", "value", "rest", "margin"]
                 ]
+
+
+def grows_with_exposure(families: dict[str, str]) -> Array:
+    """1 or 0 for each output. Beside counts, the other targets are not rates."""
+    counts = np.equal([*families.values()], "poisson")
+    return 1 * (counts | (not counts.any()))
 
 
 def _chances(values: Array, truth: Array) -> tuple[Array, Array]:
