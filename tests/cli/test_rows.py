@@ -199,3 +199,13 @@ def test_a_loaded_model_has_intervals_and_effects_and_serves_a_row_without_a_tas
     assert model.group_effects("shop").effect.idxmax() == "b"
     save(x=[0, 0], shop=["b", "b"], site=["N", None])
     assert_allclose(run("predict model.nc train.csv --new-tasks").table().y, 3, atol=0.5)
+
+
+def test_codes_that_are_equal_as_numbers_stay_apart(run):
+    codes = ["250", "250.0", "250.00", "250.1", "250.10"]
+    y = np.tile(np.arange(5), 12) + np.random.default_rng(0).normal(0, 0.01, 60)
+    pd.DataFrame({"icd": codes * 12, "y": y}).to_csv("codes.csv", index=False)
+    run("fit codes.csv --categorical icd --output m.nc")
+    for mean, code in enumerate(codes):  # alone, so that the file shows no other spelling
+        pd.DataFrame({"icd": [code], "y": [0]}).to_csv("one.csv", index=False)
+        assert run("predict m.nc one.csv").table().y[0] == pytest.approx(mean, abs=0.1)

@@ -103,7 +103,11 @@ def test_every_spelling_gives_the_same_arrays(write, content):
         (CLEAN, {"ignore": "nothing"}, r"no column 'nothing', which `ignore` names"),
         (CLEAN, {"task": "colour"}, r"line 5, column 'colour': the task is missing"),
         (CLEAN, {"task": "sick", "target": "sick"}, r"'sick' is a target"),
-        (CLEAN, {"target": ["dose", "sick"]}, r"column 'dose'.*set `kind` to regression"),
+        (
+            CLEAN + "1,2,green,south,0\n",
+            {"target": ["dose", "colour"]},
+            r"column 'colour'.*three or more classes",
+        ),
         (CLEAN, {"target": "dose", "kind": "labels"}, r"line 5, column 'dose'.*two values"),
         (CLEAN, {"target": "site", "kind": "regression"}, r"line 2, column 'site'.*`kind`"),
         ("w,y\n5 kg,0\n6 kg,1\n7 kg,1\n", {}, r"line 2, column 'w'.*unit"),

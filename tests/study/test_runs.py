@@ -15,6 +15,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from ilsvm.datasets import DataError, load_dataset
+from ilsvm.report._cubes import Cube
+from ilsvm.report._scores import task_table
 
 RIDGE = {"estimator": "sklearn.linear_model.Ridge", "deterministic": True}
 LOGISTIC = {"estimator": "sklearn.linear_model.LogisticRegression", "deterministic": True}
@@ -335,3 +337,21 @@ def test_counts_and_time_order_reach_the_models_that_need_telling(project, direc
     project.study.update(methods=list(methods), seeds=1)
     direct.run()
     assert project.fits() == [("False", "counts", "M"), ("True", "counts", "M")]
+
+
+def test_the_report_pools_small_tasks_and_names_no_group(project, direct):
+    table = pd.read_csv("my data.csv")
+    table.loc[:11, "site"] = np.repeat(["Ann", "Bob", "Cy"], 4)
+    table.to_csv("my data.csv", index=False)
+    use(project, ridge=RIDGE)
+    scores = direct.run().task_score.loc["ridge", 0, 0, ["Ann", "Bob", "Cy"], "mae"]
+    cube = Cube(Path(direct.study.cubes["sites"]))
+    *named, pool = (row["Task"] for row in task_table(cube).rows)
+    assert named == sorted(set(table.site[12:]))
+    assert pool == "(the mean of 3 with under 5 rows each)"
+    pooled = cube.runs("ridge", "mae", [cube.tasks.index(name) for name in scores.task.values])
+    assert pooled.scores[0, 0] == pytest.approx(scores.mean().item())
+
+    project.config["datasets"]["sites"]["group"] = "site"
+    direct.run()
+    assert task_table(Cube(Path(direct.study.cubes["sites"]))) is None

@@ -145,11 +145,13 @@ class HeldOut:
         known = ~np.isnan(dataset.y[self.rows])
         known |= not known.any()
         rows, outputs = self.rows[known], {k: v[known, m] for k, v in self.outputs.items()}
-        if loss == "bernoulli":
-            dataset = replace(dataset, kind="labels", subkind=None)
-            outputs = Judge(dataset, rows).decided(logit(outputs["predictions"].clip(*_CHANCES)))
-        elif loss == "poisson":
+        if loss == "poisson":
             dataset = replace(dataset, subkind="count")
+        elif loss:  # only counts grow with the exposure
+            dataset = replace(dataset, subkind=None, exposure=None)
+        if loss == "bernoulli":
+            dataset = replace(dataset, kind="labels")
+            outputs = Judge(dataset, rows).decided(logit(outputs["predictions"].clip(*_CHANCES)))
         return replace(self, dataset=dataset, rows=rows, outputs=outputs, losses=())
 
     def worth(self, metric: str) -> float:

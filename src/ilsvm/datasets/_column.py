@@ -124,6 +124,14 @@ class Column:
             return np.where(np.isnan(self.numbers()), "", np.array(spelled, dtype=object)[codes])
         return np.array([*map(self.respell, spelled)] if as_numbers else spelled, object)[codes]
 
+    def codes(self) -> np.ndarray:
+        """As `labels`, but beside a code such as 250.1, the codes 250 and 250.0 are two."""
+        labels, written = self.labels(), self.labels(as_numbers=False)
+        if not any(re.fullmatch(r"[A-Z]?[0-9]+\.[0-9]+", label) for label in distinct(labels)):
+            return labels
+        spellings = pd.Series(written).groupby(labels).transform("nunique")
+        return np.where(spellings > 1, written, labels)
+
     @cached_property
     def names(self) -> np.ndarray:
         """As `labels`, but among words, NA is a name like any other."""

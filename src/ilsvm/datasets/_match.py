@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from ilsvm.tabular import Matcher
@@ -95,7 +96,9 @@ def encode_inputs(
 
 
 def _category_codes(column: Column, name: str, known: Sequence[str]) -> np.ndarray:
-    codes, new = encode_labels(column.labels(), known)
+    written = column.labels(as_numbers=False)
+    as_known = pd.Index(written).isin(known)
+    codes, new = encode_labels(np.where(as_known, written, column.labels()), known)
     if new:
         column.table.doubts.append(
             f"{quote(name)} has values that training never saw: {some(new)}."

@@ -188,7 +188,7 @@ def _inputs(
     matched = [(table, match_columns(table, names, others)) for table in tables[1:]]
     categories = {}
     for j in worded:
-        own = columns[j].labels()
+        own = columns[j].codes()
         values = set(distinct(own if j in categorical else merge_case(columns[j], own)))
         folded = {value.casefold() for value in values}
         for table, positions in matched:

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.preprocessing import SplineTransformer
 
 from ilsvm._util.arrays import Array
 from ilsvm.core.contrast import Contrast, fit_contrast
@@ -14,7 +15,7 @@ from ._groups import Sample
 from ._names import LEAST_ROWS, text
 
 FEW_LEVELS = 5  # a category with no more gets contrasts: its variance cannot be estimated
-_MOST_INPUTS = 8
+_MOST_INPUTS, _MOST_SPLINES = 8, 4
 _ROWS_PER_SLOPE = 10
 
 
@@ -48,6 +49,13 @@ class Term(NamedTuple):
         codes, counts = np.unique(np.where(gaps, -1, values), return_counts=True)
         codes = codes[np.argsort(-counts, kind="stable")[: min(len(codes) - 1, FEW_LEVELS)]]
         return 1.0 * (np.where(gaps, -1, values)[:, None] == codes)
+
+    def bends(self, rows: Array) -> Array:
+        """A cubic spline. The score alone flattens a curve, and leaves the rest to confound."""
+        values = self.values[rows]
+        knots = np.nanquantile(np.unique(values), [0, 0.5, 1])[:, None]
+        spline = SplineTransformer(knots=knots, include_bias=False)
+        return spline.fit_transform(np.nan_to_num(values)[:, None])
 
 
 def contrasts_table(
@@ -101,6 +109,12 @@ def _contrast(
     rest = np.where(np.isin(values, [code, term.baseline]), np.nan, np.nan_to_num(values, nan=-1))
     rest = rest[:, None] == np.unique(rest[~np.isnan(rest)])
     blocks = [other.columns(known) for other in others]
+    curved = [
+        one
+        for one in others
+        if not one.is_category and len(np.unique(one.values[known])) > _ROWS_PER_SLOPE
+    ]
+    blocks += [one.bends(known) for one in curved[:_MOST_SPLINES]]
     room = np.cumsum([block.shape[1] for block in blocks]) * _ROWS_PER_SLOPE <= len(y)
     return fit_contrast(
         y,

@@ -27,7 +27,7 @@ from ._names import day, level, text
 from ._subject import Given
 
 _CURVES, _CURVE_ROWS = 6, 150
-_MOST_ROWS = 20_000  # whose residuals stand beside the curves
+_MOST_ROWS = 20_000  # whose residuals stand beside the curves, or that give contrasts
 _MOST_FACTORS, _MOST_OUTPUTS = 4, 5  # in the mixed models
 _FALSE_ALARMS = 0.05  # the chance that anything idle is called clear
 
@@ -165,21 +165,12 @@ class Trials:
         if self.truth is not None:
             grouping, neutral = self._factors(found.facts, factors, levels)
             if grouping:
-                self._add_groups(found, self._samples(found.facts, grouping, neutral, curves))
-            others = {name: columns[name] for name in ranked if name not in factors}
-            terms = {
-                name: Term.of(self.rows.column(j), levels.get(name)) for name, j in others.items()
-            }
-            hidden = [*found.facts["private"], *dates]
-
-            def without(name: str) -> dict[str, Sample]:
-                level = np.full(len(neutral), terms[name].baseline)
-                return self._samples(
-                    found.facts, grouping, neutral.with_column(others[name], level), []
+                samples = self._samples(
+                    found.facts, grouping, neutral, curves, np.arange(len(neutral))
                 )
-
-            found.contrasts, notes = contrasts_table(terms, hidden, without)
-            found.notes += notes
+                self._add_groups(found, samples)
+            others = {name: columns[name] for name in ranked if name not in factors}
+            self._add_contrasts(found, others, levels, dates, grouping, neutral)
             if len(found.facts["outputs"]) > _MOST_OUTPUTS and (grouping or len(found.contrasts)):
                 found.notes.append(
                     f"Groups and levels are compared on the first {_MOST_OUTPUTS} outputs alone."
@@ -217,29 +208,56 @@ class Trials:
         return factors, neutral
 
     def _samples(
-        self, facts: dict[str, Any], factors: dict[str, Array], neutral: Cases, curves: list[Curve]
+        self,
+        facts: dict[str, Any],
+        factors: dict[str, Array],
+        neutral: Cases,
+        curves: list[Curve],
+        used: Array,
     ) -> dict[str, Sample]:
         """What the mixed model of each output takes. Its score is that of the `neutral` rows."""
         assert self.truth is not None
-        scores, samples = np.ones(self.truth.shape), {}
+        truth, factors = self.truth[used], {name: own[used] for name, own in factors.items()}
+        scores, samples = np.ones(truth.shape), {}
         if self.refits and self.given.time is None:  # or many rows would have no held-out score
             # No fold holds out a task's only row, so any refit serves for that.
-            scores = self.held_out(neutral, self.fold.clip(0), self.truth.shape[1])
-        changes = [one.change(self.rows.column(one.column)) for one in curves]
+            scores = self.held_out(neutral.take(used), self.fold[used].clip(0), truth.shape[1])
+        changes = [one.change(self.rows.column(one.column)[used]) for one in curves]
         grows, sampling = (
             grows_with_exposure(facts["families"]),
             not self.model.parts.traits.counted,
         )
         for m, (output, family) in enumerate([*facts["families"].items()][:_MOST_OUTPUTS]):
-            y, score = self.truth[:, m], scores[:, m]
+            y, score = truth[:, m], scores[:, m]
             if family == "binary" and self.model.scale != "decision value":
                 score = logit(score.clip(1e-4, 1 - 1e-4))
             elif family in ("poisson", "gamma"):
                 score = np.log(score.clip(1e-12))
             if len(np.unique(y[~np.isnan(y + score)])) > 1:
-                sizes = self.weight, self.exposure ** grows[m]
+                sizes = self.weight[used], self.exposure[used] ** grows[m]
                 samples[output] = Sample(y, score, factors, changes, *sizes, family, sampling)
         return samples
+
+    def _add_contrasts(
+        self,
+        found: Explanation,
+        columns: dict[str, int],
+        levels: dict[str, list[str]],
+        dates: list[str],
+        factors: dict[str, Array],
+        neutral: Cases,
+    ) -> None:
+        used = np.sort(self.rng.permutation(len(neutral))[:_MOST_ROWS])
+        terms = {n: Term.of(self.rows.column(j)[used], levels.get(n)) for n, j in columns.items()}
+
+        def without(name: str) -> dict[str, Sample]:
+            blind = neutral.with_column(columns[name], np.full(len(neutral), terms[name].baseline))
+            return self._samples(found.facts, factors, blind, [], used)
+
+        found.contrasts, notes = contrasts_table(terms, [*found.facts["private"], *dates], without)
+        found.notes += notes
+        if len(found.contrasts) and len(used) < len(neutral):
+            found.notes.append(f"Levels are compared on a sample of {len(used):,} rows.")
 
     def _add_groups(self, found: Explanation, samples: dict[str, Sample]) -> None:
         task = None if self.rows.task is None else found.facts["task_name"]

@@ -100,7 +100,7 @@ class Cube:
         self._definitions = {
             m: json.loads(str(text) or "{}") for m, text in zip(self.methods, texts, strict=True)
         }
-        self._runs: dict[tuple[str, str, int | None], Runs] = {}
+        self._runs: dict[tuple[str, str, tuple[int, ...]], Runs] = {}
         # The methods that ran on another machine than the rest, and those of an older version.
         self.timed_elsewhere: list[str] = []
         self.old: list[str] = []
@@ -255,13 +255,14 @@ class Cube:
                 pairs.append((joint, method))
         return pairs
 
-    def runs(self, method: str, metric: str, task: int | None = None) -> Runs:
-        key = (method, metric, task)
+    def runs(self, method: str, metric: str, tasks: Sequence[int] = ()) -> Runs:
+        """The overall scores, or the mean over those of `tasks` that have one."""
+        key = (method, metric, tuple(tasks))
         if key not in self._runs:
             self._runs[key] = self._gather(*key)
         return self._runs[key]
 
-    def _gather(self, method: str, metric: str, task: int | None) -> Runs:
+    def _gather(self, method: str, metric: str, tasks: Sequence[int]) -> Runs:
         if method not in self.methods:
             return Runs.absent("not in this study")
         status, messages = self.array("status", method), self.array("message", method)
@@ -270,8 +271,11 @@ class Cube:
         if metric not in self.metrics:
             return gather(np.full(status.shape, np.nan), status, messages)
         position = self.metrics.index(metric)
-        if task is not None:
-            return gather(self.array("task_score", method)[:, :, task, position], status, messages)
+        if tasks:
+            scores = np.ma.masked_invalid(
+                self.array("task_score", method)[..., position][..., tasks]
+            )
+            return gather(scores.mean(axis=-1).filled(np.nan), status, messages)
         has_resamples = "resampled_score" in self._arrays
         drawn = self.array("resampled_score", method)[:, :, position] if has_resamples else None
         return gather(self.array("score", method)[..., position], status, messages, drawn)

@@ -13,6 +13,7 @@ from ._cubes import COSTS, NOT_APPLICABLE, Cube, Study, heading
 from .render import Cell, Plot, Row, Table, csv_text
 from .render.figures import COLOURS, GREY, panels, short
 
+_LEAST_ROWS = 5
 KIND_TITLES = {
     "classes": "Multi-class classification",
     "labels": "Multi-label and multi-task classification",
@@ -121,6 +122,17 @@ def _draw_scores(cubes: list[Cube]) -> Figure:
     return figure
 
 
+def _named_tasks(cube: Cube) -> list[tuple[str, list[int]]]:
+    """Small tasks as one, and groups not at all: their scores are about a few people."""
+    if cube.info.get("tasks_are_groups"):
+        return []
+    rows = np.array(cube.info.get("task_rows", [_LEAST_ROWS] * len(cube.tasks)))
+    named = [(task, [i]) for i, task in enumerate(cube.tasks) if rows[i] >= _LEAST_ROWS]
+    small = np.flatnonzero(rows < _LEAST_ROWS).tolist()
+    pool = f"(the mean of {len(small)} with under {_LEAST_ROWS} rows each)"
+    return named + [(pool, small)] * int(rows[small].sum() >= _LEAST_ROWS)
+
+
 def task_table(cube: Cube) -> Table | None:
     """By the tuning metric if it is defined for single tasks, else by the first that is."""
     metrics = [m for m in (cube.select_by, *cube.qualities) if m in cube.metrics]
@@ -129,9 +141,11 @@ def task_table(cube: Cube) -> Table | None:
         return None
     names = cube.headings(cube.active)
     rows: list[Row] = [
-        {"Task": task} | {names[m]: runs_cell(cube.runs(m, metric, index), metric) for m in names}
-        for index, task in enumerate(cube.tasks)
+        {"Task": name} | {names[m]: runs_cell(cube.runs(m, metric, tasks), metric) for m in names}
+        for name, tasks in _named_tasks(cube)
     ]
+    if not rows:
+        return None
     # Within one task, micro and macro F1 coincide, as do the two explained variances.
     label = "F1" if metric in ("f1_micro", "f1_macro") else metric_label(metric).partition(",")[0]
     notes = [f"{NOT_APPLICABLE} marks a score that is undefined for the task."]

@@ -60,6 +60,9 @@ class _Builder:
             tests = [split.test.tolist() for split in data.splits]
             read["partition"] = digest(folds[: spec["splits"]], tests[: spec["splits"]])
             read["content"] = self.content
+            if data.task is not None and data.y.ndim == 1:
+                read["task_rows"] = np.bincount(data.task).tolist()
+                read["tasks_are_groups"] = data.dataset.task_name == (data.dataset.group_name or "")
         cube = cube.assign(n_train=("split", sizes[:, 0]), n_test=("split", sizes[:, 1]))
         return cube.assign_attrs(
             dataset=json.dumps(spec["dataset"] | read),
