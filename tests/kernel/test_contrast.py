@@ -83,3 +83,13 @@ def test_a_file_without_rows_names_the_remedy(trial, tmp_path):
     trial.save(tmp_path / "model.nc")
     with pytest.raises(ValueError, match="keep_rows=True"):
         load_model(tmp_path / "model.nc").contrast("arm", "drug", "placebo")
+
+
+def test_a_confounder_is_allowed_for_though_its_effect_is_curved():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=120)
+    X = pd.DataFrame({"x": x, "treated": 1 * (x**2 + rng.normal(0, 0.5, 120) > 1)})
+    y = 0.5 * x**2 + 0.4 * X.treated + rng.normal(size=120)
+    least_squares = np.linalg.lstsq(np.c_[X.treated, np.vander(x, 4)], y)[0][0]
+    found = KernelILSVMRegressor(random_state=0).fit(X, y).contrast("treated", 1, 0)
+    assert found.effect == pytest.approx(least_squares, abs=0.25)  # the curve alone is 0.9 off

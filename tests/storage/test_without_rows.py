@@ -146,3 +146,13 @@ def test_a_member_with_next_to_no_noise_is_imitated_steadily():
     answers = rows.places[:, :1] / 10 + rng.normal(0, 0.1, (300, 1))
     found = _overall(prior, centres, rows[:130], answers[:130], map).scores(rows[130:])
     assert np.std(found - answers[130:]) < 0.2
+
+
+@pytest.mark.filterwarnings("ignore:Without its training rows")
+def test_a_task_that_was_measured_again_and_again_keeps_its_narrow_interval(tmp_path):
+    rng, who = np.random.default_rng(0), np.arange(40).repeat(4)
+    age, y = rng.integers(20, 70, (40, 1))[who], rng.normal(70, 10, 40)[who] + rng.normal(size=160)
+    KernelILSVMRegressor(random_state=0).fit(age, y, task=who).save(tmp_path / "model.nc")
+    loaded = load_model(tmp_path / "model.nc")
+    known, new = (np.diff(loaded.predict_interval(age, task=t), axis=0) for t in (who, who + 40))
+    assert known.mean() < 8 and new.mean() > 25

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.preprocessing import SplineTransformer
 
 from ilsvm._util.arrays import Array
 from ilsvm.core.contrast import Contrast, fit_contrast
@@ -64,7 +65,20 @@ def mixed_contrast(model: Model, output: int, family: Any, compared: Compared) -
     x, codes_of = 1.0 * (is_level & ~is_other)[row], [own for _, own in factors] or [0 * row]
     if not x.any() or (x + is_other[row]).all():
         raise ValueError("Both levels need rows with a known target.")
-    return fit_contrast(y, x, codes_of, np.c_[covariates, is_other[row]], **settings)
+    covariates = np.c_[covariates, _bends(model, places)[row], is_other[row]]
+    return fit_contrast(y, x, codes_of, covariates, **settings)
+
+
+def _bends(model: Model, places: Array) -> Array:
+    """A cubic spline in each number. The curve is shrunk, and what it leaves would confound."""
+    inputs, found = model.inputs, [np.zeros((len(places), 0))]
+    curved = np.flatnonzero(inputs.segments >= 2)
+    for number in curved if len(curved) * _ROWS_PER_SLOPE <= len(places) else ():
+        knots = inputs.knots[number, : inputs.segments[number] + 1]
+        values = np.interp(places[:, number], np.arange(len(knots)), knots)
+        spline = SplineTransformer(knots=np.quantile(knots, [[0], [0.5], [1]]), include_bias=False)
+        found.append(spline.fit_transform(values[:, None]))
+    return np.hstack(found)
 
 
 def mixed_model(model: Model, output: int, family: Any) -> GroupSummary:

@@ -98,7 +98,9 @@ class Compactor:
         for row, clump in reversed(list(enumerate(self.clumps))):
             units[clump] = row
         centres = Regression(self.centres, 0 * self.weights, self.weights)
-        return imitate_variances(full, units, self.blur, self.prior, centres, self.map_)
+        return imitate_variances(
+            full, units, self._repeated, self.blur, self.prior, centres, self.map_
+        )
 
     def trials(self) -> dict[str, tuple[PriorRows, PriorRows]]:
         """For each validation, made-up rows that no imitation saw, as the two models see them."""
@@ -110,6 +112,7 @@ class Compactor:
         for i in np.flatnonzero(own < len(self.clumps)):
             if len(others := np.setdiff1d(self.clumps[own[i]], own[i])):
                 mate[i] = self.rng.choice(others)
+        mate = np.where(self._repeated[own], own, mate)
         first, second = (self.full.problem.rows[chosen] for chosen in (own, mate))
         rows = between(
             self.blur.without_rare(first), self.blur.without_rare(second), self.rng, -0.25
@@ -124,6 +127,11 @@ class Compactor:
             codes[met] = self.rng.choice(np.flatnonzero(counts == 1), met.sum())
         served = {name: self._as_served(rows, gate) for name, gate in gates.items()}
         return {name: (own, self.blur.rows(own)) for name, own in served.items()}
+
+    @property
+    def _repeated(self) -> Array:
+        """The rows that came again, and so may once more. The file does not know clumps again."""
+        return (np.bincount(self.full.row, self.full.records) >= 2) & (not self.clumps)
 
     def _ensemble(self, ensemble: Ensemble, gate: Gate) -> Ensemble:
         others = strange(self.rows[: len(self.rows) // 5 + 1], self.prior.segments, self.rng)

@@ -41,12 +41,19 @@ class CentreVariances:
 
 
 def imitate_variances(
-    full: Nearest, units: Array, blur: Blur, prior: Prior, centres: Regression, map_: Map
+    full: Nearest,
+    units: Array,
+    repeated: Array,
+    blur: Blur,
+    prior: Prior,
+    centres: Regression,
+    map_: Map,
 ) -> CentreVariances:
-    """`centres` are as the full model sees them. A training row is left out with its unit."""
+    """`centres` are as the full model sees them. A training row is left out with its unit,
+    unless it is `repeated`: a new record of it would find the others."""
     nearest = Nearest.of(prior, replace(centres, rows=blur.rows(centres.rows)), map_)
     rows, own = blur.without_rare(full.problem.rows[:_SAMPLE]), units[:_SAMPLE]
-    wanted = full(rows, own, map_, units)[0]
+    wanted = full(rows, np.where(repeated[:_SAMPLE], -1, own), map_, units)[0]
     found = CentreVariances(
         nearest=nearest,
         given_centres=np.quantile(nearest(blur.rows(rows), map_=map_)[0], _LEVELS, axis=0),

@@ -23,7 +23,7 @@ class Groups:
     codes: Array  # of each observation, from 0 up
     gate: Gate  # tells the rows of a new group
     name: str = "groups"  # of their validation
-    are_clumps: bool = False  # they were found, and span rows
+    are_clumps: bool = False  # they were found, so the first folds may have split them
 
 
 def tasks_of(data: Observations, rows: PriorRows, groups: Groups | None) -> Groups | None:
@@ -55,8 +55,15 @@ def groups_of(
             codes = data.row
         else:
             return None
-    elif (category := _category(data, rows, codes)) is not None:
-        return Groups(codes, NewLevel(category, np.unique(rows.codes[:, category])))
+        category = _naming_category(data, rows, codes)
+    else:
+        category = _category(data, rows, codes)
+    if category is not None:
+        known, levels = np.unique(rows.codes[data.row, category], return_inverse=True)
+        were_found = _given_groups(data) is None
+        return Groups(
+            levels if were_found else codes, NewLevel(category, known), are_clumps=were_found
+        )
     of_row = np.zeros(len(rows), int)
     of_row[data.row] = codes
     sketch = Sketch.of_groups(rows, of_row, ignored, seed)
@@ -90,6 +97,16 @@ def hidden_groups(data: Observations, rows: PriorRows) -> Array | None:
 def _category(data: Observations, rows: PriorRows, codes: Array) -> int | None:
     columns = reversed(range(rows.codes.shape[1]))
     return next((c for c in columns if are_same(codes, rows.codes[data.row, c])), None)
+
+
+def _naming_category(data: Observations, rows: PriorRows, clumps: Array) -> int | None:
+    """One that names the things behind the clumps: each level is in one, and most levels repeat."""
+    for category in reversed(range(rows.codes.shape[1])):
+        levels = rows.codes[data.row, category].astype(np.int64)
+        is_nested = are_same(levels, levels * (clumps.max() + 1) + clumps)
+        if is_nested and grouped_share(data, levels) > grouped_share(data, clumps) / 2:
+            return category
+    return None
 
 
 def _given_groups(data: Observations) -> Array | None:

@@ -60,17 +60,17 @@ class Split:
 
 def by_rows(data: Observations, rows: PriorRows, groups: Array | None, seed: int) -> Split:
     """The folds that the priors learn from. They keep `groups` whole, if those are many."""
-    units = data.row
-    if groups is not None and are_many(data, groups) and not are_same(groups, data.row):
-        units = _ranks(groups, seed)
+    units = (
+        _units(data, groups, seed) if groups is not None and are_many(data, groups) else data.row
+    )
     return Split("rows", _dealt(data, rows, units, _share(len(rows))), Always(), units, "record")
 
 
 def by_groups(data: Observations, rows: PriorRows, groups: Groups, seed: int) -> Split:
-    if are_same(groups.codes, data.row):
+    if are_same(groups.codes, data.row) and not isinstance(groups.gate, NewLevel):
         split = by_rows(data, rows, groups.codes, seed)
         return replace(split, name=groups.name, gate=groups.gate, leaves_out="row")
-    units, share = _ranks(groups.codes, seed), _share(len(rows))
+    units, share = _units(data, groups.codes, seed), _share(len(rows))
     folds = _dealt(data, rows, units, share if units.max() * share >= defaults.MANY_GROUPS else 1)
     folds = [_capped(fold, len(folds)) for fold in folds]
     if isinstance(groups.gate, NewLevel):
@@ -125,7 +125,10 @@ def _share(count: int) -> float:
     return 1.0 if count <= defaults.FEW_ROWS else min(0.2, defaults.MOST_HELD_OUT / count)
 
 
-def _ranks(codes: Array, seed: int) -> Array:
+def _units(data: Observations, codes: Array, seed: int) -> Array:
+    """A random rank for each group. The rows are in random order already."""
+    if are_same(codes, data.row):
+        return data.row
     return np.random.default_rng(seed).permutation(codes.max() + 1)[codes]
 
 
