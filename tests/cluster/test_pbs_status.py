@@ -63,7 +63,7 @@ def test_without_history_a_lost_job_is_resubmitted_and_small_jobs_take_turns(pro
     project.config["datasets"]["more"] = {"train": "my data.csv", "target": ["a"]}
     project.study["datasets"].append("more")
     prompt = ["--latency-wait", "1", "--seconds-between-status-checks", "1"]
-    project.run("--profile", "profiles/generic", *prompt, "--until", "prepare", cores=8)
+    project.run("--profile", "profiles/generic", *prompt, "--until", "read", cores=8)
     requests = re.findall(r"ncpus=(\d+):mem=(\d+)mb", (project.folder / "qsub.log").read_text())
     assert requests == [("1", "1001"), ("1", "2002")]
-    assert len(list(project.folder.glob("results/cache/*/*.data.npz"))) == 2
+    assert len(list(project.folder.glob("results/cache/*/data-*.npz"))) == 2

@@ -145,10 +145,10 @@ def test_methods_that_always_tie_do_not_differ():
 
 
 @pytest.mark.slow
-def test_the_front_page_opens_with_the_suite(suite, write, tmp_path):
+def test_the_front_page_has_the_suite_before_the_ablation(suite, write, tmp_path):
     write(suite.with_name("ablation"), "a", "classes", {"x": 0.5}, study={"name": "ablation"})
     build_reference(suite.parent, tmp_path)
     front = (suite.parents[1] / "results.md").read_text(encoding="utf-8")
-    assert front.index("Lead over the best rival") < front.index("(results/ablation.md)")
+    assert front.index("each dataset's best rival") < front.index("(results/ablation.md)")
     drawn = {path.stem for path in suite.glob("*.png")}
     assert drawn == {"critical-difference", "lead-time", "lead-datasets"}

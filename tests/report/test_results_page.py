@@ -84,4 +84,4 @@ def test_the_page_is_redrawn_to_the_same_bytes_and_staleness_is_seen(write, tmp_
     assert stale_parts(reference) == []
 
     write(reference / "paper", "yeast", "labels", {"mt-ilsvm-2011": 0.5}, sweeps={"alpha": curve})
-    assert stale_parts(reference) == ["paper.md", "results.md", "figure2.png"]
+    assert stale_parts(reference) == ["paper.md", "figure2.png"]  # the front page has no score
