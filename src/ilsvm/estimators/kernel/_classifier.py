@@ -210,12 +210,10 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
 
     def _likelihood(self, data: Observations) -> tuple[Likelihood, Margin | None]:
         if self.loss == "hinge":
-            return Indicators(exclusive=len(self.label_values_) > 2), hinge
+            return Indicators(self._is_exclusive), hinge
         if self._contrasts.size:
             return Gaussian(), None
-        return Bernoulli() if data.Y.shape[1] == 1 else Indicators(
-            len(self.label_values_) > 2
-        ), None
+        return Bernoulli() if data.Y.shape[1] == 1 else Indicators(self._is_exclusive), None
 
     def _calibrate(
         self, data: Observations, fitted: Fitted, map_: Map

@@ -47,6 +47,7 @@ def groups_of(
     ignored = np.r_[np.isin(inputs.numbers, data.dates), np.zeros(rows.codes.shape[1], dtype=bool)]
     ignored[len(ignored) - data.has_task :] = True
     codes, clumps = _given_groups(data), None
+    were_found = codes is None
     if codes is None:
         points = Sketch.of_prior(prior, rows, ignored, seed)(rows)
         if (clumps := find_clumps(points, data.merged(Y, data.weights)[0])) is not None:
@@ -60,7 +61,6 @@ def groups_of(
         category = _category(data, rows, codes)
     if category is not None:
         known, levels = np.unique(rows.codes[data.row, category], return_inverse=True)
-        were_found = _given_groups(data) is None
         return Groups(
             levels if were_found else codes, NewLevel(category, known), are_clumps=were_found
         )
