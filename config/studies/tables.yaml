@@ -22,8 +22,9 @@ studies:
     methods: [
       kernel-ilsvm, kernel-ibp-svm, catboost-default, lightgbm, gpboost, realmlp, linear,
       lightgbm-cqr, constant]
-    variants:
-      kernel-ilsvm: {save: false}
+    variants: &variants
+      # One seed can move its loss by a third. kernel-ibp-svm extends it, and so has three too.
+      kernel-ilsvm: {save: false, seeds: 3}
       # On tables these two search their own grids, on one held-out fifth of the training rows.
       lightgbm:
         version: 1
@@ -95,6 +96,7 @@ studies:
       For a cluster: five splits of each table, of which the first is that of `tables`.
     split: {repeats: 5}
     jobs_per_method: 5
+    variants: {<<: *variants, kernel-ilsvm: {save: false}}
     per_dataset:
       # It has ten months, and each further split and fold takes at least one from training.
       shoppers-forward: {split: {repeats: 3}}

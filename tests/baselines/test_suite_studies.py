@@ -33,3 +33,14 @@ def test_studies_for_choosing_score_no_test_row_and_no_confirmation_set(name):
     assert {CONFIG.datasets[dataset]["suite"] for dataset in study["datasets"]} == {"design"}
     # The same rows and folds as the suite's, so that they share its tunings.
     assert (study["split"], study["folds"]) == (SUITE["split"], SUITE["folds"])
+
+
+@pytest.mark.parametrize(
+    ("name", "ours"), [("tables", 3), ("tables-design", 3), ("tables-full", 1)]
+)
+def test_on_the_tables_only_our_models_have_several_seeds(name, ours):
+    study = CONFIG.studies[name]
+    catalogue = study_catalogue(CONFIG, study)
+    for method in study["methods"]:
+        seeds = resolve(catalogue, method, "adult", "classes")["seeds"] or study.get("seeds", 1)
+        assert seeds == (ours if method.startswith("kernel-") else 1), method

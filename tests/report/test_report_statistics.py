@@ -25,6 +25,13 @@ def test_a_deterministic_rival_meets_every_seed():
     assert (found.low, found.high) == pytest.approx(expected)
 
 
+def test_unequal_numbers_of_seeds_give_welchs_interval():
+    a, b = np.array([[0.70, 0.72, 0.78]]), np.array([[0.6, 0.65, np.nan]])
+    found = paired_difference([Runs(a)], [Runs(b)], 0.5)
+    expected = stats.ttest_ind(a[0], b[0, :2], equal_var=False).confidence_interval()
+    assert (found.low, found.high) == pytest.approx(expected)
+
+
 def test_one_seed_gets_about_the_paired_t_interval_over_the_rows():
     a, b = np.random.default_rng(0).normal([[0.2], [0]], 1, (2, 400))
     draws = list(resamples(np.arange(400), 0, 2000))

@@ -61,7 +61,9 @@ def test_a_changed_split_or_rival_is_never_served(project, direct, recorded):
         ("studies.joined", {"split": {"seed": 1}}, both),
         ("studies.joined", {"split": {"repeats": 2}}, both),
         ("studies.joined", {"folds": 3}, both),
-        ("studies.joined", {"seeds": 3}, both),
+        ("studies.joined", {"seeds": 3}, {"noisy"}),
+        ("studies.joined", {"seeds": 3, "variants": {"noisy": {"seeds": 2}}}, set()),
+        ("methods.noisy", {"seeds": 1}, {"noisy"}),
         ("studies.joined", {"score_on": "cv"}, both),
         ("studies.joined", {"select_by": {"regression": "mae"}}, both),
         ("studies.joined", {"variants": {"plain": {"settings": {"alpha": 2}}}}, {"plain"}),
@@ -82,6 +84,31 @@ def test_a_changed_split_or_rival_is_never_served(project, direct, recorded):
     assert direct.plan("joined").refitted == {"the version differs": {"noisy": ["sites"]}}
     project.write("my data.csv", Path("my data.csv").read_text().replace("north", "south", 1))
     assert fitted(direct.plan("joined")) == both | {"own"}
+
+
+def test_a_method_with_its_own_seeds_joins_a_record_that_has_fewer(project, direct):
+    project.config["methods"]["rival"] = {"estimator": "mine.Noisy"}
+    project.study.update(methods=["noisy", "rival"], seeds=1)
+    before = direct.run()
+    record(direct.study.record)
+    project.study["variants"] = {"noisy": {"seeds": 3}}
+    project.config["only_methods"] = "noisy"
+    direct.run()
+    record(direct.study.record)
+    del project.config["only_methods"]
+
+    cube = read_cube("docs/results/tiny/sites.nc")[0]
+    assert cube.status[:, 0].values.tolist() == [["ok"] * 3, ["ok", "unused", "unused"]]
+    direct.assert_same_scores(cube.sel(seed=[0]), before)
+    direct.assert_same_scores(cube, direct.run())
+    assert len(set(cube.score.loc["noisy", 0, :, "rmse"].values)) == 3
+
+    project.config["studies"]["joined"] = {"extends": "tiny", "methods": ["plain"]}
+    direct.run("draw", name="joined")
+    assert fitted(direct.study) == {"plain"}
+    table = Path(direct.study.draw.output, "tables/scores-regression.md").read_text()
+    assert "means over 3 seeds for noisy; 1 seed for plain and rival." in table
+    assert "incomplete" not in table
 
 
 def test_splits_that_other_code_drew_are_refused(direct, recorded, monkeypatch):

@@ -40,6 +40,7 @@ properties:
     unlabeled: {type: boolean}
     thresholds: {enum: [true, false, accuracy, f1, f1_micro, f1_macro]}
     deterministic: {type: boolean}
+    seeds: {type: [integer, "null"], minimum: 1}
     save: {type: boolean}
     skip: {type: [string, "null"]}
     tuned_as: {type: [string, "null"]}

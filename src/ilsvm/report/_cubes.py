@@ -212,6 +212,9 @@ class Cube:
         """Whether its scores were taken from the record of another study."""
         return "recorded" in self._arrays and bool(self.text("recorded", method))
 
+    def seeds(self, method: str) -> int:
+        return int((self.array("status", method)[0] != "unused").sum())
+
     def machine(self, method: str) -> str:
         """The kind of processor that ran it; empty for recorded scores, which have no times."""
         hardware = json.loads(self.text("environment", method) or "{}").get("hardware")

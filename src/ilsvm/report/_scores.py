@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ._cells import mean_cell, method_cell, reason_cell, runs_cell
+from ._cells import counted, listed, mean_cell, method_cell, reason_cell, runs_cell
 from ._config import metric_label
 from ._cubes import COSTS, NOT_APPLICABLE, Cube, Study, heading
 from .render import Cell, Plot, Row, Table, csv_text
@@ -60,7 +60,22 @@ def protocol_notes(study: Study, cubes: list[Cube]) -> list[str]:
         "Some methods are tuned frugally, one setting after another. Each split is tuned on its "
         "own training rows, with one seed.": any(is_frugal),
     }
-    return [note for note, applies in notes.items() if applies]
+    return [note for note, applies in notes.items() if applies] + _seed_notes(cubes)
+
+
+def _seed_notes(cubes: list[Cube]) -> list[str]:
+    """How many seeds each method has, on the datasets where the random ones differ in that."""
+    labels: dict[int, dict[str, None]] = {}
+    for cube in cubes:
+        random = [m for m in cube.active if not cube.definition(m).get("deterministic")]
+        if len(set(map(cube.seeds, random))) > 1:
+            for method in cube.active:
+                labels.setdefault(cube.seeds(method), {})[cube.label(method)] = None
+    if not labels:
+        return []
+    each = [f"{counted(n, 'seed')} for {listed([*labels[n]])}" for n in sorted(labels)[::-1]]
+    note = f"Scores and times are means over {'; '.join(each)}."
+    return [note + " An interval leaves out the luck of a method's only seed." * (1 in labels)]
 
 
 def score_tables(study: Study) -> list[Table]:

@@ -74,48 +74,51 @@ def paired_difference(plus: Sequence[Runs], minus: Sequence[Runs], overlap: floa
     if len(plus[0].scores) > 1:
         by_split = np.sum([sign * np.nanmean(runs.scores, axis=1) for sign, runs in terms], axis=0)
         variance = by_split.var(ddof=1) * (1 / len(by_split) + overlap)
-        return _t_interval(by_split.mean(), variance, len(by_split) - 1, "splits")
-    # A deterministic method's one run stands for all of its seeds.
-    n_seeds = max(runs.count for _, runs in terms)
-    seeds = [np.arange(n_seeds) % runs.count for _, runs in terms]
-    by_seed = np.sum([s * r.scores[0, i] for (s, r), i in zip(terms, seeds, strict=True)], axis=0)
-    drawn = [
-        sign * runs.resampled[own]
-        for (sign, runs), own in zip(terms, seeds, strict=True)
-        if runs.resampled is not None
+        return _t_interval(by_split.mean(), [(variance, len(by_split) - 1)], "splits")
+    # On one split, the methods that have as many seeds are paired seed by seed.
+    counts = sorted({runs.count for _, runs in terms})
+    groups = [[(sign, runs) for sign, runs in terms if runs.count == n] for n in counts]
+    by_seed = [sum(sign * r.scores[0, : r.count] for sign, r in group) for group in groups]
+    mean = sum(np.mean(scores) for scores in by_seed)
+    of_seeds = {
+        n: np.var(scores, ddof=1) / n for n, scores in zip(counts, by_seed, strict=True) if n > 1
+    }
+    if (drawn := _resampled(groups)) is None:
+        parts = [(variance, n - 1) for n, variance in of_seeds.items()]
+        return _t_interval(mean, parts, "seeds") if parts else Difference(float(mean))
+    # Rows and seeds are crossed random effects, so the mean's variance is
+    # σ²_row/n + σ²_seed/S + σ²_both/(nS). Resampling the rows measures the first and last terms,
+    # and the spread over seeds the last two, so the last is taken off once.
+    of_mean = np.sum([each.mean(axis=0) for each in drawn], axis=0)
+    parts = [(of_mean.var(ddof=1), len(of_mean) - 1)]
+    for n, each in zip(counts, drawn, strict=True):
+        if n > 1:
+            of_both = (each - each.mean(axis=0)).var(axis=1, ddof=1).sum() / (n * (n - 1))
+            parts.append((max(of_seeds[n] - of_both, 0), n - 1))
+    return _t_interval(mean, parts, "rows")
+
+
+def _resampled(groups: list[list[tuple[int, Runs]]]) -> list[np.ndarray] | None:
+    """Each group's signed sum, as seeds × the resamples of the rows that every method has."""
+    signed = [
+        [sign * runs.resampled[: runs.count] for sign, runs in group if runs.resampled is not None]
+        for group in groups
     ]
-    if len(drawn) == len(terms):
-        # Older records hold more resamples than newer ones, and a metric may be undefined on some.
-        width = min(term.shape[1] for term in drawn)
-        summed = np.sum([term[:, :width] for term in drawn], axis=0)
-        if (defined := np.isfinite(summed).all(axis=0)).sum() > 20:
-            return _over_rows_and_seeds(by_seed, summed[:, defined])
-    if n_seeds == 1:
-        return Difference(float(by_seed[0]))
-    return _t_interval(by_seed.mean(), by_seed.var(ddof=1) / n_seeds, n_seeds - 1, "seeds")
-
-
-def _over_rows_and_seeds(by_seed: np.ndarray, drawn: np.ndarray) -> Difference:
-    """Rows and seeds as two crossed random effects. `drawn` is seeds × resamples of the rows.
-
-    The mean's variance is σ²_row/n + σ²_seed/S + σ²_both/(nS). Resampling the rows measures the
-    first and last terms, and the spread over seeds the last two, so the last is taken off once.
-    """
-    n_seeds, of_mean = len(by_seed), drawn.mean(axis=0)
-    of_rows = of_mean.var(ddof=1)
-    if n_seeds == 1:
-        return _t_interval(by_seed[0], of_rows, len(of_mean) - 1, "rows")
-    of_both = (drawn - of_mean).var(axis=1, ddof=1).sum() / (n_seeds * (n_seeds - 1))
-    of_seeds = max(by_seed.var(ddof=1) / n_seeds - of_both, 0)
-    # Satterthwaite's degrees of freedom.
-    doubt = of_seeds**2 / (n_seeds - 1) + of_rows**2 / (len(of_mean) - 1)
-    freedom = (of_rows + of_seeds) ** 2 / doubt if doubt else 1
-    return _t_interval(by_seed.mean(), of_rows + of_seeds, freedom, "rows")
+    if list(map(len, signed)) != list(map(len, groups)):
+        return None
+    # Older records hold more resamples than newer ones, and a metric may be undefined on some.
+    width = min(term.shape[1] for group in signed for term in group)
+    sums = [np.sum([term[:, :width] for term in group], axis=0) for group in signed]
+    defined = np.isfinite(np.vstack(sums)).all(axis=0)
+    return [each[:, defined] for each in sums] if defined.sum() > 20 else None
 
 
 def _t_interval(
-    mean: float, variance: float, freedom: float, basis: Literal["splits", "rows", "seeds"]
+    mean: float, parts: list[tuple[float, int]], basis: Literal["splits", "rows", "seeds"]
 ) -> Difference:
+    """`parts` are variances that add up, each with its degrees of freedom (Satterthwaite)."""
+    variance = sum(part for part, _ in parts)
+    freedom = variance**2 / sum(part**2 / n for part, n in parts) if variance else 1
     mean, error = float(mean), float(np.sqrt(variance))
     reach = float(special.stdtrit(freedom, (1 + LEVEL) / 2)) * error
     p = 2 * special.stdtr(freedom, -abs(mean) / error) if error else mean == 0

@@ -72,7 +72,7 @@ class _Builder:
     def method(self, method: Json) -> xr.Dataset:
         definition = method["definitions"][self.kind]
         runs = read_runs(method["fits"], method["name"])
-        shape = (1, self.spec["splits"], self.spec["seeds"])
+        shape = (1, self.spec["splits"], definition["seeds"] or self.spec["seeds"])
         score = np.full((*shape, len(self.metrics)), np.nan)
         task_score = np.full((*shape, len(self.tasks), len(self.metrics)), np.nan, np.float32)
         text = {name: text_array(shape) for name in ("status", "message", "warnings", "solver")}

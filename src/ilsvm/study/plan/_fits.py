@@ -102,7 +102,7 @@ class Fits:
         on_test = options["score_on"] == "test"
 
         def to_fit(method: Json) -> Json:
-            seeds = 1 if method["deterministic"] else options["seeds"]
+            seeds = part.seeds(method | {"seeds": options["seeds"]} if sweep else method)
             if method["skip"]:
                 return {"skip": method["skip"], "seeds": seeds}
             save = method["save"] and on_test and not sweep

@@ -24,6 +24,7 @@ _DEFAULTS: Json = {
     "unlabeled": False,
     "thresholds": False,
     "deterministic": False,
+    "seeds": None,
     "save": False,
     "skip": None,
     "tuned_as": None,

@@ -64,6 +64,10 @@ class Part:
     def running(self, method: str) -> list[Json]:
         return [found for found in self.definitions(method).values() if not found["skip"]]
 
+    def seeds(self, method: Json) -> int:
+        """How often a method is fitted on each split. Its own number replaces the study's."""
+        return 1 if method["deterministic"] else method["seeds"] or self.settings["seeds"]
+
     def _choose_metrics(self, general: Json, own: Json) -> None:
         added, place = self.config.metrics, f"studies.{self.study}"
         select_by, rank_by = own.get("select_by", {}), own.get("rank_by", {})

@@ -12,10 +12,10 @@ from .._home import BUILT_IN_REFERENCE, REFERENCE
 from ._methods import _DEFAULTS, import_paths, missing_libraries
 from ._part import _SHOWN_ONLY, Part, _checksum
 
-# The keys of a method that change none of its scores.
+# The keys of a method that change no score, or that are compared apart.
 _NO_EFFECT = {
     *("label", "family", "origin", "counterpart", "joint", "protocol", "extends"),
-    *("resources", "time_limit", "save", "version"),
+    *("resources", "time_limit", "save", "version", "seeds"),
 }
 
 
@@ -82,10 +82,11 @@ def _read_header(path: Path) -> Json:
         names = file["method"][:].tolist()
         versions = file["version"][:] if "version" in file.variables else [""] * len(names)
         definitions = map(json.loads, file["definition"][:])
+        seeds = (file["status"][:, 0, :] != "unused").sum(axis=1).tolist()
         return {
             "dataset": json.loads(file.getncattr("dataset")),
             "study": json.loads(file.getncattr("study")),
-            "seeds": len(file.dimensions["seed"]),
+            "seeds": dict(zip(names, seeds, strict=True)),
             "metrics": file["metric"][:].tolist(),
             "methods": dict(zip(names, zip(definitions, versions, strict=True), strict=True)),
         }
@@ -95,9 +96,9 @@ def _other_protocol(part: Part, cube: Json) -> str | None:
     dataset, study, settings = cube["dataset"], cube["study"], part.settings
     if dataset.get("entry") != entry_digest(part):
         return "the data, splits or folds differ"
-    planned = part.select_by[dataset["kind"]], settings["score_on"], settings["seeds"]
-    if planned != (study["select_by"], study["score_on"], cube["seeds"]):
-        return "select_by, score_on or seeds differ"
+    planned = part.select_by[dataset["kind"]], settings["score_on"]
+    if planned != (study["select_by"], study["score_on"]):
+        return "select_by or score_on differs"
     ranked = part.rank_by.get(dataset["job"], study["select_by"])
     if part.metrics or ranked not in cube["metrics"]:
         return "the record has no predictions to score by a new metric"
@@ -113,6 +114,8 @@ def _other_method(part: Part, cube: Json, name: str) -> str | None:
         return "the definition differs"
     if version != method_version(planned):
         return "the version differs"
+    if not planned["skip"] and cube["seeds"][name] != part.seeds(planned):
+        return "the number of seeds differs"
     if planned["tuned_as"] and _other_method(part, cube, planned["tuned_as"]):
         return "the method that tunes it differs"
     return None
