@@ -53,7 +53,7 @@ methods:
     save: true
     kinds:
       labels: {estimator: ilsvm.MTILSVMClassifier}
-      regression: {estimator: ilsvm.MTILSVMRegressor, path: C}
+      regression: {estimator: ilsvm.MTILSVMRegressor, path: C, version: 2}
   mt-ibp-svm:
     extends: mt-ilsvm
     label: MT-IBP+SVM
@@ -116,6 +116,7 @@ methods:
   ibp-svm-2011: {extends: ilsvm-2011, label: "IBP+SVM, 2011 protocol", settings: {joint: false}}
   mt-ilsvm-2011:
     extends: mt-ilsvm
+    version: 1
     label: MT-iLSVM, 2011 protocol
     settings: {inference: "2011"}
     grid: {C: [0.01, 0.03, 0.1, 0.3, 1, 3]}
