@@ -224,3 +224,17 @@ def test_many_indicators_stay_sparse(tasks):
     finally:
         tracemalloc.stop()
     assert model.score(X, y, **task) > 0.7
+
+
+@pytest.mark.parametrize("n_targets", [1, 8])
+def test_as_many_correlated_inputs_as_rows_do_as_well_as_ridge(n_targets):
+    rng = np.random.default_rng(0)
+    X = 0.7 * rng.normal(size=(1620, 120))
+    X += rng.normal(size=(1620, 5)) @ rng.normal(size=(5, 120)) / 2
+    signal = X @ rng.normal(size=(120, n_targets))
+    Y = signal / signal.std(axis=0) + 0.5 * rng.normal(size=signal.shape)
+    (X, X_new), (Y, Y_new) = np.split(X, [120]), np.split(Y, [120])
+    model, peer = regressor().fit(X, Y), RidgeCV(np.geomspace(0.1, 1e4, 20)).fit(X, Y)
+    assert model.score(X_new, Y_new) > peer.score(X_new, Y_new) - 0.06
+    low, high = model.predict_interval(X_new)
+    assert np.mean((low < Y_new) & (Y_new < high)) == pytest.approx(0.9, abs=0.05)

@@ -28,6 +28,7 @@ class MarginFit:
     gap: float
     drive: Array  # c times the multipliers, carried to ψ's rows: rows × outputs
     design: Design
+    weights: Array  # μ as the design takes it
 
     @property
     def pull(self) -> Array:
@@ -74,6 +75,11 @@ class Margin(ABC):
         other._settings = replace(self._settings, weight=weight)
         return other
 
+    def with_loss(self, loss: Loss) -> Self:
+        other = copy(self)
+        other._loss = loss
+        return other
+
     def fit(self, psi: Array, previous: MarginFit | None, tol: float) -> MarginFit:
         scale, c = self._settings.latent_scale, self._settings.weight
         # Only ψψᵀ matters to the SVM, so dead and dependent columns can leave the arithmetic.
@@ -93,7 +99,15 @@ class Margin(ABC):
         drive = c * scale * self._drive(answer.multipliers)
         value = c * answer.objective
         return MarginFit(
-            psi, latent @ basis.T, fixed, answer.multipliers, value, answer.gap, drive, design
+            psi,
+            latent @ basis.T,
+            fixed,
+            answer.multipliers,
+            value,
+            answer.gap,
+            drive,
+            design,
+            answer.weights,
         )
 
     def removal_costs(self, fit: MarginFit) -> Array:

@@ -13,6 +13,8 @@ from sklearn.metrics import r2_score
 
 from ilsvm._util.arrays import Array, Matrix
 from ilsvm.core.evidence import TaskEvidence
+from ilsvm.core.evidence.wide import held_out_share, is_wide
+from ilsvm.core.objective import Objective
 from ilsvm.core.terms.base import Term
 from ilsvm.dual.box import BoxLoss
 from ilsvm.sampler.losses import Errors, error_quantiles
@@ -274,14 +276,28 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
         targets, weights = np.atleast_2d(data.values, self.C_ * data.costs)
         return Errors(targets, weights, sizes, tubes, self.loss_ != self._plain_loss)
 
+    def _held_out_share(self, objective: Objective, data: Training, costs: Array) -> float:
+        if not is_wide(costs, data.inputs.shape[1]):
+            return 1.0
+        share, errors = held_out_share(objective, self.joint, data.values, costs)
+        errors = errors * data.spread(data.units.scale)
+        self._widen_intervals(data, errors, data.inputs.squared_norms)
+        return share
+
+    def _widen_intervals(self, data: Training, errors: Array, lengths: Array | float = 0.0) -> None:
+        """They come from a model of their own, which may expect smaller errors than these.
+
+        `lengths` holds ‖x‖² for rows that were held out.
+        """
+        constant, growth = map(data.spread, self.error_variances_[: len(self.tasks_)].T)
+        ratios = errors**2 / np.maximum(constant + growth * lengths, 1e-300)
+        excess = np.sum(data.costs * ratios, axis=-1) / np.maximum(data.costs.sum(axis=-1), 1e-300)
+        self.error_variances_ *= np.reshape(np.maximum(excess, 1.0), (-1, 1))
+
     def _review(self, data: Training, scores: Array) -> None:
         scale = data.spread(data.units.scale)
         y = data.spread(data.units.centre) + scale * data.values
-        # The intervals come from a model of their own. Widen them if this one fits worse.
-        noise = data.spread(self.error_variances_[: len(self.tasks_), 0]).clip(1e-300)
-        errors = np.sum(data.costs * (y - scores) ** 2 / noise, axis=-1)
-        excess = np.maximum(errors / np.maximum(data.costs.sum(axis=-1), 1e-300), 1.0)
-        self.error_variances_ *= np.reshape(excess, (-1, 1))
+        self._widen_intervals(data, y - scores)
         varies = data.values.std(axis=-1) > 1e-9
         if varies.any() and (scores.std(axis=-1) <= 1e-3 * y.std(axis=-1)).all():
             self._warn_constant()

@@ -305,7 +305,8 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
         self.likelihood_weight_ = self._setting("likelihood_weight", beta)
         self.margin_weight_ = self._setting("margin_weight", weight)
 
-        loss = self._loss(data, self.C_ * data.costs * data.spread(self.cost_factors_))
+        costs = data.costs * data.spread(self.cost_factors_)
+        loss = self._loss(data, self.C_ * costs)
         unit = data.unit if self._preset.adapts_units else 1.0
         gap = 1e-5 if loss.smooth else 1e-4
         # A smooth loss leaves OSQP nothing to do, and results should record what ran.
@@ -318,7 +319,15 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
         latent = SharedProjection(
             inputs, self.likelihood_weight_ * weights, variances, preset.pooled_spread
         )
-        return Objective(latent, margin, Free(), self.alpha, gap), margin, tight_weight
+        objective = Objective(latent, margin, Free(), self.alpha, gap)
+        if self._preset.adapts_units:
+            self.C_ *= self._held_out_share(objective, data, prior.cost * costs)
+            margin = margin.with_loss(self._loss(data, self.C_ * costs))
+        return replace(objective, margin=margin), margin, tight_weight
+
+    def _held_out_share(self, objective: Objective, data: Training, costs: Array) -> float:
+        """What multiplies the unit of C, judged by fits of this objective."""
+        return 1.0
 
     def _sample(self, data: Training, weights: Array, variance: float) -> None:
         preset, (n_rows, width), units = self._preset.multitask, data.inputs.shape, data.units
