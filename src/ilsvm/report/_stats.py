@@ -79,13 +79,13 @@ def paired_difference(plus: Sequence[Runs], minus: Sequence[Runs], overlap: floa
     counts = sorted({runs.count for _, runs in terms})
     groups = [[(sign, runs) for sign, runs in terms if runs.count == n] for n in counts]
     by_seed = [sum(sign * r.scores[0, : r.count] for sign, r in group) for group in groups]
-    mean = sum(np.mean(scores) for scores in by_seed)
+    mean = float(sum(np.mean(scores) for scores in by_seed))
     of_seeds = {
         n: np.var(scores, ddof=1) / n for n, scores in zip(counts, by_seed, strict=True) if n > 1
     }
     if (drawn := _resampled(groups)) is None:
         parts = [(variance, n - 1) for n, variance in of_seeds.items()]
-        return _t_interval(mean, parts, "seeds") if parts else Difference(float(mean))
+        return _t_interval(mean, parts, "seeds") if parts else Difference(mean)
     # Rows and seeds are crossed random effects, so the mean's variance is
     # σ²_row/n + σ²_seed/S + σ²_both/(nS). Resampling the rows measures the first and last terms,
     # and the spread over seeds the last two, so the last is taken off once.
