@@ -56,8 +56,8 @@ def train_lightgbm(
     if validation is None:
         return lightgbm.train(params, data, rounds)
     stop = lightgbm.early_stopping(patience, verbose=False, min_delta=least_gain)
-    watched = [dataset(validation, data)]
-    return lightgbm.train(params, data, rounds, watched, feval=metric, callbacks=[stop])
+    held = [dataset(validation, data)]
+    return lightgbm.train(params, data, rounds, held, feval=metric, callbacks=[stop])
 
 
 def random_effects(levels: NDArray, likelihood: str, **options: Any) -> Any:
@@ -79,9 +79,9 @@ def train_gpboost(
     options: Settings = {"train_gp_model_cov_pars": learn_variances}
     if validation is not None:
         effects.set_prediction_data(group_data_pred=validation.levels)
-        watched = gpboost.Dataset(validation.X, validation.y, data, init_score=validation.offset)
+        held = gpboost.Dataset(validation.X, validation.y, data, init_score=validation.offset)
         options |= {
-            "valid_sets": [watched],
+            "valid_sets": [held],
             "early_stopping_rounds": patience,
             "verbose_eval": False,
         }
@@ -104,5 +104,5 @@ def train_catboost(
     model = import_rival("catboost").CatBoost(params | quiet)
     if validation is None:
         return model.fit(catboost_pool(train))
-    watched = catboost_pool(validation)
-    return model.fit(catboost_pool(train), eval_set=watched, early_stopping_rounds=patience)
+    held = catboost_pool(validation)
+    return model.fit(catboost_pool(train), eval_set=held, early_stopping_rounds=patience)

@@ -1,7 +1,5 @@
 """Intervals and quantiles for a rival whose predictive distribution is normal."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Preprocessing steps that the peers need."""
 
-from __future__ import annotations
-
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
-from ._tasks import dense_inputs
+from ._tasks import dense, dense_inputs
 
 
 class CommonScaler(TransformerMixin, BaseEstimator):
@@ -31,15 +29,17 @@ class CommonScaler(TransformerMixin, BaseEstimator):
         return (X if self.mean_ is None else np.asarray(X - self.mean_)) / self.scale_
 
 
-class Densifier(TransformerMixin, BaseEstimator):
-    """Make sparse inputs dense, for estimators that refuse them."""
-
+class _Stateless(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         self.n_features_in_ = np.shape(X)[1]
         return self
 
+
+class Densifier(_Stateless):
+    """Make sparse inputs dense, for estimators that refuse them."""
+
     def transform(self, X: Any) -> Any:
-        return X.toarray() if sparse.issparse(X) else X
+        return dense(X)
 
 
 class NormalScores(TransformerMixin, BaseEstimator):
@@ -62,12 +62,8 @@ class NormalScores(TransformerMixin, BaseEstimator):
         return np.column_stack([np.interp(column, *table) for column, table in columns])
 
 
-class SignedRoots(TransformerMixin, BaseEstimator):
+class SignedRoots(_Stateless):
     """Square roots that keep their sign, for counts and histograms."""
-
-    def fit(self, X: Any, y: Any = None) -> Self:
-        self.n_features_in_ = np.shape(X)[1]
-        return self
 
     def transform(self, X: Any) -> Any:
         if sparse.issparse(X):

@@ -1,7 +1,5 @@
 """Input handling that the multi-task baselines share."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -57,17 +55,13 @@ class TaskModel(BaseEstimator):
 
     def _read_training(self, X: Any, y: Any, task: ArrayLike | None) -> TaskData:
         X = dense_inputs(self, X, reset=True)
-        y = np.asarray(y.toarray() if sparse.issparse(y) else y, dtype=float)
-        if y.ndim not in (1, 2) or np.isinf(y).any():
-            raise ValueError("y must be a vector or a rows × tasks matrix, without infinities.")
+        y = read_numbers(y)
         check_consistent_length(X, y, task)
         self.target_matrix_, self.own_rows_ = y.ndim == 2, task is not None
         if self.target_matrix_ and self.own_rows_:
             raise ValueError("Give either a rows × tasks matrix or task=, not both.")
         y = y.reshape(len(y), -1)
         rows, columns = np.nonzero(~np.isnan(y))
-        if not len(rows):
-            raise ValueError("y holds no known target.")
         self.n_outputs_ = y.shape[1]
         self.tasks_, codes = np.unique(
             columns if task is None else np.asarray(task)[rows], return_inverse=True
@@ -78,14 +72,16 @@ class TaskModel(BaseEstimator):
         """What `coef_` multiplies."""
         return X
 
+    def _positions(self, task: ArrayLike | None) -> NDArray:
+        """Of each row's task, or else of each column, in `tasks_`; −1 for a new one."""
+        wanted = np.arange(self.n_outputs_) if task is None else np.asarray(task)
+        return pd.Index(self.tasks_).get_indexer(wanted)
+
     def _scores(self, X: Any, task: ArrayLike | None) -> NDArray:
         check_is_fitted(self)
         features = self._features(dense_inputs(self, X, reset=False))
-        if self.own_rows_ != (task is not None):
-            raise ValueError("Give task= at prediction exactly when it was given to fit.")
-        check_consistent_length(features, task)
-        wanted = np.arange(self.n_outputs_) if task is None else np.asarray(task)
-        codes = pd.Index(self.tasks_).get_indexer(wanted)
+        check_task(features, task, self.own_rows_)
+        codes = self._positions(task)
         if (codes < 0).any():
             warnings.warn(
                 "A task had no training targets; it gets the tasks' mean model.", stacklevel=3
@@ -108,15 +104,43 @@ class TaskRegressor(RegressorMixin, TaskModel):
         return float(r2_score(y, self.predict(X, task), sample_weight=sample_weight))
 
 
-def dense_inputs(estimator: BaseEstimator, X: Any, *, reset: bool) -> NDArray:
-    X = validate_data(estimator, X, accept_sparse="csr", dtype=np.float64, reset=reset)
+def dense(X: Any) -> Any:
     return X.toarray() if sparse.issparse(X) else X
+
+
+def dense_inputs(estimator: BaseEstimator, X: Any, *, reset: bool) -> NDArray:
+    return dense(validate_data(estimator, X, accept_sparse="csr", dtype=np.float64, reset=reset))
+
+
+def read_numbers(y: Any) -> NDArray:
+    y = np.asarray(dense(y), dtype=float)
+    if y.ndim not in (1, 2) or np.isinf(y).any():
+        raise ValueError("y must be a vector or a rows × tasks matrix, without infinities.")
+    if np.isnan(y).all():
+        raise ValueError("y holds no known target.")
+    return y
+
+
+def check_labels(y: NDArray) -> None:
+    if not np.isin(y[~pd.isna(y)], (0, 1)).all():
+        raise ValueError("Labels must be 0, 1, or NaN for unknown.")
+
+
+def check_task(X: Any, task: ArrayLike | None, was_given: bool) -> None:
+    if (task is not None) != was_given:
+        raise ValueError("Give task= at prediction exactly when it was given to fit.")
+    check_consistent_length(X, task)
 
 
 def require_positive(estimator: BaseEstimator, *names: str) -> None:
     for name in names:
         if not getattr(estimator, name) > 0:
             raise ValueError(f"{name} must be positive; got {getattr(estimator, name)!r}.")
+
+
+def require_choice(estimator: BaseEstimator, name: str, *choices: str) -> None:
+    if (value := getattr(estimator, name)) not in choices:
+        raise ValueError(f"{name} must be {' or '.join(choices)}; got {value!r}.")
 
 
 def require_count(estimator: BaseEstimator, *names: str, least: int = 1) -> None:

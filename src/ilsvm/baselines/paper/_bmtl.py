@@ -1,8 +1,7 @@
 """bmtl: Bayesian multi-task learning with shared hidden units."""
 
-from __future__ import annotations
-
 import warnings
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -21,6 +20,7 @@ class _Moments(NamedTuple):
     n_targets: int
 
 
+@dataclass(eq=False, repr=False)
 class BayesianMultiTaskRegressor(TaskRegressor):
     """Hidden units that all tasks share, and a learnt Gaussian prior on each task's weights.
 
@@ -33,9 +33,8 @@ class BayesianMultiTaskRegressor(TaskRegressor):
     task-dependent prior mean.
     """
 
-    def __init__(self, n_hidden: int = 2, max_iter: int = 2000) -> None:
-        self.n_hidden = n_hidden
-        self.max_iter = max_iter
+    n_hidden: int = 2
+    max_iter: int = 2000
 
     def fit(self, X: Any, y: Any, task: ArrayLike | None = None) -> Self:
         require_count(self, "n_hidden", "max_iter")

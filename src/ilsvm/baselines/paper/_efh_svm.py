@@ -1,7 +1,6 @@
 """efh-svm: an exponential-family harmonium, then a multi-class SVM on its hidden units."""
 
-from __future__ import annotations
-
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +16,7 @@ _BATCH_SIZE = 128
 Parameters = dict[str, NDArray]
 
 
+@dataclass(eq=False, repr=False)
 class HarmoniumSVMClassifier(ClassifierMixin, BaseEstimator):
     """A harmonium with Gaussian inputs, then a Crammer–Singer SVM on the hidden units' means.
 
@@ -30,21 +30,12 @@ class HarmoniumSVMClassifier(ClassifierMixin, BaseEstimator):
     variance, whatever the noise. The updates are Adam's, on minibatches, with a falling rate.
     """
 
-    def __init__(
-        self,
-        n_components: int = 50,
-        C: float = 0.1,
-        noise: float = 0.1,
-        n_steps: int = 500,
-        learning_rate: float = 0.01,
-        random_state: Any = None,
-    ) -> None:
-        self.n_components = n_components
-        self.C = C
-        self.noise = noise
-        self.n_steps = n_steps
-        self.learning_rate = learning_rate
-        self.random_state = random_state
+    n_components: int = 50
+    C: float = 0.1
+    noise: float = 0.1
+    n_steps: int = 500
+    learning_rate: float = 0.01
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any) -> Self:
         require_count(self, "n_components", "n_steps")

@@ -1,7 +1,5 @@
 """mmh: the max-margin harmonium."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,6 @@
 """mtgp: a multi-task Gaussian process."""
 
-from __future__ import annotations
-
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -27,6 +26,7 @@ class _Cells(NamedTuple):
     scatter: float  # sum of squares about the cells' means
 
 
+@dataclass(eq=False, repr=False)
 class MultiTaskGPRegressor(TaskRegressor):
     """A Gaussian process with covariance Kᶠ[l, m] · k(x, x′) and a low-rank Kᶠ = LLᵀ.
 
@@ -40,13 +40,10 @@ class MultiTaskGPRegressor(TaskRegressor):
     Nyström approximation, which is exact up to `n_inducing` distinct inputs.
     """
 
-    def __init__(
-        self, rank: int = 2, n_inducing: int = 100, max_iter: int = 20, random_state: Any = None
-    ) -> None:
-        self.rank = rank
-        self.n_inducing = n_inducing
-        self.max_iter = max_iter
-        self.random_state = random_state
+    rank: int = 2
+    n_inducing: int = 100
+    max_iter: int = 20
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any, task: ArrayLike | None = None) -> Self:
         require_count(self, "rank", "n_inducing", "max_iter")

@@ -1,8 +1,7 @@
 """mtrl: multi-task relationship learning."""
 
-from __future__ import annotations
-
 import warnings
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -18,6 +17,7 @@ _FLOOR_DECAY = 0.8
 _CG_STEPS = 5
 
 
+@dataclass(eq=False, repr=False)
 class TaskRelationshipRegressor(TaskRegressor):
     """Linear regressions tied together by a learnt task covariance Ω.
 
@@ -31,13 +31,10 @@ class TaskRelationshipRegressor(TaskRegressor):
     small floor, lowered gradually, because a singular Ω would trap W in its starting subspace.
     """
 
-    def __init__(
-        self, alpha: float = 0.01, coupling: float = 0.01, tol: float = 1e-4, max_iter: int = 500
-    ) -> None:
-        self.alpha = alpha
-        self.coupling = coupling
-        self.tol = tol
-        self.max_iter = max_iter
+    alpha: float = 0.01
+    coupling: float = 0.01
+    tol: float = 1e-4
+    max_iter: int = 500
 
     def fit(self, X: Any, y: Any, task: ArrayLike | None = None) -> Self:
         require_positive(self, "alpha", "coupling", "tol")

@@ -1,16 +1,16 @@
 """piyushrai-1 and piyushrai-2: task weights in an IBP factor subspace."""
 
-from __future__ import annotations
-
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._tasks import require_count
-from ._probit import Block, GibbsClassifier, draw_gaussian, draw_log_beta, draw_variance
+from ._probit import Block, Chain, GibbsClassifier, draw_gaussian, draw_log_beta, draw_variance
 
 
+@dataclass(eq=False, repr=False)
 class PredictorSubspaceClassifier(GibbsClassifier):
     """Task weights Θ = (B ∘ V) A + E, with an Indian buffet prior on the binary B.
 
@@ -24,21 +24,13 @@ class PredictorSubspaceClassifier(GibbsClassifier):
     differ. The paper gives no values for its hyperpriors; ours are in `SubspaceChain`.
     """
 
-    def __init__(
-        self,
-        factorise_inputs: bool = False,
-        fit_intercept: bool = True,
-        truncation: int = 30,
-        n_sweeps: int = 1000,
-        random_state: Any = None,
-    ) -> None:
-        self.factorise_inputs = factorise_inputs
-        self.fit_intercept = fit_intercept
-        self.truncation = truncation
-        self.n_sweeps = n_sweeps
-        self.random_state = random_state
+    factorise_inputs: bool = False
+    fit_intercept: bool = True
+    truncation: int = 30
+    n_sweeps: int = 1000
+    random_state: Any = None
 
-    def _start_chain(self, X: NDArray, n_tasks: int, rng: np.random.Generator) -> SubspaceChain:
+    def _start_chain(self, X: NDArray, n_tasks: int, rng: np.random.Generator) -> Chain:
         require_count(self, "truncation")
         inputs = X * np.sqrt(X.shape[1]) if self.factorise_inputs else X[:0]
         return SubspaceChain(inputs, n_tasks, self.truncation, rng)

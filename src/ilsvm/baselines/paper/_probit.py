@@ -1,7 +1,5 @@
 """The likelihood and the run of the Gibbs samplers, which differ only in their prior."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -10,7 +8,7 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.special import ndtr, ndtri
 from sklearn.base import ClassifierMixin
 
-from .._tasks import TaskData, TaskModel, require_count
+from .._tasks import TaskData, TaskModel, check_labels, require_count
 
 INTERCEPT_VARIANCE = 4.0
 
@@ -47,8 +45,7 @@ class GibbsClassifier(ClassifierMixin, TaskModel):
         """Fit to 0/1 labels, with NaN for unknown."""
         require_count(self, "n_sweeps")
         data = self._read_training(X, y, task)
-        if not np.isin(data.targets, (0, 1)).all():
-            raise ValueError("Labels must be 0, 1, or NaN for unknown.")
+        check_labels(data.targets)
         self.classes_ = np.array([0, 1])
         # Rows of mean square norm 1 give the hyperpriors the same meaning on any data.
         centre = data.X.mean(axis=0) * bool(self.fit_intercept)

@@ -1,7 +1,6 @@
 """stl: single-task learning."""
 
-from __future__ import annotations
-
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import ArrayLike
 from .._tasks import TaskRegressor, require_positive
 
 
+@dataclass(eq=False, repr=False)
 class SingleTaskRidge(TaskRegressor):
     """One ridge regression per task, sharing nothing but the penalty `alpha`.
 
@@ -17,8 +17,7 @@ class SingleTaskRidge(TaskRegressor):
     Each task equals scikit-learn's `Ridge(alpha)`; solving them in one batch is much faster.
     """
 
-    def __init__(self, alpha: float = 1.0) -> None:
-        self.alpha = alpha
+    alpha: float = 1.0
 
     def fit(self, X: Any, y: Any, task: ArrayLike | None = None) -> Self:
         require_positive(self, "alpha")

@@ -1,16 +1,16 @@
 """yaxue: the matrix stick-breaking process."""
 
-from __future__ import annotations
-
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._tasks import require_count
-from ._probit import Block, GibbsClassifier, draw_gaussian, draw_log_beta, draw_variance
+from ._probit import Block, Chain, GibbsClassifier, draw_gaussian, draw_log_beta, draw_variance
 
 
+@dataclass(eq=False, repr=False)
 class MatrixStickBreakingClassifier(GibbsClassifier):
     """Tasks that share their weight on some inputs and not on others.
 
@@ -23,19 +23,12 @@ class MatrixStickBreakingClassifier(GibbsClassifier):
     inverse-gamma(2, 1) variance. The intercepts are not clustered.
     """
 
-    def __init__(
-        self,
-        fit_intercept: bool = True,
-        truncation: int = 20,
-        n_sweeps: int = 1000,
-        random_state: Any = None,
-    ) -> None:
-        self.fit_intercept = fit_intercept
-        self.truncation = truncation
-        self.n_sweeps = n_sweeps
-        self.random_state = random_state
+    fit_intercept: bool = True
+    truncation: int = 20
+    n_sweeps: int = 1000
+    random_state: Any = None
 
-    def _start_chain(self, X: NDArray, n_tasks: int, rng: np.random.Generator) -> StickChain:
+    def _start_chain(self, X: NDArray, n_tasks: int, rng: np.random.Generator) -> Chain:
         require_count(self, "truncation", least=2)
         return StickChain(n_tasks, X.shape[1], self.truncation, rng)
 

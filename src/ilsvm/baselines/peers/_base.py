@@ -1,7 +1,5 @@
 """What lets one peer serve classes, label and target matrices, and tasks with their own rows."""
 
-from __future__ import annotations
-
 from inspect import getdoc
 from textwrap import dedent
 from typing import Any, NamedTuple, Self
@@ -14,6 +12,8 @@ from scipy.special import logit
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+
+from .._tasks import check_labels, check_task, dense, read_numbers
 
 # Keeps the log-odds of a unanimous forest finite, without tying any two probabilities.
 _PROBABILITY_MARGIN = 1e-3
@@ -41,7 +41,7 @@ class Rows(NamedTuple):
     X: Any
     task: NDArray | None
 
-    def take(self, rows: NDArray) -> Rows:
+    def take(self, rows: NDArray) -> "Rows":
         return Rows(self.X[rows], None if self.task is None else self.task[rows])
 
     def beside(self, columns: NDArray) -> Any:
@@ -80,8 +80,6 @@ class Peer(BaseEstimator):
         rows = self._rows(X, task, reset=True)
         check_consistent_length(rows.X, Y)
         known = ~np.isnan(Y)
-        if not known.any():
-            raise ValueError("y holds no known target.")
         table = pd.DataFrame(Y)
         self.constants_ = table.mean().fillna(0).to_numpy()
         varying = np.flatnonzero(table.nunique() > 1)
@@ -95,8 +93,6 @@ class Peer(BaseEstimator):
 
     def _predict_columns(self, X: Any, task: ArrayLike | None) -> NDArray:
         check_is_fitted(self)
-        if (task is None) != (self.tasks_ is None):
-            raise ValueError("Give task= at prediction exactly when it was given to fit.")
         rows = self._rows(X, task, reset=False)
         values = np.tile(self.constants_, (rows.X.shape[0], 1))
         for block, model in zip(self.blocks_, self.models_, strict=True):
@@ -105,9 +101,9 @@ class Peer(BaseEstimator):
 
     def _rows(self, X: Any, task: ArrayLike | None, reset: bool) -> Rows:
         X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=reset)
-        if task is None or self.tasks_ is None:
+        check_task(X, task, self.tasks_ is not None)
+        if self.tasks_ is None:
             return Rows(X, None)
-        check_consistent_length(X, task)
         codes = pd.Index(self.tasks_).get_indexer(np.asarray(task))
         return Rows(X, np.where(codes < 0, len(self.tasks_), codes))
 
@@ -130,18 +126,17 @@ class Peer(BaseEstimator):
 class PeerClassifier(ClassifierMixin, Peer):
     def fit(self, X: Any, y: Any, task: ArrayLike | None = None) -> Self:
         """`y` holds classes, or is a 0/1 matrix with NaN for unknown. `task` has one per row."""
-        y = y.toarray() if sparse.issparse(y) else np.asarray(y)
+        y = np.asarray(dense(y))
         self.label_matrix_ = y.ndim == 2
         if self.label_matrix_:
-            if not np.isin(y[~pd.isna(y)], (0, 1)).all():
-                raise ValueError("A label matrix must hold 0, 1, or NaN for unknown.")
-            self.classes_, Y = np.array([0, 1]), y.astype(float)
+            check_labels(y)
+            self.classes_, Y = np.array([0, 1]), y
         else:
             check_classification_targets(y)
             self.classes_, codes = np.unique(y, return_inverse=True)
             Y = np.eye(len(self.classes_))[codes] if len(self.classes_) > 2 else codes[:, None]
         self.job_ = "classes" if len(self.classes_) > 2 else "labels"
-        return self._fit_columns(X, Y.astype(float), task)
+        return self._fit_columns(X, read_numbers(Y), task)
 
     def predict_proba(self, X: Any, task: ArrayLike | None = None) -> NDArray:
         """Rows × classes, or rows × labels if fitted on a matrix."""
@@ -164,9 +159,7 @@ class PeerClassifier(ClassifierMixin, Peer):
 class PeerRegressor(RegressorMixin, Peer):
     def fit(self, X: Any, y: Any, task: ArrayLike | None = None) -> Self:
         """`y` is a vector, or a matrix with NaN for unknown. `task` has one value per row."""
-        y = np.asarray(y.toarray() if sparse.issparse(y) else y, dtype=float)
-        if y.ndim not in (1, 2) or np.isinf(y).any():
-            raise ValueError("y must be a vector or a rows × targets matrix, without infinities.")
+        y = read_numbers(y)
         self.job_, self.target_matrix_ = "numbers", y.ndim == 2
         table = pd.DataFrame(y)
         self.y_mean_ = table.mean().fillna(0).to_numpy()

@@ -1,7 +1,5 @@
 """The suite's protocol for boosters: early stopping, then a second fit on all rows."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -11,11 +9,11 @@ from sklearn.utils import check_random_state
 from .._tasks import require_count, require_positive
 from ._base import Peer, Rows
 
-_WATCHED_SHARE = 0.2
+_VALIDATION_SHARE = 0.2
 # The second fit has a quarter more rows, which bear a few more trees.
 _EXTRA_ROUNDS = 1.15
 
-Watched = tuple[Rows, NDArray]
+Validation = tuple[Rows, NDArray]
 
 
 class Booster(Peer):
@@ -25,16 +23,16 @@ class Booster(Peer):
     """
 
     learning_rate: float
+    breadth: float
     max_rounds: int
     patience: int | None
-    breadth: float
     refit: bool
     random_state: Any
 
     def _boost(
-        self, rows: Rows, Y: NDArray, rounds: int, seed: int, watched: Watched | None = None
+        self, rows: Rows, Y: NDArray, rounds: int, seed: int, validation: Validation | None = None
     ) -> tuple[Any, int]:
-        """A model and its number of rounds: the best on `watched`, if that is given."""
+        """A model and its number of rounds: the best on `validation`, if that is given."""
         raise NotImplementedError
 
     def _predict_boosted(self, model: Any, rows: Rows) -> NDArray:
@@ -48,8 +46,8 @@ class Booster(Peer):
         train, held = self._hold_out(Y, rng)
         if self.patience is None or not len(held):
             return [self._boost(rows, Y, self.max_rounds, first)[0]]
-        watched = (rows.take(held), Y[held])
-        model, rounds = self._boost(rows.take(train), Y[train], self.max_rounds, first, watched)
+        validation = (rows.take(held), Y[held])
+        model, rounds = self._boost(rows.take(train), Y[train], self.max_rounds, first, validation)
         if not self.refit:
             return [model]
         rounds = min(round(_EXTRA_ROUNDS * rounds), self.max_rounds)
@@ -59,10 +57,10 @@ class Booster(Peer):
         return np.mean([self._predict_boosted(member, rows) for member in model], axis=0)
 
     def _hold_out(self, Y: NDArray, rng: np.random.RandomState) -> tuple[NDArray, NDArray]:
-        """Rows to train on, which show each column's extremes, and rows to watch."""
+        """Rows to train on, which show each column's extremes, and validation rows."""
         order = rng.permutation(len(Y))
         needed = order[np.r_[np.nanargmin(Y[order], axis=0), np.nanargmax(Y[order], axis=0)]]
-        held = order[~np.isin(order, needed)][: int(_WATCHED_SHARE * len(Y))]
+        held = order[~np.isin(order, needed)][: int(_VALIDATION_SHARE * len(Y))]
         return np.setdiff1d(order, held), held
 
     def _column_share(self, rows: Rows) -> float:

@@ -1,7 +1,6 @@
 """catboost: gradient boosting with symmetric trees, which all outputs share."""
 
-from __future__ import annotations
-
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -10,8 +9,9 @@ from scipy import sparse
 from scipy.special import expit, softmax
 
 from .._libraries import Batch, catboost_pool, train_catboost
+from .._tasks import dense, require_choice
 from ._base import PeerClassifier, PeerRegressor, Rows
-from ._boosting import Booster, Watched
+from ._boosting import Booster, Validation
 
 # For one column, and for several.
 _LOSSES = {
@@ -21,38 +21,25 @@ _LOSSES = {
 }
 
 
+@dataclass(eq=False, repr=False)
 class _CatBoost(Booster):
-    def __init__(
-        self,
-        depth: int = 6,
-        border_count: int = 32,
-        label_loss: str = "log",
-        learning_rate: float = 0.1,
-        breadth: float = 2.0,
-        max_rounds: int = 2000,
-        patience: int | None = 30,
-        refit: bool = True,
-        random_state: Any = None,
-        one_hot_max_size: int = 2,
-    ) -> None:
-        self.depth = depth
-        self.border_count = border_count
-        self.label_loss = label_loss
-        self.learning_rate = learning_rate
-        self.breadth = breadth
-        self.max_rounds = max_rounds
-        self.patience = patience
-        self.refit = refit
-        self.random_state = random_state
-        self.one_hot_max_size = one_hot_max_size
+    depth: int = 6
+    border_count: int = 32
+    label_loss: str = "log"
+    learning_rate: float = 0.1
+    breadth: float = 2.0
+    max_rounds: int = 2000
+    patience: int | None = 30
+    refit: bool = True
+    random_state: Any = None
+    one_hot_max_size: int = 2
 
     def _fitted_as(self) -> str:
-        if self.label_loss not in ("log", "squared"):
-            raise ValueError(f"label_loss must be log or squared; got {self.label_loss!r}.")
+        require_choice(self, "label_loss", "log", "squared")
         return "numbers" if (self.job_, self.label_loss) == ("labels", "squared") else self.job_
 
     def _boost(
-        self, rows: Rows, Y: NDArray, rounds: int, seed: int, watched: Watched | None = None
+        self, rows: Rows, Y: NDArray, rounds: int, seed: int, validation: Validation | None = None
     ) -> tuple[Any, int]:
         params = {
             "loss_function": _LOSSES[self._fitted_as()][Y.shape[1] > 1],
@@ -65,9 +52,9 @@ class _CatBoost(Booster):
             "leaf_estimation_iterations": 1,
             "random_seed": seed,
         }
-        validation = watched and _batch(watched[0], self._as_library_target(watched[1]))
+        held = validation and _batch(validation[0], self._as_library_target(validation[1]))
         train = _batch(rows, self._as_library_target(Y))
-        model = train_catboost(params, train, validation, self.patience)
+        model = train_catboost(params, train, held, self.patience)
         return model, model.tree_count_
 
     def _predict_boosted(self, model: Any, rows: Rows) -> NDArray:
@@ -81,7 +68,7 @@ def _batch(rows: Rows, y: NDArray | None = None) -> Batch:
     X, tasks = rows.X, None
     if rows.task is not None:
         # Only a frame can hold whole numbers, as categories must be, beside fractions.
-        X = pd.DataFrame(X.toarray() if sparse.issparse(X) else X).rename(columns=str)
+        X = pd.DataFrame(dense(X)).rename(columns=str)
         X, tasks = X.assign(task=rows.task), ["task"]
     elif sparse.issparse(X):
         X = sparse.csc_matrix(X)

@@ -1,7 +1,6 @@
 """chains: each output is predicted from the inputs and the outputs before it."""
 
-from __future__ import annotations
-
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -53,6 +52,7 @@ class _Chains(Peer):
         return values.mean(axis=0)
 
 
+@dataclass(eq=False, repr=False)
 class ChainsClassifier(PeerClassifier, _Chains):
     """An ensemble of classifier chains of logistic regressions. Tasks become one-hot inputs.
 
@@ -67,15 +67,15 @@ class ChainsClassifier(PeerClassifier, _Chains):
     random_state : int, RandomState or None, default=None
     """
 
-    def __init__(self, C: float = 1.0, n_chains: int = 10, random_state: Any = None) -> None:
-        self.C = C
-        self.n_chains = n_chains
-        self.random_state = random_state
+    C: float = 1.0
+    n_chains: int = 10
+    random_state: Any = None
 
     def _link(self, n_inputs: int, rng: np.random.RandomState) -> Any:
         return LogisticRegression(C=self.C, tol=1e-3, max_iter=1000)
 
 
+@dataclass(eq=False, repr=False)
 class ChainsRegressor(PeerRegressor, _Chains):
     """An ensemble of regressor chains of extra trees. Tasks become one-hot inputs.
 
@@ -93,19 +93,11 @@ class ChainsRegressor(PeerRegressor, _Chains):
     random_state : int, RandomState or None, default=None
     """
 
-    def __init__(
-        self,
-        min_samples_leaf: int = 1,
-        breadth: float = 2.0,
-        n_trees: int = 10,
-        n_chains: int = 10,
-        random_state: Any = None,
-    ) -> None:
-        self.min_samples_leaf = min_samples_leaf
-        self.breadth = breadth
-        self.n_trees = n_trees
-        self.n_chains = n_chains
-        self.random_state = random_state
+    min_samples_leaf: int = 1
+    breadth: float = 2.0
+    n_trees: int = 10
+    n_chains: int = 10
+    random_state: Any = None
 
     def _link(self, n_inputs: int, rng: np.random.RandomState) -> Any:
         return ExtraTreesRegressor(

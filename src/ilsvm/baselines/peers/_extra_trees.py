@@ -1,7 +1,6 @@
 """extra-trees: one extremely randomised forest for all outputs."""
 
-from __future__ import annotations
-
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,18 +16,12 @@ _MOST_ONE_HOT_TASKS = 10
 _ENCODER_FOLDS = 10
 
 
+@dataclass(eq=False, repr=False)
 class _Forest(Peer):
-    def __init__(
-        self,
-        n_estimators: int = 300,
-        min_samples_leaf: int = 1,
-        breadth: float = 1.0,
-        random_state: Any = None,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.min_samples_leaf = min_samples_leaf
-        self.breadth = breadth
-        self.random_state = random_state
+    n_estimators: int = 300
+    min_samples_leaf: int = 1
+    breadth: float = 1.0
+    random_state: Any = None
 
     def _fit_block(self, rows: Rows, Y: NDArray) -> Any:
         require_positive(self, "breadth")

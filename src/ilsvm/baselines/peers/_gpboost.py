@@ -1,7 +1,6 @@
 """gpboost: boosted trees for the shared function, and a random intercept for each task."""
 
-from __future__ import annotations
-
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,34 +10,24 @@ from scipy import sparse
 from .._libraries import Batch, random_effects, train_gpboost
 from .._normal import NormalPredictions
 from ._base import PeerClassifier, PeerRegressor, Rows
-from ._boosting import Booster, Watched
+from ._boosting import Booster, Validation
 
 
+@dataclass(eq=False, repr=False)
 class _GPBoost(Booster):
     _multi_output = False
 
-    def __init__(
-        self,
-        num_leaves: int = 8,
-        min_data_in_leaf: int = 10,
-        learning_rate: float = 0.1,
-        breadth: float = 2.0,
-        max_rounds: int = 1000,
-        patience: int | None = 15,
-        refit: bool = True,
-        random_state: Any = None,
-    ) -> None:
-        self.num_leaves = num_leaves
-        self.min_data_in_leaf = min_data_in_leaf
-        self.learning_rate = learning_rate
-        self.breadth = breadth
-        self.max_rounds = max_rounds
-        self.patience = patience
-        self.refit = refit
-        self.random_state = random_state
+    num_leaves: int = 8
+    min_data_in_leaf: int = 10
+    learning_rate: float = 0.1
+    breadth: float = 2.0
+    max_rounds: int = 1000
+    patience: int | None = 15
+    refit: bool = True
+    random_state: Any = None
 
     def _boost(
-        self, rows: Rows, Y: NDArray, rounds: int, seed: int, watched: Watched | None = None
+        self, rows: Rows, Y: NDArray, rounds: int, seed: int, validation: Validation | None = None
     ) -> tuple[Any, int]:
         if rows.task is None:
             raise ValueError("GPBoost needs a task for each row: give task=.")
@@ -53,8 +42,8 @@ class _GPBoost(Booster):
             "seed": seed,
             "metric": "l2" if self.job_ == "numbers" else "binary_logloss",
         }
-        effects, validation = random_effects(rows.task, likelihood), watched and _batch(*watched)
-        booster = train_gpboost(params, rounds, effects, _batch(rows, Y), validation, self.patience)
+        effects, held = random_effects(rows.task, likelihood), validation and _batch(*validation)
+        booster = train_gpboost(params, rounds, effects, _batch(rows, Y), held, self.patience)
         return booster, booster.best_iteration or rounds
 
     def _predict_boosted(self, model: Any, rows: Rows) -> NDArray:

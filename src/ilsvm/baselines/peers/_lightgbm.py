@@ -1,7 +1,6 @@
 """lightgbm: leaf-wise gradient boosting."""
 
-from __future__ import annotations
-
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,42 +10,29 @@ from scipy.special import expit, logit
 
 from .._libraries import Batch, train_lightgbm
 from ._base import PeerClassifier, PeerRegressor, Rows
-from ._boosting import Booster, Watched
+from ._boosting import Booster, Validation
 
 _OBJECTIVES = {"classes": "multiclass", "labels": "binary", "numbers": "regression"}
 # On classes that can be separated, the loss falls for ever.
 _LEAST_LOG_LOSS_GAIN = 5e-4
 
 
+@dataclass(eq=False, repr=False)
 class _LightGBM(Booster):
-    def __init__(
-        self,
-        num_leaves: int = 16,
-        min_data_in_leaf: int = 10,
-        extra_trees: bool = False,
-        max_bin: int = 31,
-        cat_smooth: float = 1.0,
-        learning_rate: float = 0.1,
-        breadth: float = 2.0,
-        max_rounds: int = 2000,
-        patience: int | None = 20,
-        refit: bool = True,
-        random_state: Any = None,
-    ) -> None:
-        self.num_leaves = num_leaves
-        self.min_data_in_leaf = min_data_in_leaf
-        self.extra_trees = extra_trees
-        self.max_bin = max_bin
-        self.cat_smooth = cat_smooth
-        self.learning_rate = learning_rate
-        self.breadth = breadth
-        self.max_rounds = max_rounds
-        self.patience = patience
-        self.refit = refit
-        self.random_state = random_state
+    num_leaves: int = 16
+    min_data_in_leaf: int = 10
+    extra_trees: bool = False
+    max_bin: int = 31
+    cat_smooth: float = 1.0
+    learning_rate: float = 0.1
+    breadth: float = 2.0
+    max_rounds: int = 2000
+    patience: int | None = 20
+    refit: bool = True
+    random_state: Any = None
 
     def _boost(
-        self, rows: Rows, Y: NDArray, rounds: int, seed: int, watched: Watched | None = None
+        self, rows: Rows, Y: NDArray, rounds: int, seed: int, validation: Validation | None = None
     ) -> tuple[Any, int]:
         params: dict[str, Any] = {
             "objective": _OBJECTIVES[self.job_],
@@ -68,16 +54,14 @@ class _LightGBM(Booster):
         if loss:
             params |= {"objective": loss.derivatives, "metric": "None"}
 
-        def batch(rows: Rows, Y: NDArray) -> Batch:
-            label = Y.argmax(axis=1) if Y.shape[1] > 1 else Y[:, 0]
-            return Batch(
-                _inputs(rows), label, categories=[rows.X.shape[1]] * (rows.task is not None)
-            )
+        def matrix_loss(raw: NDArray, _: Any) -> tuple[str, float, bool]:
+            assert loss and validation
+            return "loss", loss.value(raw, validation[1]), False
 
         least = 0 if self.job_ == "numbers" else _LEAST_LOG_LOSS_GAIN
-        metric = loss and watched and (lambda raw, _: ("loss", loss.value(raw, watched[1]), False))
-        train, validation = batch(rows, Y), watched and batch(*watched)
-        booster = train_lightgbm(params, rounds, train, validation, self.patience, least, metric)
+        train, held = _batch(rows, Y), validation and _batch(*validation)
+        metric = matrix_loss if loss else None
+        booster = train_lightgbm(params, rounds, train, held, self.patience, least, metric)
         return (booster, loss), booster.best_iteration or rounds
 
     def _predict_boosted(self, model: Any, rows: Rows) -> NDArray:
@@ -106,6 +90,11 @@ class _MatrixLoss:
     def value(self, raw: NDArray, Y: NDArray) -> float:
         raw = raw + self.start
         return float(np.mean(np.logaddexp(0, raw) - Y * raw if self.binary else (raw - Y) ** 2))
+
+
+def _batch(rows: Rows, Y: NDArray) -> Batch:
+    label = Y.argmax(axis=1) if Y.shape[1] > 1 else Y[:, 0]
+    return Batch(_inputs(rows), label, categories=None if rows.task is None else [rows.X.shape[1]])
 
 
 def _inputs(rows: Rows) -> Any:

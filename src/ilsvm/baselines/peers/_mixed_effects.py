@@ -1,12 +1,10 @@
 """mixed-effects: a linear mixed model from statsmodels."""
 
-from __future__ import annotations
-
 import warnings
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import ConvergenceWarning
 
@@ -14,6 +12,7 @@ from .._normal import NormalPredictions
 from .._tasks import TaskData, TaskRegressor, dense_inputs, require_count, whitener
 
 
+@dataclass(eq=False, repr=False)
 class MixedEffectsRegressor(NormalPredictions, TaskRegressor):
     """statsmodels' `MixedLM`, fitted by REML, predicting with each task's own effects.
 
@@ -26,8 +25,7 @@ class MixedEffectsRegressor(NormalPredictions, TaskRegressor):
     known. A new task has the whole variance between tasks.
     """
 
-    def __init__(self, n_slopes: int = 2) -> None:
-        self.n_slopes = n_slopes
+    n_slopes: int = 2
 
     def fit(self, X: Any, y: Any, task: ArrayLike | None = None) -> Self:
         from statsmodels.regression.mixed_linear_model import MixedLM
@@ -79,9 +77,8 @@ class MixedEffectsRegressor(NormalPredictions, TaskRegressor):
     def _moments(self, X: Any, task: ArrayLike | None) -> tuple[NDArray, NDArray]:
         mean, centred = self.predict(X, task), dense_inputs(self, X, reset=False) - self.centre_
         design = np.c_[centred @ self.slopes_, np.ones(len(centred))]
-        wanted = np.arange(self.n_outputs_) if task is None else np.asarray(task)
         # A new task has the position -1, where the prior's covariance is.
-        doubts = self.doubts_[pd.Index(self.tasks_).get_indexer(wanted)]
+        doubts = self.doubts_[self._positions(task)]
         pattern = "ni,mij,nj->nm" if task is None else "ni,nij,nj->n"
         return mean, self.noise_ + np.einsum(pattern, design, doubts, design).reshape(mean.shape)
 

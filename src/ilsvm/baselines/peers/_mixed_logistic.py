@@ -1,7 +1,5 @@
 """mixed-effects for binary outcomes: a logistic mixed model from statsmodels."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,20 +1,20 @@
 """rbf-svm for regression: a least-squares SVM, or scikit-learn's SVR."""
 
-from __future__ import annotations
-
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import linalg, sparse
+from scipy import linalg
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVR
 
-from .._tasks import require_positive
+from .._tasks import dense, require_choice, require_positive
 from ._base import PeerRegressor, Rows
 from ._rbf_svm import task_distance
 
 
+@dataclass(eq=False, repr=False)
 class KernelSVMRegressor(PeerRegressor):
     """An RBF support vector regression for one target or a matrix. Targets are standardised.
 
@@ -33,26 +33,16 @@ class KernelSVMRegressor(PeerRegressor):
         The width of `SVR`'s tube, in standard deviations of the target.
     """
 
-    def __init__(
-        self,
-        C: float = 1.0,
-        gamma: float = 1.0,
-        sharing: float = 0.5,
-        loss: str = "squared",
-        epsilon: float = 0.1,
-    ) -> None:
-        self.C = C
-        self.gamma = gamma
-        self.sharing = sharing
-        self.loss = loss
-        self.epsilon = epsilon
+    C: float = 1.0
+    gamma: float = 1.0
+    sharing: float = 0.5
+    loss: str = "squared"
+    epsilon: float = 0.1
 
     def _fit_block(self, rows: Rows, Y: NDArray) -> Any:
         require_positive(self, "C", "gamma")
-        if self.loss not in ("squared", "epsilon_insensitive"):
-            raise ValueError(f"loss must be squared or epsilon_insensitive; got {self.loss!r}.")
-        rows = _dense(rows)
-        gamma = self.gamma / (rows.X.var(axis=0).sum() or 1.0)
+        require_choice(self, "loss", "squared", "epsilon_insensitive")
+        gamma = self.gamma / (dense(rows.X).var(axis=0).sum() or 1.0)
         X = self._with_tasks(rows, gamma)
         if self.loss == "squared":
             return gamma, [_LeastSquaresSVM(self.C, gamma).fit(X, Y)]
@@ -60,14 +50,14 @@ class KernelSVMRegressor(PeerRegressor):
 
     def _predict_block(self, model: Any, rows: Rows) -> NDArray:
         gamma, machines = model
-        X = self._with_tasks(_dense(rows), gamma)
+        X = self._with_tasks(rows, gamma)
         return np.column_stack([machine.predict(X) for machine in machines])
 
     def _with_tasks(self, rows: Rows, gamma: float) -> NDArray:
         if rows.task is None or self.tasks_ is None:
-            return rows.X
+            return dense(rows.X)
         one_hot = rows.task[:, None] == np.arange(len(self.tasks_) + 1)
-        return rows.beside(one_hot * task_distance(self.sharing, gamma))
+        return np.column_stack([dense(rows.X), one_hot * task_distance(self.sharing, gamma)])
 
 
 class _LeastSquaresSVM:
@@ -76,7 +66,7 @@ class _LeastSquaresSVM:
     def __init__(self, C: float, gamma: float) -> None:
         self.C, self.gamma = C, gamma
 
-    def fit(self, X: NDArray, Y: NDArray) -> _LeastSquaresSVM:
+    def fit(self, X: NDArray, Y: NDArray) -> Self:
         # Rows with equal inputs act as one row with their mean target and their count as weight.
         numbers: dict[bytes, int] = {}
         same = np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in X])
@@ -93,7 +83,3 @@ class _LeastSquaresSVM:
 
     def predict(self, X: NDArray) -> NDArray:
         return rbf_kernel(X, self.rows, gamma=self.gamma) @ self.weights + self.intercept
-
-
-def _dense(rows: Rows) -> Rows:
-    return Rows(rows.X.toarray(), rows.task) if sparse.issparse(rows.X) else rows

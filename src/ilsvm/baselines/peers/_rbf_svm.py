@@ -1,20 +1,18 @@
 """rbf-svm: scikit-learn's SVC, with one kernel matrix for all labels."""
 
-from __future__ import annotations
-
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.dummy import DummyClassifier
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from .._tasks import dense_inputs, require_positive
+from .._tasks import check_labels, check_task, dense, dense_inputs, require_positive
 
 # Up to here the kernel matrix (0.5 GB) is computed once; beyond, libsvm computes it as needed.
 _MAX_PRECOMPUTED_ROWS = 8000
@@ -27,6 +25,7 @@ def task_distance(sharing: float, gamma: float) -> float:
     return float(np.sqrt(np.log(1 / sharing) / (2 * gamma)))
 
 
+@dataclass(eq=False, repr=False)
 class KernelSVMClassifier(ClassifierMixin, BaseEstimator):
     """An RBF `SVC` for classes, or one per column of a 0/1 matrix with NaN for unknown.
 
@@ -35,21 +34,19 @@ class KernelSVMClassifier(ClassifierMixin, BaseEstimator):
     that much of the function is shared, and the rest is the task's own.
     """
 
-    def __init__(self, C: float = 1.0, gamma: float = 1.0, sharing: float = 0.5) -> None:
-        self.C = C
-        self.gamma = gamma
-        self.sharing = sharing
+    C: float = 1.0
+    gamma: float = 1.0
+    sharing: float = 0.5
 
     def fit(self, X: Any, y: Any, task: ArrayLike | None = None) -> Self:
         require_positive(self, "C", "gamma")
         X = dense_inputs(self, X, reset=True)
-        y = y.toarray() if sparse.issparse(y) else np.asarray(y)
+        y = np.asarray(dense(y))
         check_consistent_length(X, y, task)
         self.label_matrix_ = y.ndim == 2
-        labels = np.unique(y[~pd.isna(y)])
-        if self.label_matrix_ and not np.isin(labels, (0, 1)).all():
-            raise ValueError("A label matrix must hold 0, 1, or NaN for unknown.")
-        self.classes_ = np.array([0, 1]) if self.label_matrix_ else labels
+        if self.label_matrix_:
+            check_labels(y)
+        self.classes_ = np.array([0, 1]) if self.label_matrix_ else np.unique(y[~pd.isna(y)])
         self.tasks_ = None if task is None else np.unique(task)
         self.gamma_ = self.gamma / (X.var(axis=0).sum() or 1.0)
         X = self._with_tasks(X, task)
@@ -76,8 +73,7 @@ class KernelSVMClassifier(ClassifierMixin, BaseEstimator):
         return inputs if self.rows_ is None or known.all() else inputs[:, known]
 
     def _with_tasks(self, X: NDArray, task: ArrayLike | None) -> NDArray:
-        if (task is None) != (self.tasks_ is None):
-            raise ValueError("Give task= at prediction exactly when it was given to fit.")
+        check_task(X, task, self.tasks_ is not None)
         if task is None:
             return X
         one_hot = np.asarray(task)[:, None] == self.tasks_

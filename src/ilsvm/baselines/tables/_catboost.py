@@ -1,19 +1,18 @@
 """catboost-default: CatBoost as it comes, on one thread."""
 
-from __future__ import annotations
-
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import RegressorMixin
 
 from .._libraries import Batch, train_catboost
-from ._frames import MostProbable, categories, log_exposure, pick_loss, read_table
+from .._tasks import require_choice
+from ._frames import MostProbable, TableModel, categories, log_exposure, read_table
 
 
-class _DefaultCatBoost(BaseEstimator):
+class _DefaultCatBoost(TableModel):
     max_rounds: int | None
     random_state: int | None
 
@@ -28,19 +27,19 @@ class _DefaultCatBoost(BaseEstimator):
         return self
 
     def _predict(self, X: Any, output: str) -> NDArray:
-        check_is_fitted(self)
-        return self.model_.predict(read_table(self, X, reset=False), output, thread_count=1)
+        X = self._read_new(X)
+        return self.model_.predict(X, output, thread_count=1)
 
 
+@dataclass(eq=False, repr=False)
 class DefaultCatBoostClassifier(MostProbable, _DefaultCatBoost):
     """CatBoost at its defaults, with its own handling of categories and gaps.
 
     `max_rounds=None` is CatBoost's 1000 rounds.
     """
 
-    def __init__(self, max_rounds: int | None = None, random_state: int | None = None) -> None:
-        self.max_rounds = max_rounds
-        self.random_state = random_state
+    max_rounds: int | None = None
+    random_state: int | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self.classes_, codes = np.unique(y, return_inverse=True)
@@ -51,26 +50,24 @@ class DefaultCatBoostClassifier(MostProbable, _DefaultCatBoost):
         return self._predict(X, "Probability")
 
 
+@dataclass(eq=False, repr=False)
 class DefaultCatBoostRegressor(RegressorMixin, _DefaultCatBoost):
     """CatBoost at its defaults, with `loss` "squared" or "poisson". An exposure is an offset."""
 
-    def __init__(
-        self, loss: str = "squared", max_rounds: int | None = None, random_state: int | None = None
-    ) -> None:
-        self.loss = loss
-        self.max_rounds = max_rounds
-        self.random_state = random_state
+    loss: str = "squared"
+    max_rounds: int | None = None
+    random_state: int | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> Self:
-        loss = pick_loss(self.loss, {"squared": "RMSE", "poisson": "Poisson"})
+        require_choice(self, "loss", "squared", "poisson")
         y = np.asarray(y, dtype=float)
-        offset, baseline = log_exposure(exposure, len(y), self.loss), None
-        if self.loss == "poisson":
-            # CatBoost would start from a rate of 1, and spend its rounds on finding the mean.
-            count, time = np.average([y, np.exp(offset)], axis=1, weights=sample_weight)
-            self.log_rate_ = np.log(count / time)
-            baseline = offset + self.log_rate_
-        return self._boost(loss, X, y, weight=sample_weight, offset=baseline)
+        offset = log_exposure(exposure, len(y), self.loss)
+        if self.loss == "squared":
+            return self._boost("RMSE", X, y, weight=sample_weight)
+        # CatBoost would start from a rate of 1, and spend its rounds on finding the mean.
+        count, time = np.average([y, np.exp(offset)], axis=1, weights=sample_weight)
+        self.log_rate_ = np.log(count / time)
+        return self._boost("Poisson", X, y, weight=sample_weight, offset=offset + self.log_rate_)
 
     def predict(self, X: Any, exposure: Any = None) -> NDArray:
         raw = self._predict(X, "RawFormulaVal")

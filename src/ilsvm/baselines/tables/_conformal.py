@@ -1,7 +1,6 @@
 """lightgbm-cqr: conformalised quantile regression."""
 
-from __future__ import annotations
-
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -9,14 +8,16 @@ from numpy.typing import NDArray
 from sklearn.base import RegressorMixin
 from sklearn.utils import check_random_state
 
+from .._normal import central_levels
 from ._frames import read_table
-from ._lightgbm import GRID, SearchedLightGBM
+from ._lightgbm import SearchedLightGBM
 from ._search import Sample, hold_out
 
 _HELD_SHARE = 0.15
 _SEARCHED = ("num_leaves", "max_cat_to_onehot", "min_data_in_leaf")
 
 
+@dataclass(eq=False, repr=False)
 class ConformalLightGBMRegressor(RegressorMixin, SearchedLightGBM):
     """LightGBM's two quantiles, both moved by `margin_` so that they cover held-out rows.
 
@@ -24,40 +25,24 @@ class ConformalLightGBMRegressor(RegressorMixin, SearchedLightGBM):
     median, and `predict_interval` only the `coverage` that was fitted.
     """
 
-    def __init__(
-        self,
-        coverage: float = 0.9,
-        learning_rate: float = 0.05,
-        max_rounds: int = 2000,
-        patience: int = 40,
-        time_ordered: bool = False,
-        random_state: Any = None,
-    ) -> None:
-        self.coverage = coverage
-        self.learning_rate = learning_rate
-        self.max_rounds = max_rounds
-        self.patience = patience
-        self.time_ordered = time_ordered
-        self.random_state = random_state
+    coverage: float = 0.9
+    learning_rate: float = 0.05
+    max_rounds: int = 2000
+    patience: int = 40
+    time_ordered: bool = False
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        if not 0 < self.coverage < 1:
-            raise ValueError(f"coverage must lie between 0 and 1; got {self.coverage!r}.")
+        ends = [{"objective": "quantile", "alpha": end} for end in central_levels(self.coverage)]
         rng = check_random_state(self.random_state)
         rows = Sample.of(read_table(self, X, reset=True), np.asarray(y, dtype=float), None, groups)
         rows, calibration = rows.split(hold_out(rows, self.time_ordered, rng, _HELD_SHARE))
         # If a quantile starts on a tied extreme, all gradients are equal and no tree can split.
         rows = rows._replace(y=rows.y + 1e-4 * rows.y.std() * rng.uniform(-1, 1, len(rows.y)))
-        train, watched = rows.split(hold_out(rows, self.time_ordered, rng, _HELD_SHARE))
-        levels = (1 - self.coverage) / 2, (1 + self.coverage) / 2, 0.5
-        objectives = [{"objective": "quantile", "alpha": level} for level in levels]
-        grid = {name: GRID[name] for name in _SEARCHED}
-        self.best_params_ = self._search(objectives[:2], train, watched, grid)
-        self.ends_ = [
-            self._stop_and_refit(objective | self.best_params_, train, watched, rows)
-            for objective in objectives[:2]
-        ]
-        self.median_ = self._boost(objectives[2] | self.best_params_, train, watched)
+        parts = rows.split(hold_out(rows, self.time_ordered, rng, _HELD_SHARE))
+        self.best_params_ = best = self._search(ends, *parts, _SEARCHED)
+        self.ends_ = [self._stop_and_refit(end | best, *parts, rows)[1] for end in ends]
+        self.median_ = self._boost({"objective": "quantile", "alpha": 0.5} | best, *parts)
         low, high = self._ends(calibration.X)
         misses = np.sort(np.maximum(low - calibration.y, calibration.y - high))
         rank = int(np.ceil(self.coverage * (len(misses) + 1)))
@@ -68,13 +53,13 @@ class ConformalLightGBMRegressor(RegressorMixin, SearchedLightGBM):
         return np.sort([booster.predict(X, num_threads=1) for booster in self.ends_], axis=0)
 
     def predict(self, X: Any) -> NDArray:
-        X = self._read(X)
+        X = self._read_new(X)
         return self.median_.predict(X, num_threads=1)
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[NDArray, NDArray]:
         if coverage != self.coverage:
             raise ValueError(f"The model was fitted for a coverage of {self.coverage}.")
-        low, high = self._ends(self._read(X))
+        low, high = self._ends(self._read_new(X))
         # A negative margin may shrink an interval to a point, and no further.
         margin = np.maximum(self.margin_, (low - high) / 2)
         return low - margin, np.maximum(low - margin, high + margin)

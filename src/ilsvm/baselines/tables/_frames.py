@@ -1,7 +1,5 @@
 """A table in the one form that every library here can read."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -9,7 +7,8 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import validate_data
+from sklearn.impute import SimpleImputer
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ilsvm.tabular import Encoder
 
@@ -30,6 +29,11 @@ def categories(X: Any) -> list[str]:
     return [] if sparse.issparse(X) else list(X.select_dtypes("category"))
 
 
+def median_imputer() -> SimpleImputer:
+    """For a model that takes no gaps in numbers. Each column with gaps gains an indicator."""
+    return SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
+
+
 def log_exposure(exposure: ArrayLike | None, n_rows: int, loss: str) -> NDArray:
     """The offset of a count's log mean."""
     if exposure is None:
@@ -43,11 +47,10 @@ def log_exposure(exposure: ArrayLike | None, n_rows: int, loss: str) -> NDArray:
     return np.log(np.maximum(exposure, 1e-12 * (exposure.max() or 1.0)))
 
 
-def pick_loss(loss: str, names: dict[str, str]) -> str:
-    """The library's name for `loss`."""
-    if loss not in names:
-        raise ValueError(f"loss must be {' or '.join(names)}; got {loss!r}.")
-    return names[loss]
+class TableModel(BaseEstimator):
+    def _read_new(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return read_table(self, X, reset=False)
 
 
 class MostProbable(ClassifierMixin):

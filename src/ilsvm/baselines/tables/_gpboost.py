@@ -1,25 +1,23 @@
 """gpboost on a table: boosted trees, and a random intercept for every grouping factor."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import RegressorMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
-from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted
 
 from .._libraries import Batch, random_effects, train_gpboost
 from .._normal import central_levels, checked_levels, normal_quantiles
-from ._frames import MostProbable, log_exposure, pick_loss, read_table
-from ._search import Sample, Settings, climb, hold_out
+from .._tasks import require_choice
+from ._frames import MostProbable, log_exposure, read_table
+from ._search import Sample, SearchedBooster, Settings, climb
 
 _START: Settings = {"num_leaves": 10, "min_data_in_leaf": 20, "trees_see_factors": False}
 _GRID: dict[str, Sequence[Any]] = {
@@ -28,19 +26,13 @@ _GRID: dict[str, Sequence[Any]] = {
     "trees_see_factors": [False, True],
 }
 _METRICS = {"gaussian": "l2", "bernoulli_logit": "binary_logloss", "poisson": "poisson"}
-# The search takes steps this many times as long, and so needs fewer.
-_HASTE = 3
 # A Cholesky factor fills in when two factors have more levels than this.
 _MANY_LEVELS = 500
 
 
-class _TableGPBoost(BaseEstimator):
+class _TableGPBoost(SearchedBooster):
     grouping_factors: Sequence[str] | None
-    learning_rate: float
-    max_rounds: int
-    patience: int
-    time_ordered: bool
-    random_state: Any
+    _SEARCH_SPEED = 3
 
     def _read(self, X: Any, y: NDArray, groups: Any, offset: NDArray | None = None) -> Sample:
         names = list(getattr(X, "columns", []))
@@ -52,60 +44,41 @@ class _TableGPBoost(BaseEstimator):
     def _fit(self, likelihood: str, rows: Sample) -> tuple[Any, NDArray]:
         """Returns the model that was stopped early, and a mask of the rows that it never fitted."""
         self.likelihood_ = likelihood
-        held = hold_out(rows, self.time_ordered, self.random_state)
-        train, watched = rows.split(held)
-
-        def loss(settings: Settings) -> float:
-            return sum(self._boost(settings, train, watched, _HASTE).best_score["valid_0"].values())
-
+        held = self._hold_out(rows)
+        train, validation = rows.split(held)
         # Estimating crossed variances in every round would take a hundred times as long.
         self.variances_ = None
-        pilot = self._boost(_START, train, watched, _HASTE)
+        pilot = self._boost(_START, train, validation, self._SEARCH_SPEED)
         trees = pilot.predict(self._inputs(train.X, _START), ignore_gp_model=True, pred_latent=True)
         effects = self._effects(train.X)
         offset = trees + train.offset
         effects.fit(train.y.astype(float), offset=offset, params={"delta_rel_conv": 1e-5})
         self.variances_ = np.ravel(effects.get_cov_pars(std_err=False, format_pandas=False))
-        self.best_params_ = climb(loss, _START, _GRID)
-        stopped = self._boost(self.best_params_, train, watched)
-        rounds = round(stopped.best_iteration * np.sqrt(len(rows.y) / len(train.y)))
-        self.booster_ = self._boost(self.best_params_, rows, rounds=rounds)
+        self.best_params_ = climb(lambda s: self._quick_loss(s, train, validation), _START, _GRID)
+        stopped, self.booster_ = self._stop_and_refit(self.best_params_, train, validation, rows)
         return stopped, held
 
-    def _boost(
-        self,
-        settings: Settings,
-        train: Sample,
-        watched: Sample | None = None,
-        haste: int = 1,
-        rounds: int | None = None,
+    def _train(
+        self, params: Settings, rounds: int, train: Sample, validation: Sample | None, patience: int
     ) -> Any:
+        def batch(rows: Sample) -> Batch:
+            offset = rows.offset if self.likelihood_ == "poisson" else None
+            X, levels = self._inputs(rows.X, params), self._levels(rows.X)
+            return Batch(X, rows.y, offset=offset, levels=levels)
+
         effects = self._effects(train.X)
         if self.variances_ is not None:
             effects.set_optim_params({"init_cov_pars": self.variances_})
         # A gradient step must be scaled to the loss's curvature. GPBoost's line search does that,
         # but is slow for the logit, whose curvature is about the variance of y.
         is_logit = self.likelihood_ == "bernoulli_logit"
-        params = {
-            "num_leaves": settings["num_leaves"],
-            "min_data_in_leaf": settings["min_data_in_leaf"],
-            "learning_rate": self.learning_rate * haste / (train.y.var() if is_logit else 1),
+        own = {name: params[name] for name in ("num_leaves", "min_data_in_leaf", "seed")} | {
+            "learning_rate": params["learning_rate"] / (train.y.var() if is_logit else 1),
             "line_search_step_length": not is_logit,
             "metric": _METRICS[self.likelihood_],
-            "seed": check_random_state(self.random_state).randint(2**31 - 1),
         }
-
-        def batch(rows: Sample) -> Batch:
-            offset = rows.offset if self.likelihood_ == "poisson" else None
-            return Batch(
-                self._inputs(rows.X, settings), rows.y, None, offset, levels=self._levels(rows.X)
-            )
-
-        rounds, patience = rounds or self.max_rounds // haste**2 + 1, self.patience // haste + 1
-        validation = watched and batch(watched)
-        return train_gpboost(
-            params, rounds, effects, batch(train), validation, patience, learn_variances=False
-        )
+        fitted, held = batch(train), validation and batch(validation)
+        return train_gpboost(own, rounds, effects, fitted, held, patience, learn_variances=False)
 
     def _effects(self, X: pd.DataFrame) -> Any:
         is_large = (X[self.factors_].nunique() > _MANY_LEVELS).sum() > 1
@@ -124,11 +97,8 @@ class _TableGPBoost(BaseEstimator):
         inputs = self._inputs(X, self.best_params_)
         return booster.predict(inputs, group_data_pred=self._levels(X), num_threads=1, **options)
 
-    def _read_new(self, X: Any) -> pd.DataFrame:
-        check_is_fitted(self)
-        return read_table(self, X, reset=False)
 
-
+@dataclass(eq=False, repr=False)
 class TableGPBoostClassifier(MostProbable, _TableGPBoost):
     """GPBoost for two classes, or with `loss="ordinal"` for more, in sorted order.
 
@@ -136,31 +106,21 @@ class TableGPBoostClassifier(MostProbable, _TableGPBoost):
     the ranks as numbers, and a logistic model of held-out rows turns a rank into probabilities.
     """
 
-    def __init__(
-        self,
-        grouping_factors: Sequence[str] | None = None,
-        loss: str = "log",
-        learning_rate: float = 0.1,
-        max_rounds: int = 1000,
-        patience: int = 12,
-        time_ordered: bool = False,
-        random_state: Any = None,
-    ) -> None:
-        self.grouping_factors = grouping_factors
-        self.loss = loss
-        self.learning_rate = learning_rate
-        self.max_rounds = max_rounds
-        self.patience = patience
-        self.time_ordered = time_ordered
-        self.random_state = random_state
+    grouping_factors: Sequence[str] | None = None
+    loss: str = "log"
+    learning_rate: float = 0.1
+    max_rounds: int = 1000
+    patience: int = 12
+    time_ordered: bool = False
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        likelihood = pick_loss(self.loss, {"log": "bernoulli_logit", "ordinal": "gaussian"})
+        require_choice(self, "loss", "log", "ordinal")
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) > 2 and self.loss == "log":
             raise ValueError("GPBoost takes three or more classes only with loss='ordinal'.")
         rows = self._read(X, codes, groups)
-        stopped, held = self._fit(likelihood, rows)
+        stopped, held = self._fit("bernoulli_logit" if self.loss == "log" else "gaussian", rows)
         if self.loss == "ordinal":
             # A class that no held-out row has is shown by one of its training rows.
             first = np.unique(codes, return_index=True)[1]
@@ -176,40 +136,31 @@ class TableGPBoostClassifier(MostProbable, _TableGPBoost):
         return self.link_.predict_proba(mean) if self.loss == "ordinal" else np.c_[1 - mean, mean]
 
 
+@dataclass(eq=False, repr=False)
 class TableGPBoostRegressor(RegressorMixin, _TableGPBoost):
     """GPBoost with `loss` "squared" or "poisson", and the intervals of that likelihood.
 
     It tunes itself as `TableLightGBMClassifier` does. An exposure is an offset.
     """
 
-    def __init__(
-        self,
-        grouping_factors: Sequence[str] | None = None,
-        loss: str = "squared",
-        learning_rate: float = 0.1,
-        max_rounds: int = 1000,
-        patience: int = 12,
-        time_ordered: bool = False,
-        random_state: Any = None,
-    ) -> None:
-        self.grouping_factors = grouping_factors
-        self.loss = loss
-        self.learning_rate = learning_rate
-        self.max_rounds = max_rounds
-        self.patience = patience
-        self.time_ordered = time_ordered
-        self.random_state = random_state
+    grouping_factors: Sequence[str] | None = None
+    loss: str = "squared"
+    learning_rate: float = 0.1
+    max_rounds: int = 1000
+    patience: int = 12
+    time_ordered: bool = False
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any, groups: Any = None, exposure: Any = None) -> Self:
-        likelihood = pick_loss(self.loss, {"squared": "gaussian", "poisson": "poisson"})
+        require_choice(self, "loss", "squared", "poisson")
         y = np.asarray(y, dtype=float)
         rows = self._read(X, y, groups, log_exposure(exposure, len(y), self.loss))
         self.start_ = rows.log_rate() if self.loss == "poisson" else y.mean()
         if self.loss == "poisson":
-            self._fit(likelihood, rows._replace(offset=rows.offset + self.start_))
+            self._fit("poisson", rows._replace(offset=rows.offset + self.start_))
         else:
             self.scale_ = y.std() or 1.0
-            self._fit(likelihood, rows._replace(y=(y - self.start_) / self.scale_))
+            self._fit("gaussian", rows._replace(y=(y - self.start_) / self.scale_))
         return self
 
     def _moments(self, X: Any, exposure: Any) -> tuple[NDArray, NDArray]:

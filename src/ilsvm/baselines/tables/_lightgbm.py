@@ -1,19 +1,17 @@
 """lightgbm on a table: a small search, early stopping, and a last fit on all rows."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import RegressorMixin
 
 from .._libraries import Batch, train_lightgbm
-from ._frames import MostProbable, categories, log_exposure, pick_loss, read_table
-from ._search import Sample, Settings, climb, hold_out
+from .._tasks import require_choice
+from ._frames import MostProbable, categories, log_exposure, read_table
+from ._search import Sample, SearchedBooster, Settings, climb
 
 # The search starts from LightGBM's defaults.
 _START: Settings = {
@@ -25,7 +23,7 @@ _START: Settings = {
     "extra_trees": False,
     "max_bin": 255,
 }
-GRID: dict[str, Sequence[Any]] = {
+_GRID: dict[str, Sequence[Any]] = {
     "num_leaves": [4, 10, 31, 90, 255],
     "cat_smooth": [1, 10, 50],
     "max_cat_to_onehot": [4, 10**6],
@@ -35,77 +33,43 @@ GRID: dict[str, Sequence[Any]] = {
     "max_bin": [255, 1023],
 }
 _FOR_CATEGORIES = ("cat_smooth", "max_cat_to_onehot")
-# The search takes steps this many times as long, and so needs fewer.
-_HASTE = 4
 
 
-class SearchedLightGBM(BaseEstimator):
-    learning_rate: float
-    max_rounds: int
-    patience: int
-    time_ordered: bool
-    random_state: Any
+class SearchedLightGBM(SearchedBooster):
+    _SEARCH_SPEED = 4
 
     def _search(
-        self,
-        objectives: list[Settings],
-        train: Sample,
-        watched: Sample,
-        grid: Mapping[str, Sequence[Any]] = GRID,
+        self, objectives: list[Settings], train: Sample, validation: Sample, names: Iterable[str]
     ) -> Settings:
-        """The settings with the least sum of the objectives' losses."""
+        """The values of the settings `names` with the least sum of the objectives' losses."""
 
         def loss(settings: Settings) -> float:
-            boosters = (self._boost(o | settings, train, watched, _HASTE) for o in objectives)
-            return sum(sum(booster.best_score["valid_0"].values()) for booster in boosters)
+            return sum(self._quick_loss(each | settings, train, validation) for each in objectives)
 
         unused = () if categories(train.X) else _FOR_CATEGORIES
-        return climb(loss, _START, {name: grid[name] for name in grid if name not in unused})
-
-    def _stop_and_refit(
-        self, params: Settings, train: Sample, watched: Sample, rows: Sample
-    ) -> Any:
-        rounds = self._boost(params, train, watched).best_iteration
-        # More rows bear more trees.
-        return self._boost(params, rows, rounds=round(rounds * np.sqrt(len(rows.y) / len(train.y))))
+        return climb(loss, _START, {name: _GRID[name] for name in names if name not in unused})
 
     def _fit(self, objective: Settings, rows: Sample) -> Self:
-        train, watched = rows.split(hold_out(rows, self.time_ordered, self.random_state))
-        self.best_params_ = self._search([objective], train, watched)
-        self.booster_ = self._stop_and_refit(objective | self.best_params_, train, watched, rows)
+        parts = rows.split(self._hold_out(rows))
+        self.best_params_ = self._search([objective], *parts, _GRID)
+        _, self.booster_ = self._stop_and_refit(objective | self.best_params_, *parts, rows)
         return self
 
-    def _boost(
-        self,
-        params: Settings,
-        train: Sample,
-        watched: Sample | None = None,
-        haste: int = 1,
-        rounds: int | None = None,
+    def _train(
+        self, params: Settings, rounds: int, train: Sample, validation: Sample | None, patience: int
     ) -> Any:
-        params = params | {
-            "learning_rate": self.learning_rate * haste,
-            "min_data_per_group": 10 * params["cat_smooth"],
-            "seed": check_random_state(self.random_state).randint(2**31 - 1),
-            "force_row_wise": True,
-        }
-
         def batch(rows: Sample) -> Batch:
             offset = rows.offset if params["objective"] == "poisson" else None
             return Batch(rows.X, rows.y, rows.weight, offset)
 
+        params = params | {"min_data_per_group": 10 * params["cat_smooth"], "force_row_wise": True}
         # On classes that can be separated, the log loss falls for ever.
         least = 1e-5 if params["objective"] in ("binary", "multiclass") else 0
-        rounds, patience = rounds or self.max_rounds // haste**2 + 1, self.patience // haste + 1
-        return train_lightgbm(
-            params, rounds, batch(train), watched and batch(watched), patience, least
-        )
-
-    def _read(self, X: Any) -> Any:
-        check_is_fitted(self)
-        return read_table(self, X, reset=False)
+        held = validation and batch(validation)
+        return train_lightgbm(params, rounds, batch(train), held, patience, least)
 
 
+@dataclass(eq=False, repr=False)
 class TableLightGBMClassifier(MostProbable, SearchedLightGBM):
     """LightGBM with its own handling of categories and gaps, which tunes itself.
 
@@ -113,19 +77,11 @@ class TableLightGBMClassifier(MostProbable, SearchedLightGBM):
     a gain. They are the last rows if `time_ordered`, and else whole `groups`.
     """
 
-    def __init__(
-        self,
-        learning_rate: float = 0.05,
-        max_rounds: int = 4000,
-        patience: int = 40,
-        time_ordered: bool = False,
-        random_state: Any = None,
-    ) -> None:
-        self.learning_rate = learning_rate
-        self.max_rounds = max_rounds
-        self.patience = patience
-        self.time_ordered = time_ordered
-        self.random_state = random_state
+    learning_rate: float = 0.05
+    max_rounds: int = 4000
+    patience: int = 40
+    time_ordered: bool = False
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         self.classes_, codes = np.unique(y, return_inverse=True)
@@ -136,34 +92,27 @@ class TableLightGBMClassifier(MostProbable, SearchedLightGBM):
         return self._fit(objective, rows)
 
     def predict_proba(self, X: Any) -> NDArray:
-        X = self._read(X)
+        X = self._read_new(X)
         values = self.booster_.predict(X, num_threads=1)
         return values if values.ndim == 2 else np.column_stack([1 - values, values])
 
 
+@dataclass(eq=False, repr=False)
 class TableLightGBMRegressor(RegressorMixin, SearchedLightGBM):
     """As `TableLightGBMClassifier`, with `loss` "squared" or "poisson". Exposure is an offset."""
 
-    def __init__(
-        self,
-        loss: str = "squared",
-        learning_rate: float = 0.05,
-        max_rounds: int = 4000,
-        patience: int = 40,
-        time_ordered: bool = False,
-        random_state: Any = None,
-    ) -> None:
-        self.loss = loss
-        self.learning_rate = learning_rate
-        self.max_rounds = max_rounds
-        self.patience = patience
-        self.time_ordered = time_ordered
-        self.random_state = random_state
+    loss: str = "squared"
+    learning_rate: float = 0.05
+    max_rounds: int = 4000
+    patience: int = 40
+    time_ordered: bool = False
+    random_state: Any = None
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, exposure: Any = None
     ) -> Self:
-        objective = pick_loss(self.loss, {"squared": "regression", "poisson": "poisson"})
+        require_choice(self, "loss", "squared", "poisson")
+        objective = "poisson" if self.loss == "poisson" else "regression"
         y = np.asarray(y, dtype=float)
         offset = log_exposure(exposure, len(y), self.loss)
         rows = Sample.of(read_table(self, X, reset=True), y, sample_weight, groups, offset)
@@ -172,6 +121,6 @@ class TableLightGBMRegressor(RegressorMixin, SearchedLightGBM):
         return self._fit({"objective": objective}, rows._replace(offset=offset + self.log_rate_))
 
     def predict(self, X: Any, exposure: Any = None) -> NDArray:
-        X = self._read(X)
+        X = self._read_new(X)
         offset = log_exposure(exposure, X.shape[0], self.loss) + self.log_rate_
         return self.booster_.predict(X, num_threads=1) * np.exp(offset)

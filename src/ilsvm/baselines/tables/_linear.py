@@ -1,7 +1,6 @@
 """linear: a ridge-penalised generalised linear model, with indicators for categories and gaps."""
 
-from __future__ import annotations
-
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -9,29 +8,23 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit, logit
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import RegressorMixin
 from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 from sklearn.metrics import log_loss, mean_poisson_deviance, mean_squared_error
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder, StandardScaler
-from sklearn.utils.validation import check_is_fitted
 
-from ._frames import MostProbable, log_exposure, pick_loss, read_table
-from ._search import Sample, climb, hold_out
+from .._tasks import require_choice
+from ._frames import MostProbable, log_exposure, median_imputer, read_table
+from ._search import Sample, SelfTuning, climb
 
 # The precision of a normal prior on each weight.
 _PENALTIES = [1e-3, 0.01, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1e3, 1e4]
 _MAX_ITERATIONS = 1000
 
 
-class _Linear(BaseEstimator):
-    def __init__(self, loss: str, time_ordered: bool, random_state: Any) -> None:
-        self.loss = loss
-        self.time_ordered = time_ordered
-        self.random_state = random_state
-
+class _Linear(SelfTuning):
     def _solve(self, penalty: float, rows: Sample) -> Any:
         raise NotImplementedError
 
@@ -41,7 +34,7 @@ class _Linear(BaseEstimator):
     def _fit(self, rows: Sample) -> Self:
         self.encoder_ = MaxAbsScaler() if sparse.issparse(rows.X) else _encoder()
         rows = rows._replace(X=self.encoder_.fit_transform(rows.X))
-        train, held = rows.split(hold_out(rows, self.time_ordered, self.random_state))
+        train, held = rows.split(self._hold_out(rows))
         self.penalty_ = climb(
             lambda settings: self._loss(self._solve(settings["penalty"], train), held),
             {"penalty": 3},
@@ -51,15 +44,14 @@ class _Linear(BaseEstimator):
         return self
 
     def _encode(self, X: Any) -> Any:
-        check_is_fitted(self)
-        return self.encoder_.transform(read_table(self, X, reset=False))
+        X = self._read_new(X)
+        return self.encoder_.transform(X)
 
 
 def _encoder() -> Any:
-    impute = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
     return make_column_transformer(
         (OneHotEncoder(handle_unknown="ignore"), make_column_selector(dtype_include="category")),
-        remainder=make_pipeline(impute, StandardScaler()),
+        remainder=make_pipeline(median_imputer(), StandardScaler()),
     )
 
 
@@ -101,17 +93,19 @@ class ProportionalOdds:
         return np.diff(expit(self.cuts_ - (X @ self.coef_)[:, None]), prepend=0, append=1)
 
 
+@dataclass(eq=False, repr=False)
 class LinearClassifier(MostProbable, _Linear):
     """Logistic regression, or with `loss="ordinal"` proportional odds on the sorted classes.
 
     A fifth of the rows choose `penalty_`: the last if `time_ordered`, and else whole `groups`.
     """
 
-    def __init__(self, loss: str = "log", time_ordered: bool = False, random_state: Any = None):
-        super().__init__(loss, time_ordered, random_state)
+    loss: str = "log"
+    time_ordered: bool = False
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        pick_loss(self.loss, {"log": "", "ordinal": ""})
+        require_choice(self, "loss", "log", "ordinal")
         self.classes_, codes = np.unique(y, return_inverse=True)
         return self._fit(Sample.of(read_table(self, X, reset=True), codes, sample_weight, groups))
 
@@ -122,29 +116,29 @@ class LinearClassifier(MostProbable, _Linear):
         return model.fit(rows.X, rows.y, rows.weight)
 
     def _loss(self, model: Any, rows: Sample) -> float:
-        labels = np.arange(len(self.classes_))
-        return log_loss(
-            rows.y, model.predict_proba(rows.X), sample_weight=rows.weight, labels=labels
-        )
+        predicted, labels = model.predict_proba(rows.X), np.arange(len(self.classes_))
+        return log_loss(rows.y, predicted, sample_weight=rows.weight, labels=labels)
 
     def predict_proba(self, X: Any) -> NDArray:
         X = self._encode(X)
         return self.model_.predict_proba(X)
 
 
+@dataclass(eq=False, repr=False)
 class LinearRegressor(RegressorMixin, _Linear):
     """Ridge regression, or with `loss="poisson"` a Poisson model of the count for each exposure.
 
     The penalty is chosen as in `LinearClassifier`.
     """
 
-    def __init__(self, loss: str = "squared", time_ordered: bool = False, random_state: Any = None):
-        super().__init__(loss, time_ordered, random_state)
+    loss: str = "squared"
+    time_ordered: bool = False
+    random_state: Any = None
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, exposure: Any = None
     ) -> Self:
-        pick_loss(self.loss, {"squared": "", "poisson": ""})
+        require_choice(self, "loss", "squared", "poisson")
         y = np.asarray(y, dtype=float)
         rows = Sample.of(read_table(self, X, reset=True), y, sample_weight, groups)
         # A rate weighted by its exposure has the likelihood of a count with an offset.

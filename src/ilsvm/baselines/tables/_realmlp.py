@@ -1,33 +1,28 @@
 """realmlp: pytabkit's multilayer perceptron with tuned defaults, on one thread."""
 
-from __future__ import annotations
-
+from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import sparse
-from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.impute import SimpleImputer
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import RegressorMixin
 
-from ._frames import MostProbable, categories, read_table
-from ._search import Sample, hold_out
+from .._tasks import dense
+from ._frames import MostProbable, categories, median_imputer, read_table
+from ._search import Sample, SelfTuning
 
 
-class _RealMLP(BaseEstimator):
-    def __init__(
-        self, n_epochs: int | None = None, time_ordered: bool = False, random_state: Any = None
-    ) -> None:
-        self.n_epochs = n_epochs
-        self.time_ordered = time_ordered
-        self.random_state = random_state
+@dataclass(eq=False, repr=False)
+class _RealMLP(SelfTuning):
+    n_epochs: int | None = None
+    time_ordered: bool = False
+    random_state: Any = None
 
     def _train(self, name: str, X: Any, y: NDArray, groups: Any, **settings: Any) -> Self:
         X = self._inputs(X, reset=True)
-        held = hold_out(Sample.of(X, y, None, groups), self.time_ordered, self.random_state)
+        held = self._hold_out(Sample.of(X, y, None, groups))
         self.model_ = getattr(import_module("pytabkit"), name)(
             device="cpu",
             n_threads=1,
@@ -40,16 +35,12 @@ class _RealMLP(BaseEstimator):
         return self
 
     def _inputs(self, X: Any, reset: bool = False) -> pd.DataFrame:
-        """RealMLP takes no gaps in numbers, so they get the median and an indicator."""
-        if not reset:
-            check_is_fitted(self)
-        X = read_table(self, X.toarray() if sparse.issparse(X) else X, reset=reset)
+        X = read_table(self, dense(X), reset=True) if reset else self._read_new(dense(X))
         numbers = X.drop(columns=categories(X))
         if numbers.empty:
             return X
         if reset:
-            impute = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
-            self.imputer_ = impute.set_output(transform="pandas").fit(numbers)
+            self.imputer_ = median_imputer().set_output(transform="pandas").fit(numbers)
         return X[categories(X)].join(self.imputer_.transform(numbers))
 
 

@@ -1,15 +1,14 @@
 """Choosing settings on held-out training rows, which are held out as the test rows will be."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import _safe_indexing, check_consistent_length, check_random_state
 
 from .._libraries import Settings
+from ._frames import TableModel
 
 
 class Sample(NamedTuple):
@@ -29,7 +28,7 @@ class Sample(NamedTuple):
         weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
         offset: NDArray | None = None,
-    ) -> Sample:
+    ) -> Self:
         check_consistent_length(X, y, weight, groups)
         n_rows = X.shape[0]
         weight = np.ones(n_rows) if weight is None else np.asarray(weight, dtype=float)
@@ -41,10 +40,10 @@ class Sample(NamedTuple):
             np.arange(n_rows) if groups is None else np.unique(groups, return_inverse=True)[1],
         )
 
-    def take(self, rows: NDArray) -> Sample:
+    def take(self, rows: NDArray) -> "Sample":
         return Sample(*(_safe_indexing(field, rows) for field in self))
 
-    def split(self, held: NDArray) -> tuple[Sample, Sample]:
+    def split(self, held: NDArray) -> tuple["Sample", "Sample"]:
         return self.take(np.flatnonzero(~held)), self.take(np.flatnonzero(held))
 
     def log_rate(self) -> float:
@@ -82,3 +81,51 @@ def climb(
             if best[name] != start[name]:
                 break
     return best
+
+
+class SelfTuning(TableModel):
+    time_ordered: bool
+    random_state: Any
+
+    def _hold_out(self, rows: Sample) -> NDArray:
+        return hold_out(rows, self.time_ordered, self.random_state)
+
+
+class SearchedBooster(SelfTuning):
+    """The tables' protocol for boosters: a quick search, early stopping, and a fit on all rows."""
+
+    learning_rate: float
+    max_rounds: int
+    patience: int
+    # The search takes steps this many times as long, and so needs fewer.
+    _SEARCH_SPEED: ClassVar[int]
+
+    def _train(
+        self, params: Settings, rounds: int, train: Sample, validation: Sample | None, patience: int
+    ) -> Any:
+        raise NotImplementedError
+
+    def _boost(
+        self,
+        settings: Settings,
+        train: Sample,
+        validation: Sample | None = None,
+        speed: int = 1,
+        rounds: int | None = None,
+    ) -> Any:
+        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        params = settings | {"learning_rate": self.learning_rate * speed, "seed": seed}
+        rounds = rounds or self.max_rounds // speed**2 + 1
+        return self._train(params, rounds, train, validation, self.patience // speed + 1)
+
+    def _quick_loss(self, settings: Settings, train: Sample, validation: Sample) -> float:
+        booster = self._boost(settings, train, validation, self._SEARCH_SPEED)
+        return sum(booster.best_score["valid_0"].values())
+
+    def _stop_and_refit(
+        self, settings: Settings, train: Sample, validation: Sample, rows: Sample
+    ) -> tuple[Any, Any]:
+        """The model that was stopped early, and one on all `rows`, which bear more trees."""
+        stopped = self._boost(settings, train, validation)
+        rounds = round(stopped.best_iteration * np.sqrt(len(rows.y) / len(train.y)))
+        return stopped, self._boost(settings, rows, rounds=rounds)
