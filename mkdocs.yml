@@ -21,8 +21,8 @@ plugins:
             show_source: false
 nav:
   - index.md
-  - Fit your table: [tutorial.md, python-tutorial.md, your-data.md, kernel.md, estimators.md, explain.md, saved-models.md, cli.md]
-  - Reproduce the paper: [reproduction.md, method.md, sampling.md, results/reproduce.md, results/paper.md]
-  - Compare methods: [adding-a-method.md, workflow.md, config.md, report.md, cluster.md, datasets.md, baselines.md]
-  - Results: [results.md, results/tables.md, results/suite.md, results/ablation.md, speed.md]
-  - Extend: [constraints.md, api.md, architecture.md]
+  - Reproduce the paper: [reproduction.md, method.md, estimators.md, sampling.md]
+  - Add a method: [adding-a-method.md, workflow.md, config.md, report.md, datasets.md, baselines.md, cluster.md]
+  - Fit a table: [tutorial.md, python-tutorial.md, cli.md, your-data.md, kernel.md, explain.md, saved-models.md, accuracy.md, speed.md]
+  - Extend the framework: [constraints.md, api.md, architecture.md]
+  - Recorded results: [results.md, results/reproduce.md, results/paper.md, results/tables.md, results/suite.md, results/ablation.md]
