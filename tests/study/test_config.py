@@ -106,6 +106,8 @@ def test_a_method_that_only_a_sweep_names_joins_the_study_there():
     [
         ("cli|report|storage|explain|study/(plan|jobs)|datasets(?!/_preprocess)", set()),
         ("dual", {"mt-ilsvm"}),
+        ("sampler", {"mt-ilsvm"}),
+        ("tabular", {"mt-ilsvm", "stl"}),
         ("kernel|estimators/kernel|baselines/peers", set()),
         ("baselines", {"stl"}),
         ("study/fitting", {"mt-ilsvm", "stl"}),

@@ -17,17 +17,8 @@ from pkgutil import iter_modules
 from ilsvm._util.digests import digest, sha256
 from ilsvm._util.files import Json
 
-# The packages that ilsvm's models are made of. The others read, store or show.
-_MODEL_PACKAGES = (
-    "_util",
-    "dual",
-    "tabular",
-    "core",
-    "kernel",
-    "calibration",
-    "estimators",
-    "baselines",
-)
+# These read, store or show. No fit depends on them, though a model may import them to be saved.
+_NOT_MODELS = {"datasets", "storage", "explain", "plots", "study", "report", "cli"}
 # Libraries under every fit, and their distributions.
 _BASE = {"numpy": "numpy", "scipy": "scipy", "sklearn": "scikit-learn"}
 _OTHER_DISTRIBUTIONS = {"yaml": "PyYAML", "PIL": "pillow", "dateutil": "python-dateutil"}
@@ -132,17 +123,9 @@ def _followed(source: str) -> list[str]:
         targets = [target for _, target in _imports(source)]
         return [target for target in targets if not _is_library(top) or _top(target) == top]
     modules = [m for m in _modules_in(source) if not _is_package(m)] or [source]
-    within = tuple(f"ilsvm.{name}." for name in (*_MODEL_PACKAGES, source.split(".")[1]))
-    return [
-        target
-        for module in modules
-        for _, target in _imports(module)
-        if (
-            f"{target}.".startswith(within)
-            if _is_ours(target)
-            else _top(target) not in RIVALS_EXTRA
-        )
-    ]
+    targets = {target for module in modules for _, target in _imports(module)} - {"ilsvm"}
+    apart = [f"ilsvm.{name}" for name in _NOT_MODELS - {source.split(".")[1]}] + [*RIVALS_EXTRA]
+    return [t for t in targets if not any(f"{t}.".startswith(f"{name}.") for name in apart)]
 
 
 @cache

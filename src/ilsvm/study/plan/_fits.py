@@ -167,7 +167,8 @@ class Fits:
 @cache
 def _fitting_sources() -> list[str]:
     """A fit is named by the rows that it receives, not by how they were read and drawn."""
-    return ["ilsvm.study.fitting", *defining_modules("ilsvm.datasets.Preprocessor")]
+    preprocessing = ["ilsvm.tabular", *defining_modules("ilsvm.datasets.Preprocessor")]
+    return ["ilsvm.study.fitting", *preprocessing]
 
 
 def _count_candidates(method: Json) -> int:
