@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from ilsvm.study._cube_file import FORMAT_VERSION, text_array, write_cube
+from ilsvm.study._cube_file import FORMAT_VERSION, write_cube
 
 METRICS = {
     "classes": ["accuracy", "f1_macro"],
@@ -24,6 +24,10 @@ ENVIRONMENT = {
     "hardware": {"cpu": "Invented CPU", "cores": 2, "system": "Linux"},
     "threads": 1,
 }
+
+
+def text_array(shape, fill=""):
+    return np.full(shape, fill, dtype=object)
 
 
 def _is_ours(name):

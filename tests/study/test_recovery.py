@@ -76,7 +76,7 @@ def test_any_damaged_cache_file_is_named_and_made_again(project, direct, damage)
     project.study.update(methods=["noisy"], seeds=1)
     expected = direct.run()
     project.fits()
-    refits = {"fits/*.npz": 1, "tunings/*.json": 6}
+    refits = {"fits/*.npz": 1, "tunings/*.npz": 6}
     outputs = ["data-*.npz", "splits-*.npz", "tune-*.json", "fit-*.json", "cube-*.nc"]
     for pattern in [*refits, *outputs]:
         [path] = Path("results/cache").rglob(pattern)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -117,65 +118,31 @@ def write_cube(path: str | Path, cube: xr.Dataset, sweeps: dict[str, xr.Dataset]
             group = group.drop_encoding()
             texts = [key for key, variable in group.variables.items() if variable.dtype == object]
             group = group.assign({key: group.variables[key].astype(str) for key in texts})
-            large = [
-                k
-                for k, v in group.data_vars.variables.items()
-                if v.dtype.kind == "f" and v.size > 500
-            ]
-            encoding = {key: {"zlib": True} for key in large}
+            numbers = [key for key, values in group.items() if values.dtype.kind == "f"]
+            encoding = {key: {"zlib": True} for key in numbers if group[key].size > 500}
             mode: Any = "a" if name else "w"
             group.to_netcdf(partial, mode, group=name, engine="netcdf4", encoding=encoding)
 
 
 def join_methods(parts: Sequence[xr.Dataset]) -> xr.Dataset:
-    """Concatenate along `method`, padding the other dimensions. The first part gives the rest."""
-    parts = _with_same_variables(parts)
-    dimensions = {dim for part in parts for dim in part.dims} - {"method"}
+    """Concatenate along `method`, padding the other dimensions. The first part gives the rest.
+
+    A part that lacks one of the methods' variables, as earlier cubes may, gets a blank one.
+    """
     labels = {
-        dim: list(dict.fromkeys(label for part in parts for label in part.get_index(dim).tolist()))
-        for dim in dimensions
+        dim: list(dict.fromkeys(x for p in parts if dim in p.dims for x in p.get_index(dim)))
+        for dim in {dim for part in parts for dim in part.dims} - {"method"}
     }
-    own, shared = [], []
+    padding = {dim: wanted for dim, wanted in labels.items() if wanted}
+    own, blanks = [], {}
     for part in parts:
-        variables = part.data_vars.variables
-        fill: dict[Any, Any] = {k: "" for k, v in variables.items() if v.dtype.kind in "OU"}
-        part = part.assign({key: part.variables[key].astype(object) for key in fill})
-        padding = {dim: wanted for dim, wanted in labels.items() if wanted}
-        padded = part.reindex(padding, fill_value=fill | {"status": "unused"})
-        by_method = [key for key, values in variables.items() if "method" in values.dims]
-        own.append(padded[by_method].reset_coords(drop=True))
-        shared.append(part.drop_dims("method"))
-    joined = xr.concat(own, "method", data_vars="all", join="exact")
-    for name in {name for part in shared for name in part.variables} - dimensions:
-        pieces = [part[name].reset_coords(drop=True) for part in shared]
-        values = pieces[0]
-        for piece in pieces[1:]:
-            values = values if piece.identical(values) else values.combine_first(piece)
-        values = values.reindex_like(joined).astype(pieces[0].dtype)
-        joined = (
-            joined.assign_coords({name: values})
-            if name in shared[0].coords
-            else joined.assign({name: values})
-        )
-    return joined.assign_attrs(parts[0].attrs)
-
-
-def _with_same_variables(parts: Sequence[xr.Dataset]) -> list[xr.Dataset]:
-    """A part that lacks one of the methods' variables, as earlier cubes may, gets a blank one."""
-    found = {
-        k: v for part in parts for k, v in part.data_vars.variables.items() if "method" in v.dims
-    }
-    labels = {dim: index for part in parts for dim, index in part.indexes.items()}
-    completed = []
-    for part in parts:
-        for key in found.keys() - part.keys():
-            dims, blank = found[key].dims, "" if found[key].dtype.kind in "OU" else np.nan
-            part = part.assign_coords({d: labels[d] for d in dims if d not in part.dims})
-            values = np.full([part.sizes[dim] for dim in dims], blank, found[key].dtype)
-            part = part.assign({key: (dims, values)})
-        completed.append(part)
-    return completed
-
-
-def text_array(shape: tuple[int, ...], fill: str = "") -> np.ndarray:
-    return np.full(shape, fill, dtype=object)
+        part = part[[key for key, values in part.items() if "method" in values.dims]]
+        texts = {key: v.astype(object) for key, v in part.items() if v.dtype.kind in "OU"}
+        blanks |= dict.fromkeys(texts, "") | {"status": "unused"}
+        own.append(part.assign(texts).reset_coords(drop=True).reindex(padding, fill_value=blanks))
+    joined = xr.concat(own, "method", data_vars="all", join="exact", fill_value=blanks)
+    shared = [part.drop_dims("method").reset_coords() for part in parts]
+    for name, first in shared[0].items():
+        values = reduce(xr.DataArray.combine_first, (part[name] for part in shared))
+        joined[name] = values.reindex_like(joined).astype(first.dtype)
+    return joined.set_coords(list(parts[0].coords)).assign_attrs(parts[0].attrs)

@@ -43,8 +43,8 @@ def _is_sound(path: str, known: Json) -> bool:
     try:
         if _stat(path) == known["stat"] or sha256(path) == known["sha256"]:
             return True
-        # Two jobs may make the same fit at once. Its timings then differ, but it has its own CRCs.
-        if Path(path).match("fits/*.npz"):
+        # Two jobs may make one fit or tuning at once. Its timings then differ, but it has CRCs.
+        if Path(path).match("fits/*.npz") or Path(path).match("tunings/*.npz"):
             with zipfile.ZipFile(path) as archive:
                 return archive.testzip() is None
     except (FileNotFoundError, zipfile.BadZipFile, EOFError):

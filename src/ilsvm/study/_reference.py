@@ -11,47 +11,39 @@ from ilsvm._util.digests import sha256
 from ilsvm._util.files import Json
 
 from ._code import is_installed
-from ._cube_file import join_methods, read_cube, text_array, write_cube
+from ._cube_file import join_methods, read_cube, write_cube
 from ._errors import StudyError
 
 
-class RecordedRows:
-    """For a dataset whose values and splits have the digest `content`."""
-
-    def __init__(self, content: str) -> None:
-        self.content = content
-        self._cube = cache(self._read)
-
-    def of(self, method: Json, metrics: list[str]) -> xr.Dataset:
-        """Without its times, which another machine measured."""
-        source = method["recorded"]
-        cube = self._cube(source["file"], source["sha256"])
-        definition = method["definitions"][json.loads(cube.attrs["dataset"])["kind"]]
-        rows = cube.sel({"method": [method["name"]], "metric": cube.metric.isin(metrics)})
-        rows = rows.drop_vars(["n_train", "n_test"])
-        ran = json.loads(rows.definition.item())
-        texts = {key: definition[key] for key in ("label", "family")}
-        texts |= {
-            "definition": json.dumps(definition | {"skip": ran["skip"]}),
-            "recorded": source["study"],
-        }
-        return rows.assign(
-            {key: ("method", text_array((1,), text)) for key, text in texts.items()},
-        ).assign(
-            score=rows.score.where(~rows.metric.isin(["fit_seconds", "total_seconds"])),
-            tune_seconds=rows.tune_seconds * np.nan,
+def recorded_rows(method: Json, content: str, metrics: list[str]) -> xr.Dataset:
+    """Without their times, which another machine measured. `content` is the data's digest."""
+    source = method["recorded"]
+    cube = _read(source["file"], source["sha256"])
+    dataset = json.loads(cube.attrs["dataset"])
+    if dataset.get("content") != content:
+        raise StudyError(
+            f"The data now read or split to other values than when {source['file']} was recorded. "
+            "To fit every method here, give the study `reuse: false`."
         )
+    rows = cube.sel({"method": [method["name"]], "metric": cube.metric.isin(metrics)})
+    rows = rows.drop_vars(["n_train", "n_test"])
+    skip = json.loads(rows.definition.item())["skip"]
+    definition = method["definitions"][dataset["kind"]] | {"skip": skip}
+    return rows.assign(
+        label=("method", [definition["label"]]),
+        family=("method", [definition["family"]]),
+        definition=("method", [json.dumps(definition)]),
+        recorded=("method", [source["study"]]),
+        score=rows.score.where(~rows.metric.isin(["fit_seconds", "total_seconds"])),
+        tune_seconds=rows.tune_seconds * np.nan,
+    )
 
-    def _read(self, file: str, checksum: str) -> xr.Dataset:
-        if sha256(file) != checksum:
-            raise StudyError(f"{file} changed after this run was planned. Run again.")
-        cube = read_cube(file)[0]
-        if json.loads(cube.attrs["dataset"]).get("content") != self.content:
-            raise StudyError(
-                f"The data now read or split to other values than when {file} was recorded. "
-                "To fit every method here, give the study `reuse: false`."
-            )
-        return cube
+
+@cache
+def _read(file: str, checksum: str) -> xr.Dataset:
+    if sha256(file) != checksum:
+        raise StudyError(f"{file} changed after this run was planned. Run again.")
+    return read_cube(file)[0]
 
 
 def record(spec: Json) -> None:

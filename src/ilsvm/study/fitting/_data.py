@@ -16,10 +16,8 @@ from ilsvm.datasets import Dataset, Split, load_prepared
 from ..metrics import Entries
 
 # The fields of a Dataset that hold its rows, or tell how they were read.
-_NOT_NAMES = (
-    *("X", "y", "task", "group", "weight", "exposure", "time"),
-    *("splits", "notes", "doubts", "checksums"),
-)
+_NOT_NAMES = {"X", "y", "task", "group", "weight", "exposure", "time"}
+_NOT_NAMES |= {"splits", "notes", "doubts", "checksums"}
 
 
 class Covariates(NamedTuple):
@@ -78,10 +76,7 @@ class Data:
     def entries(self, rows: Array, outputs: Mapping[str, Array]) -> Entries:
         """What the metrics need to score a method's outputs for these rows."""
         weight = take(self.dataset.weight, rows)
-        return Entries(self.kind, self.y[rows], outputs, self.task_of(rows), weight)
-
-    def task_of(self, rows: Array) -> Array | None:
-        return take(self.task, rows)
+        return Entries(self.kind, self.y[rows], outputs, take(self.task, rows), weight)
 
     def parts(self, split: int, score_on: str) -> list[Split]:
         """The (training, held-out) rows of each fit that makes up one run."""

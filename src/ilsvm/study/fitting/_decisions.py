@@ -6,17 +6,17 @@ from ilsvm._util.arrays import Array
 from ilsvm._util.files import Json
 from ilsvm.calibration import decisions
 
-from ._data import Data
+from ._data import Data, take
 
 
-def learn_thresholds(data: Data, rows: Array, scores: Array, metric: str) -> list[float]:
-    known = scores, data.y[rows], _own_tasks(data, rows), data.n_row_tasks
-    return decisions.learn_thresholds(*known, metric).tolist()
-
-
-def learn_sigmoids(data: Data, rows: Array, scores: Array) -> list[list[float]]:
-    known = scores, data.y[rows], _own_tasks(data, rows), data.n_row_tasks
-    return decisions.learn_sigmoids(*known)[:-1].tolist()
+def learn(data: Data, rows: Array, outputs: dict[str, Array], metric: str, wanted: set) -> Json:
+    """Those `wanted` of "thresholds", which maximise the metric, and "sigmoids"."""
+    known, learned = (outputs["scores"], data.y[rows], _own_tasks(data, rows), data.n_row_tasks), {}
+    if "thresholds" in wanted:
+        learned["thresholds"] = decisions.learn_thresholds(*known, metric).tolist()
+    if "sigmoids" in wanted and "probabilities" not in outputs:
+        learned["sigmoids"] = decisions.learn_sigmoids(*known)[:-1].tolist()
+    return learned
 
 
 def decide(data: Data, rows: Array, outputs: dict[str, Array], learned: Json) -> dict[str, Array]:
@@ -34,4 +34,4 @@ def decide(data: Data, rows: Array, outputs: dict[str, Array], learned: Json) ->
 
 def _own_tasks(data: Data, rows: Array) -> Array | None:
     """A label matrix is judged by label, even if its rows have tasks."""
-    return None if data.y.ndim == 2 else data.task_of(rows)
+    return None if data.y.ndim == 2 else take(data.task, rows)

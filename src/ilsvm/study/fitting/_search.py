@@ -16,7 +16,7 @@ from ilsvm.datasets import Split
 from ..metrics import measure
 from ..metrics.names import DEFAULT_SELECTION, merit, metric_input
 from ._data import Covariates, Data
-from ._decisions import decide, learn_sigmoids, learn_thresholds
+from ._decisions import decide, learn
 from ._learner import Learner
 from ._settings import import_libraries, separate
 from ._steps import apply_steps, fit_steps
@@ -56,7 +56,7 @@ def search(
         assert validation.winner is not None
         best = validation.winner.settings
     assert validation.winner is not None
-    validation.learn(validation.winner, thresholds=True, sigmoids=True)
+    validation.learn(validation.winner, "thresholds", "sigmoids")
     return {
         "chosen": best,
         "metric": validation.metric,
@@ -124,13 +124,10 @@ class _Validation:
             if candidate is not self.winner:
                 candidate.outputs = {}
 
-    def learn(self, candidate: _Candidate, thresholds: bool, sigmoids: bool) -> None:
+    def learn(self, candidate: _Candidate, *wanted: str) -> None:
         if metric := self.method["thresholds"]:
-            learned, known = candidate.learned, (self.data, self.held, candidate.outputs["scores"])
-            if thresholds and "thresholds" not in learned:
-                learned["thresholds"] = learn_thresholds(*known, metric)
-            if sigmoids and "sigmoids" not in learned and "probabilities" not in candidate.outputs:
-                learned["sigmoids"] = learn_sigmoids(*known)
+            lacking = set(wanted) - set(candidate.learned)
+            candidate.learned |= learn(self.data, self.held, candidate.outputs, metric, lacking)
 
     def _wanted(self) -> set[str]:
         source = metric_input(self.metric, self.method["metrics"])
@@ -155,7 +152,7 @@ class _Validation:
         data, added = self.data, self.method["metrics"]
         source = metric_input(self.metric, added)
         is_probable = source in ("ranking", "probabilities")
-        self.learn(candidate, thresholds=not is_probable, sigmoids=is_probable)
+        self.learn(candidate, "sigmoids" if is_probable else "thresholds")
         outputs = decide(data, self.held, candidate.outputs, candidate.learned)
         if source in ("probabilities", "interval", "quantiles") and source not in outputs:
             if self.winner is not None:

@@ -1,6 +1,7 @@
 """The job that scores every method's stored predictions and writes one dataset's cube."""
 
 import json
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -8,27 +9,32 @@ import xarray as xr
 from ilsvm._util.digests import digest
 from ilsvm._util.files import Json
 
-from .._cube_file import join_methods, text_array, write_cube
-from .._reference import RecordedRows
+from .._cube_file import join_methods, write_cube
+from .._reference import recorded_rows
 from ..fitting import Data
 from ..metrics.names import higher_is_better
 from ._content import content_digest
-from ._runs import read_choices, read_runs
+from ._runs import read_runs
 from ._scores import N_RESAMPLES, Scorer
-
-_RUN = ("method", "split", "seed")
 
 
 def make_cube(spec: Json, output: str) -> None:
     builder = _Builder(spec)
-    recorded = RecordedRows(builder.content)
-    parts = [
-        recorded.of(method, builder.metrics) if method["recorded"] else builder.method(method)
-        for method in spec["methods"]
-    ]
-    cube = join_methods(parts)
-    sweeps = builder.sweeps()
+    cube = join_methods([builder.method(method) for method in spec["methods"]])
+    sweeps = {
+        name: join_methods([builder.sweep(sweep, method) for method in sweep["fits"]])
+        for name, sweep in spec["sweeps"].items()
+    }
     write_cube(output, builder.describe(cube), sweeps)
+
+
+def _tabulate(records: list[Json], sizes: dict[str, int], key: str, blank: Any) -> xr.Variable:
+    """One method's values of `key`. Each record names its place along the first dimensions."""
+    values = np.full([*sizes.values()], blank, object if isinstance(blank, str) else None)
+    for record in records:
+        if key in record:
+            values[tuple(record[dim] for dim in sizes if dim in record)] = record[key]
+    return xr.Variable(["method", *sizes], values[None])
 
 
 class _Builder:
@@ -70,25 +76,22 @@ class _Builder:
         )
 
     def method(self, method: Json) -> xr.Dataset:
-        definition = method["definitions"][self.kind]
+        if method["recorded"]:
+            return recorded_rows(method, self.content, self.metrics)
+        spec, definition = self.spec, method["definitions"][self.kind]
+        sizes = {"split": spec["splits"], "seed": definition["seeds"] or spec["seeds"]}
         runs = read_runs(method["fits"], method["name"])
-        shape = (1, self.spec["splits"], definition["seeds"] or self.spec["seeds"])
-        score = np.full((*shape, len(self.metrics)), np.nan)
-        task_score = np.full((*shape, len(self.tasks), len(self.metrics)), np.nan, np.float32)
-        text = {name: text_array(shape) for name in ("status", "message", "warnings", "solver")}
-        text["status"][:] = "unused" if runs else "skipped"
+        resample = self.metrics if sizes["split"] == 1 else []
+        runs = [self.scorer.scored(run, spec["study"]["score_on"], True, resample) for run in runs]
+        runs = [run | {"warnings": "\n".join(run["warnings"])} for run in runs]
+        by_task = sizes | {"task": len(self.tasks), "metric": len(self.metrics)}
+        variables = self._outcomes(runs, sizes) | self._tuning(method)
+        variables["task_score"] = _tabulate(runs, by_task, "task_score", np.float32("nan"))
+        variables |= {key: _tabulate(runs, sizes, key, "") for key in ("warnings", "solver")}
         if not runs:
-            text["message"][:] = definition["skip"] if self.data else "data not supplied"
-        for run in runs:
-            cell = (0, run["split"], run["seed"])
-            run = self.scorer.scored(run, self.spec["study"]["score_on"], by_task=True)
-            run["warnings"] = "\n".join(run["warnings"])
-            for name, values in text.items():
-                values[cell] = run.get(name, "")
-            if run["status"] == "ok":
-                score[cell], task_score[cell] = run["score"], run["task_score"]
-
-        statuses = set(text["status"].ravel())
+            variables["status"][:] = "skipped"
+            variables["message"][:] = definition["skip"] if self.data else "data not supplied"
+        statuses = {*variables["status"].values.flat}
         made = next((run for run in runs if run["status"] == "ok"), {})
         about = {
             "method_status": next(s for s in ("failed", "ok", "skipped") if s in statuses),
@@ -99,85 +102,52 @@ class _Builder:
             "definition": json.dumps(definition),
             "environment": json.dumps(made["environment"]) if made else "",
         }
-        variables: Json = {
-            "score": ((*_RUN, "metric"), score),
-            "task_score": ((*_RUN, "task", "metric"), task_score),
-            **{name: (_RUN, values) for name, values in text.items()},
-            **{name: ("method", text_array((1,), value)) for name, value in about.items()},
-            **self._tuning(method),
-            **self._resampled(runs, _RUN, score, self.spec["study"]["score_on"], self.metrics),
-        }
+        variables |= {name: ("method", [text]) for name, text in about.items()}
         return self._labelled(variables, method["name"], task=np.array(self.tasks, dtype=str))
 
-    def _resampled(
-        self, runs: list[Json], dims: tuple[str, ...], score: np.ndarray, score_on: str, only: list
-    ) -> Json:
-        """On a single split, each run's scores under the resamples that all methods share."""
-        if not self.data or score.shape[dims.index("split")] > 1:
-            return {}
-        found = np.full((*score.shape, N_RESAMPLES), np.nan, np.float32)
-        for run in runs:
-            cell = (0, *(run[dim] for dim in dims[1:]))
-            scored = [m for m, s in zip(self.metrics, score[cell], strict=True) if np.isfinite(s)]
-            if wanted := [metric for metric in scored if metric in only]:
-                found[cell] = self.scorer.resampled(run, score_on, wanted)
-        return {"resampled_score": ((*dims, "metric", "resample"), found)}
-
-    def _tuning(self, method: Json) -> Json:
-        choices = read_choices(method["tunings"], method["name"])
-        records = {split: record for split, record in choices.items() if record["status"] == "ok"}
-        n_candidates = max((len(record["candidates"]) for record in records.values()), default=0)
-        shape = (1, self.spec["splits"], max(n_candidates, 1))
-        chosen, seconds = text_array(shape[:2]), np.full(shape[:2], np.nan)
-        settings, scores = text_array(shape), np.full(shape, np.nan)
-        folds = np.full((*shape, self.spec["study"]["folds"]), np.nan)
-        for split, record in records.items():
-            chosen[0, split], seconds[0, split] = json.dumps(record["chosen"]), record["seconds"]
-            for position, candidate in enumerate(record["candidates"]):
-                cell = (0, split, position)
-                settings[cell] = json.dumps(candidate["settings"])
-                scores[cell], folds[cell] = candidate["score"], candidate["folds"]
-        tried = ("method", "split", "candidate")
-        return {
-            "chosen": (tried[:2], chosen),
-            "tune_seconds": (tried[:2], seconds),
-            "candidate_settings": (tried, settings),
-            "candidate_score": (tried, scores),
-            "fold_score": ((*tried, "fold"), folds),
-        }
-
-    def sweeps(self) -> dict[str, xr.Dataset]:
-        return {
-            name: join_methods([self._sweep(sweep, *item) for item in sweep["fits"].items()])
-            for name, sweep in self.spec["sweeps"].items()
-        }
-
-    def _sweep(self, sweep: Json, method: str, paths: list[str]) -> xr.Dataset:
-        described, runs = sweep["sweep"], read_runs(paths, method)
-        dims = ("method", "point", "split", "seed")
-        shape = (1, *(max(run[dim] for run in runs) + 1 for dim in dims[1:]))
-        score = np.full((*shape, len(self.metrics)), np.nan)
-        status, message = text_array(shape, "unused"), text_array(shape)
-        n_train = np.zeros(shape[1:3], dtype=int)
-        for run in runs:
-            cell = (0, run["point"], run["split"], run["seed"])
-            run = self.scorer.scored(run, described["score_on"], by_task=False)
-            score[cell] = run.get("score", np.nan)
-            status[cell], message[cell] = run["status"], run["message"]
-            n_train[cell[1:3]] = run["n_train"]
+    def sweep(self, sweep: Json, method: str) -> xr.Dataset:
+        described, runs = sweep["sweep"], read_runs(sweep["fits"][method], method)
+        sizes = {dim: max(run[dim] for run in runs) + 1 for dim in ("point", "split")}
         # A sweep has many runs, so it resamples only the metrics that its table shows.
-        shown = [self.spec["select_by"][self.kind], "f1_macro"]
-        variables = {
-            **self._resampled(runs, dims, score, described["score_on"], shown),
-            "score": ((*dims, "metric"), score),
-            "status": (dims, status),
-            "message": (dims, message),
-            "n_train": (dims[1:3], n_train),
-        }
+        resample = [self.spec["select_by"][self.kind], "f1_macro"] if sizes["split"] == 1 else []
+        runs = [self.scorer.scored(run, described["score_on"], False, resample) for run in runs]
+        variables = self._outcomes(runs, sizes | {"seed": max(run["seed"] for run in runs) + 1})
+        variables["n_train"] = _tabulate(runs, sizes, "n_train", 0)[0]
         swept = [described["points"][point].get(described["setting"]) for point in sweep["order"]]
         value = [float(v) if type(v) in (int, float) else np.nan for v in swept]
         dataset = self._labelled(variables, method, point=sweep["order"], value=("point", value))
         return dataset.assign_attrs(sweep=json.dumps(described))
+
+    def _outcomes(self, runs: list[Json], sizes: dict[str, int]) -> Json:
+        by_metric = sizes | {"metric": len(self.metrics)}
+        found = {
+            "score": _tabulate(runs, by_metric, "score", np.nan),
+            "status": _tabulate(runs, sizes, "status", "unused"),
+            "message": _tabulate(runs, sizes, "message", ""),
+        }
+        if self.data and sizes["split"] == 1:
+            drawn = by_metric | {"resample": N_RESAMPLES}
+            found["resampled_score"] = _tabulate(runs, drawn, "resampled_score", np.float32("nan"))
+        return found
+
+    def _tuning(self, method: Json) -> Json:
+        tunings = [t for t in read_runs(method["tunings"], method["name"]) if t["status"] == "ok"]
+        tunings = [tuning | {"chosen": json.dumps(tuning["chosen"])} for tuning in tunings]
+        tried = [
+            each | {"split": tuning["split"], "candidate": n, "text": json.dumps(each["settings"])}
+            for tuning in tunings
+            for n, each in enumerate(tuning["candidates"])
+        ]
+        splits = {"split": self.spec["splits"]}
+        candidates = splits | {"candidate": max((c["candidate"] for c in tried), default=0) + 1}
+        folds = candidates | {"fold": self.spec["study"]["folds"]}
+        return {
+            "chosen": _tabulate(tunings, splits, "chosen", ""),
+            "tune_seconds": _tabulate(tunings, splits, "seconds", np.nan),
+            "candidate_settings": _tabulate(tried, candidates, "text", ""),
+            "candidate_score": _tabulate(tried, candidates, "score", np.nan),
+            "fold_score": _tabulate(tried, folds, "folds", np.nan),
+        }
 
     def _labelled(self, variables: Json, method: str, **coords: object) -> xr.Dataset:
         better = np.array([higher_is_better(m, self.spec["metrics"]) for m in self.metrics], int)

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from ilsvm._util.arrays import Array
 from ilsvm._util.files import Json
 
 from ..fitting import Data
@@ -33,13 +34,13 @@ class Scorer:
         self.notes = dict.fromkeys(flattened if is_matrix else [], "over entries")
         self.errors: dict[str, str] = {}
 
-    def scored(self, run: Json, score_on: str, by_task: bool) -> Json:
-        """The run with its `score` and `task_score`."""
+    def scored(self, run: Json, score_on: str, by_task: bool, resample: list[str]) -> Json:
+        """The run with its `score`, `task_score`, and the `resampled_score` of some metrics."""
         if run["status"] != "ok":
             return run
-        data = self.data
+        data, outputs = self.data, read_outputs(run["file"])
         rows = data.held_out(run["split"], score_on)
-        entries = data.entries(rows, read_outputs(run["file"]))
+        entries = data.entries(rows, outputs)
         score = np.full(len(self.names), np.nan)
         score[len(self.computed) :] = [run[name] for name in self.recorded]
         n_tasks = len(data.task_names) if by_task else 0
@@ -61,19 +62,21 @@ class Scorer:
                 if undefined := np.isnan(task_score[:, self.names.index(name)]).sum():
                     message = f"{name} is undefined for {undefined} of {n_tasks} tasks."
                     warnings.warn(message, stacklevel=1)
-        noted = run["warnings"] + distinct(caught or [])
-        return run | {"score": score, "task_score": task_score, "warnings": noted}
+        run = run | {"score": score, "task_score": task_score}
+        defined = [name for at, name in enumerate(self.computed) if np.isfinite(score[at])]
+        if wanted := [name for name in defined if name in resample]:
+            run["resampled_score"] = self._resampled(rows, outputs, run["split"], wanted)
+        return run | {"warnings": run["warnings"] + distinct(caught or [])}
 
-    def resampled(self, run: Json, score_on: str, wanted: list[str]) -> np.ndarray:
+    def _resampled(self, rows: Array, outputs: Json, split: int, wanted: list[str]) -> Array:
         """Metrics × resamples of the held-out rows. Those not `wanted` stay NaN."""
-        data, outputs = self.data, read_outputs(run["file"])
-        rows = data.held_out(run["split"], score_on)
+        data = self.data
         group = None if data.group is None else data.group[rows]
         units = sampling_units(len(rows), group, data.time_ordered)
-        draws = list(resamples(units, run["split"], N_RESAMPLES))
+        draws = list(resamples(units, split, N_RESAMPLES))
         counts = np.column_stack([np.bincount(drawn, minlength=len(rows)) for drawn in draws])
         entries, found = data.entries(rows, outputs), np.full((len(self.names), len(draws)), np.nan)
-        for name in (name for name in wanted if name in self.computed):
+        for name in wanted:
             scores = found[self.names.index(name)]
             if name not in self.added:
                 scores[:] = measure_resamples(name, entries, counts)

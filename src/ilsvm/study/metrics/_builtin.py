@@ -9,7 +9,7 @@ from scipy import sparse
 from ilsvm._util.arrays import Array
 
 from ._entries import Entries
-from .names import BY_FIFTH, COVERAGE, QUANTILES
+from .names import BUILT_IN, BY_FIFTH, COVERAGE, QUANTILES
 
 # From the entries, the output that the metric reads and each entry's group, to groups × weightings.
 Grouped = Callable[[Entries, Array, Array], Array]
@@ -198,33 +198,35 @@ def _width(entries: Entries, interval: Array, group: Array) -> Array:
     return _average(entries, interval[:, 1] - interval[:, 0], group)
 
 
-# Each metric, and the attribute of `Entries` whose groups it is averaged over, if any.
-_METRICS: dict[str, tuple[Grouped, str | None]] = {
-    "accuracy": (_accuracy, None),
-    "hamming_loss": (_hamming_loss, None),
-    "subset_accuracy": (_all_right, "row"),
-    "f1_micro": (_f1, None),
-    "f1_macro": (_f1, "task"),
-    "roc_auc": (_auc, "task"),
-    "roc_auc_micro": (_auc, None),
-    "average_precision": (_average_precision, None),
-    "average_precision_macro": (_average_precision, "task"),
-    "ranking_loss": (_misranked, "row"),
-    "brier": (_brier, None),
-    "log_loss": (_log_loss, None),
-    "explained_variance": (_explained, None),
-    "explained_variance_within": (_explained_within, None),
-    "r2": (_r2, "column"),
-    "rmse": (_rmse, None),
-    "mae": (_mae, None),
-    "interval_coverage": (_coverage, None),
-    "interval_width": (_width, None),
-    "interval_score": (_interval_score, None),
-    "crps": (_crps, None),
-    "poisson_deviance": (_poisson_deviance, None),
-    **{name: (partial(_coverage_in, fifth), None) for fifth, name in enumerate(BY_FIFTH)},
+_METRICS: dict[str, Grouped] = {
+    "accuracy": _accuracy,
+    "hamming_loss": _hamming_loss,
+    "subset_accuracy": _all_right,
+    "f1_micro": _f1,
+    "f1_macro": _f1,
+    "roc_auc": _auc,
+    "roc_auc_micro": _auc,
+    "average_precision": _average_precision,
+    "average_precision_macro": _average_precision,
+    "ranking_loss": _misranked,
+    "brier": _brier,
+    "log_loss": _log_loss,
+    "explained_variance": _explained,
+    "explained_variance_within": _explained_within,
+    "r2": _r2,
+    "rmse": _rmse,
+    "mae": _mae,
+    "interval_coverage": _coverage,
+    "interval_width": _width,
+    "interval_score": _interval_score,
+    "crps": _crps,
+    "poisson_deviance": _poisson_deviance,
+    **{name: partial(_coverage_in, fifth) for fifth, name in enumerate(BY_FIFTH)},
 }
 
 
 def built_in(name: str, kind: str) -> tuple[Grouped, str | None]:
-    return (_f1_over_classes, None) if (name, kind) == ("f1_macro", "classes") else _METRICS[name]
+    """The function, and the attribute of `Entries` whose groups it is averaged over, if any."""
+    if (name, kind) == ("f1_macro", "classes"):
+        return _f1_over_classes, None
+    return _METRICS[name], BUILT_IN[name].over
