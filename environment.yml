@@ -2,7 +2,6 @@
 name: ilsvm
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python>=3.11,<3.14
   - numpy>=2.2.5

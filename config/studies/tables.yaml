@@ -4,7 +4,8 @@ studies:
     description: >-
       26 public tables with all their rows, a quarter of which are held out at random. Eight are
       also tested on their latest rows, or on groups that training never saw. Ten more have a date,
-      and are tested on their latest rows alone.
+      and are tested on their latest rows alone. Some confirmation sets, such as Shuttle, have since
+      informed our model's design, which favours it.
     datasets: [
       kin40k, pol, letter, california, diamonds, bike, adult, shoppers, electricity, amazon,
       flights, insteval, chem97, salaries, ames, docvis, datacar,

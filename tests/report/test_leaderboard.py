@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from ilsvm.report import build_reference
-from ilsvm.report._cubes import load_study
 from ilsvm.report._sections import build_sections
 from ilsvm.report._stats import rank_tests
-from ilsvm.report.render import to_csv, to_markdown
+from ilsvm.report._study import load_study
+from ilsvm.report.render.writers import to_csv, to_markdown
 
 STUDY = {
     "name": "suite",

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
-from ilsvm.report._cubes import load_study
 from ilsvm.report._pages import joint_table
 from ilsvm.report._sections import build_sections
-from ilsvm.report.render import to_latex, to_markdown
+from ilsvm.report._study import load_study
+from ilsvm.report.render.latex import to_latex
+from ilsvm.report.render.writers import to_markdown
 
 STUDY = {"name": "tables", "compare_with": "kernel-ilsvm", "rank_by": {"regression": "rmse"}}
 METHODS = ("kernel-ilsvm", "kernel-ibp-svm", "catboost-default", "realmlp")

@@ -6,11 +6,12 @@ import io
 import numpy as np
 import pytest
 
-from ilsvm.report._cubes import load_study
 from ilsvm.report._scores import scores_csv
 from ilsvm.report._sections import build_sections
+from ilsvm.report._study import load_study
 from ilsvm.report.paper._claims import summed_up
-from ilsvm.report.render import to_csv, to_latex, to_markdown, to_text
+from ilsvm.report.render.latex import to_latex
+from ilsvm.report.render.writers import to_csv, to_markdown, to_text
 from ilsvm.study.plan import layout
 
 

@@ -12,9 +12,9 @@ import pytest
 from PIL import Image
 
 from ilsvm.report import build_report
-from ilsvm.report._config import metric_label
-from ilsvm.report.render import csv_text, markdown_text
-from ilsvm.report.render._latex import latex_text
+from ilsvm.report._config import style
+from ilsvm.report.render.latex import latex_text
+from ilsvm.report.render.writers import csv_text, markdown_text
 from ilsvm.study.plan import layout
 
 NAME = r'=<script>a</script> "&amp;" $\bad{$ 5%_#^~ | [x](y) *z*'
@@ -143,7 +143,8 @@ def test_latex_compiles(report, tmp_path):
     paths = sorted(report[0].glob("tables/*.tex"))
     parts = [r"\documentclass{article}\usepackage{array,booktabs,graphicx}\begin{document}"]
     parts += [path.read_text(encoding="utf-8") for path in paths]
-    parts.append(latex_text(" ".join(map(metric_label, layout()["metrics"]))) + r"\end{document}")
+    labels = [style(metric).label for metric in layout()["metrics"]]
+    parts.append(latex_text(" ".join(labels)) + r"\end{document}")
     (tmp_path / "all.tex").write_text("\n".join(parts), encoding="utf-8")
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "all.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=120)

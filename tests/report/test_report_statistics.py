@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ilsvm.report._cubes import load_study
 from ilsvm.report._record import grid_edge
 from ilsvm.report._stats import Difference, Runs, paired_difference
+from ilsvm.report._study import load_study
 from ilsvm.report.paper._claims import judge_gain
 from ilsvm.study import resamples
 

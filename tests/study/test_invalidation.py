@@ -50,7 +50,7 @@ def fitting_code(project):
 
 
 def style(project):
-    append(project, "checkout/src/ilsvm/report/render/_style.py")
+    append(project, "checkout/src/ilsvm/report/render/figures.py")
 
 
 def label_and_metric(project):

@@ -349,7 +349,7 @@ def test_the_report_pools_small_tasks_and_names_no_group(project, direct):
     *named, pool = (row["Task"] for row in task_table(cube).rows)
     assert named == sorted(set(table.site[12:]))
     assert pool == "(the mean of 3 with under 5 rows each)"
-    pooled = cube.runs("ridge", "mae", [cube.tasks.index(name) for name in scores.task.values])
+    pooled = cube.runs("ridge", "mae", tuple(map(cube.tasks.index, scores.task.values)))
     assert pooled.scores[0, 0] == pytest.approx(scores.mean().item())
 
     project.config["datasets"]["sites"]["group"] = "site"

@@ -20,10 +20,10 @@ from .peers._gpboost import GPBoostClassifier as GPBoostClassifier
 from .peers._gpboost import GPBoostRegressor as GPBoostRegressor
 from .peers._lightgbm import LightGBMClassifier as LightGBMClassifier
 from .peers._lightgbm import LightGBMRegressor as LightGBMRegressor
+from .peers._mixed_effects import MixedEffectsClassifier as MixedEffectsClassifier
 from .peers._mixed_effects import MixedEffectsRegressor as MixedEffectsRegressor
-from .peers._mixed_logistic import MixedEffectsClassifier as MixedEffectsClassifier
-from .peers._rbf_regressor import KernelSVMRegressor as KernelSVMRegressor
 from .peers._rbf_svm import KernelSVMClassifier as KernelSVMClassifier
+from .peers._rbf_svm import KernelSVMRegressor as KernelSVMRegressor
 from .tables._catboost import DefaultCatBoostClassifier as DefaultCatBoostClassifier
 from .tables._catboost import DefaultCatBoostRegressor as DefaultCatBoostRegressor
 from .tables._conformal import ConformalLightGBMRegressor as ConformalLightGBMRegressor

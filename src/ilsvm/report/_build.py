@@ -12,13 +12,15 @@ from ilsvm._util.files import Json, atomic, read_json, write_json, write_text
 from ilsvm.study import StudyError, users_files
 from ilsvm.study.plan import layout
 
-from ._cubes import Study, load_study
 from ._record import messages
 from ._scores import scores_csv
 from ._sections import build_sections, main_tables, summary
+from ._study import Study, load_study
 from .paper import numbered, paper_document
-from .render import Plot, Section, Table, to_csv, to_html, to_latex, to_markdown, to_text
+from .render.document import Plot, Section, Table
 from .render.figures import render
+from .render.latex import to_latex
+from .render.writers import to_csv, to_html, to_markdown, to_text
 
 
 def build_report(cubes: str | Path, output: str | Path) -> str:
@@ -113,7 +115,7 @@ def _copy_inputs(spec: Json, study: Study, folder: Path) -> None:
         for name, source in users_files(provenance["imports"]).items():
             (folder / "sources" / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, folder / "sources" / name)
-        methods = {c.name: {m: c.definition(m) for m in c.methods} for c in study.cubes}
+        methods = {c.name: {m: c[m].definition for m in c.methods} for c in study.cubes}
         # By way of JSON, so that YAML writes no shared value as an alias.
         resolved = json.loads(json.dumps(provenance["config"] | {"methods": methods}))
         text = yaml.safe_dump(resolved, sort_keys=False, allow_unicode=True)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ._config import has_unit, metric_digits
-from ._cubes import NOT_APPLICABLE, Cube
-from ._stats import Difference, Runs
-from .render import Cell
+from ._config import style
+from ._cubes import Cube
+from ._stats import NOT_APPLICABLE, Difference, Runs
+from .render.document import Cell
 
 
 def number(value: float, digits: int, signed: bool = False) -> str:
@@ -20,9 +20,9 @@ def number(value: float, digits: int, signed: bool = False) -> str:
 
 def digits_for(metric: str, value: float) -> int:
     """Errors and times come in any unit, so small ones get more decimals."""
-    if has_unit(metric) and 0 < abs(value) < 0.1:
+    if style(metric).has_unit and 0 < abs(value) < 0.1:
         return min(1 - int(np.floor(np.log10(abs(value)))), 9)
-    return metric_digits(metric)
+    return style(metric).digits
 
 
 def number_cell(value: float, digits: int = 0, signed: bool = False) -> Cell:
@@ -54,9 +54,9 @@ def runs_cell(runs: Runs, metric: str) -> Cell:
 
 
 def method_cell(cube: Cube, method: str, label: str = "") -> Cell:
-    marks = {"new": cube.is_new, "recorded": cube.is_recorded, "old": cube.old.__contains__}
-    tags = tuple(tag for tag, applies in marks.items() if applies(method))
-    return Cell(label or cube.label(method), tags=tags)
+    about = cube[method]
+    marks = {"new": about.is_new, "recorded": about.is_recorded, "old": about.is_old}
+    return Cell(label or about.label, tags=tuple(tag for tag, applies in marks.items() if applies))
 
 
 def difference_cell(difference: Difference | Runs, metric: str, direction: int = 1) -> Cell:
@@ -64,7 +64,7 @@ def difference_cell(difference: Difference | Runs, metric: str, direction: int =
     if isinstance(difference, Runs):
         return reason_cell(difference.reason, difference.broken)
     # A difference in percent is small, and needs one more decimal than the scores do.
-    digits = 2 if metric_digits(metric) == 1 else digits_for(metric, difference.mean)
+    digits = 2 if style(metric).digits == 1 else digits_for(metric, difference.mean)
     values = [difference.mean, difference.low, difference.high]
     digits += 0 < np.nanmax(np.abs(values)) < 10.0**-digits
     return _with_interval(difference, values, [number(v, digits, True) for v in values], direction)

@@ -1,9 +1,10 @@
 """Methods against one another on each dataset: the best rival, the subject, and variants."""
 
 from ._cells import compared, difference_cell, listed, method_cell, runs_cell
-from ._cubes import COSTS, Cube, Study, heading
-from ._scores import KIND_TITLES, protocol_notes
-from .render import Block, Cell, Row, Table
+from ._cubes import COSTS, Cube, heading
+from ._scores import KIND_TITLES, major_metrics, protocol_notes
+from ._study import Study
+from .render.document import Block, Cell, Row, Table
 
 
 def compared_metrics(cube: Cube) -> list[str]:
@@ -11,7 +12,7 @@ def compared_metrics(cube: Cube) -> list[str]:
     if cube.study.get("rank_by"):
         return [cube.main_metric]
     # RMSE orders methods as pooled explained variance does, so both would count twice.
-    metrics = [metric for metric in cube.major_metrics if metric in cube.qualities]
+    metrics = [metric for metric in major_metrics(cube) if metric in cube.qualities]
     return [metric for metric in metrics if metric != "rmse" or metric == cube.select_by]
 
 
@@ -19,18 +20,18 @@ def contenders(cube: Cube) -> list[str]:
     """The study's `compare_with`; or our joint models with default inference, and the user's."""
     if cube.compare_with:
         return [cube.compare_with]
-    ours = [m for m in cube.active if cube.family(m) == "ours" and not cube.is_decoupled(m)]
-    ours = [m for m in ours if not cube.definition(m).get("tuned_as")] or ours
-    main = [m for m in ours if not cube.follows_2011(m)]
-    return (main or ours) + [m for m in cube.active if cube.family(m) == "user"]
+    ours = [m for m in cube.active if cube[m].family == "ours" and not cube[m].is_decoupled]
+    ours = [m for m in ours if not cube[m].definition.get("tuned_as")] or ours
+    main = [m for m in ours if not cube[m].follows_2011]
+    return (main or ours) + [m for m in cube.active if cube[m].family == "user"]
 
 
 def rivals(cube: Cube, method: str) -> list[str]:
     """Whom a contender must beat. docs/report.md gives the three cases."""
     if method == cube.compare_with:
         return [m for m in cube.active if not cube.is_variant(m, method)]
-    if cube.family(method) == "ours":
-        return [m for m in cube.active if cube.family(m) != "ours"]
+    if cube[method].family == "ours":
+        return [m for m in cube.active if cube[m].family != "ours"]
     return [m for m in cube.active if m != method]
 
 
@@ -51,7 +52,7 @@ def rival_blocks(study: Study) -> list[Block]:
                 rows.append(row | compared(cube, method, rival, metric))
                 if (own.mean - other.mean) * cube.direction(metric) < 0:
                     behind.append(rows[-1]["Difference"])  # type: ignore[arg-type]
-        if lacking := [cube.label(m) for m in cube.active if cube.runs(m, cube.select_by).broken]:
+        if lacking := [cube[m].label for m in cube.active if cube.runs(m, cube.select_by).broken]:
             notes.append(f"On {cube.title}, {listed(lacking)} did not finish and is no rival.")
     count = (
         f"The best rival is ahead in {len(behind)} of these {len(rows)} comparisons. The interval "
@@ -66,7 +67,7 @@ def against_table(study: Study) -> Table:
     rows, label = [], ""
     for cube in study.measured:
         if chosen := cube.compare_with:
-            metric, label = cube.main_metric, cube.label(chosen)
+            metric, label = cube.main_metric, cube[chosen].label
             for method in cube.active:
                 row: Row = {"Dataset": f"{cube.title}: {heading(metric, cube)}"}
                 row["Method"] = method_cell(cube, method)
@@ -100,13 +101,12 @@ def variant_tables(study: Study) -> list[Table]:
 
 
 def _variant_row(cube: Cube, method: str, base: str, metrics: list[str], alike: list[Cube]) -> Row:
-    row: Row = {"Comparison": f"{cube.title}: against {cube.label(base)}"}
+    row: Row = {"Comparison": f"{cube.title}: against {cube[base].label}"}
     row["Method"] = method_cell(cube, method)
     for metric in [*metrics, *COSTS]:
         cell = runs_cell(cube.runs(method, metric), metric)
         if method != base and metric not in COSTS:
-            cell = difference_cell(
-                cube.versus(method, base, metric), metric, cube.direction(metric)
-            )
+            found = cube.versus(method, base, metric)
+            cell = difference_cell(found, metric, cube.direction(metric))
         row[heading(metric, *alike)] = cell
     return row

@@ -29,7 +29,7 @@ def read_places(path: Path) -> list[Place]:
     for method in cube.active:
         runs = cube.runs(method, metric)
         spent = (cube.runs(method, "fit_seconds").scores, cube.array("tune_seconds", method))
-        place = Place(cube.label(method), float(sum(map(np.nansum, spent))))
+        place = Place(cube[method].label, float(sum(map(np.nansum, spent))))
         own, gap = cube.difference([runs], []), cube.versus(first or method, method, metric)
         if isinstance(own, Difference) and isinstance(gap, Difference):
             place = place._replace(score=own.mean, margin=own.high - own.mean)

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from ._cells import counted, method_cell, number_cell, reason_cell
-from ._config import metric_phrase
-from ._cubes import Cube, Study
-from .render import Cell, Row, Section, Table
+from ._config import style
+from ._cubes import Cube
+from ._study import Study
+from .render.document import Cell, Row, Section, Table
 
 
 def grid_edge(value: Any, grid: list[Any]) -> str:
@@ -31,7 +32,7 @@ def _show(value: Any) -> str:
 def _choices(cube: Cube, method: str) -> tuple[str, str]:
     """The settings chosen over all splits, and those of them on an edge."""
     chosen = [json.loads(text) for text in cube.array("chosen", method) if text]
-    grid = cube.definition(method).get("grid", {})
+    grid = cube[method].definition.get("grid", {})
     settings, edges = [], []
     for key in dict.fromkeys(key for choice in chosen for key in choice):
         values = [choice[key] for choice in chosen if key in choice]
@@ -39,38 +40,28 @@ def _choices(cube: Cube, method: str) -> tuple[str, str]:
         shown = ", ".join(value + f" (×{n})" * (len(tally) > 1) for value, n in tally)
         settings.append(f"{key} = {shown}")
         for edge, n in Counter(grid_edge(value, grid.get(key, [])) for value in values).items():
-            if edge:
-                edges.append(
-                    f"{key} {edge}" + f" in {n} of {len(values)} splits" * (len(values) > 1)
-                )
+            how_often = f" in {n} of {len(values)} splits" if len(values) > 1 else ""
+            edges += [f"{key} {edge}{how_often}"] if edge else []
     return "; ".join(settings), "; ".join(edges)
 
 
 def settings_table(study: Study) -> Table:
     rows: list[Row] = []
     for cube in study.measured:
-        tuned_by = (
-            f"{cube.title}, by {metric_phrase(cube.select_by)} on {cube.study['folds']} folds"
-        )
+        metric, folds = style(cube.select_by).phrase, cube.study["folds"]
+        tuned_by = f"{cube.title}, by {metric} on {folds} folds"
         for method in cube.active:
             settings, edges = _choices(cube, method)
             if not settings:
                 continue
-            if source := cube.definition(method).get("tuned_as"):
-                settings += f" (as chosen for {cube.label(source)})"
+            if source := cube[method].definition.get("tuned_as"):
+                settings += f" (as chosen for {cube[source].label})"
             solvers = sorted({str(solver) for solver in cube.array("solver", method).flat} - {""})
-            rows.append(
-                {
-                    "Dataset": tuned_by,
-                    "Method": method_cell(cube, method),
-                    "Chosen settings": settings,
-                    "On the grid's edge": Cell(edges, tone="warn"),
-                    "Solver": ", ".join(solvers),
-                    "Tuning time (s)": number_cell(
-                        np.nansum(cube.array("tune_seconds", method)), 1
-                    ),
-                }
-            )
+            seconds = np.nansum(cube.array("tune_seconds", method))
+            row: Row = {"Dataset": tuned_by, "Method": method_cell(cube, method)}
+            row |= {"Chosen settings": settings, "On the grid's edge": Cell(edges, tone="warn")}
+            row |= {"Solver": ", ".join(solvers), "Tuning time (s)": number_cell(seconds, 1)}
+            rows.append(row)
     notes = [
         "Chosen by cross-validation on each split's training rows; × counts splits. A setting at "
         "the lowest or highest value of its grid might do better with a wider one."
@@ -80,10 +71,9 @@ def settings_table(study: Study) -> Table:
 
 def messages(cube: Cube, wanted: str) -> Iterator[tuple[str, str, str, int, int]]:
     """For runs of this status: the method, any sweep, each message, its count and the runs due."""
-    parts = [("", cube.methods, cube.data)]
-    parts += [(f", sweep {sweep.name}", sweep.methods, sweep.data) for sweep in cube.sweeps]
-    for where, methods, data in parts if wanted == "failed" else parts[:1]:
-        found = zip(methods, data["status"].values, data["message"].values, strict=True)
+    sweeps = {f", sweep {sweep.name}": sweep for sweep in cube.sweeps if wanted == "failed"}
+    for where, part in {"": cube, **sweeps}.items():
+        found = zip(part.methods, part.arrays["status"], part.arrays["message"], strict=True)
         for method, status, texts in found:
             for text, count in Counter(map(str, texts[status == wanted])).items():
                 yield method, where, text, count, int((status != "unused").sum())
@@ -92,7 +82,7 @@ def messages(cube: Cube, wanted: str) -> Iterator[tuple[str, str, str, int, int]
 def cautions(study: Study) -> list[Section]:
     """What went wrong, each with an alert at the top of the page."""
     failures: list[Row] = [
-        {"Dataset": c.title, "Method": c.label(m) + where, "Error": text, "Runs": f"{n} of {due}"}
+        {"Dataset": c.title, "Method": c[m].label + where, "Error": text, "Runs": f"{n} of {due}"}
         for c in study.cubes
         for m, where, text, n, due in messages(c, "failed")
     ]
@@ -125,12 +115,12 @@ def cautions(study: Study) -> list[Section]:
 
 def record_tables(study: Study) -> list[Table]:
     skipped: list[Row] = [
-        {"Dataset": cube.title, "Method": cube.label(method), "Reason": reason}
+        {"Dataset": cube.title, "Method": cube[method].label, "Reason": reason}
         for cube in study.cubes
         for method, _, reason, _, _ in messages(cube, "skipped")
     ]
     warned: list[Row] = [
-        {"Dataset": cube.title, "Method": cube.label(m), "Warning": line, "Runs": number_cell(n)}
+        {"Dataset": cube.title, "Method": cube[m].label, "Warning": line, "Runs": number_cell(n)}
         for cube in study.measured
         for m in cube.active
         for line, n in Counter("\n".join(cube.array("warnings", m).flat).splitlines()).items()
@@ -141,12 +131,15 @@ def record_tables(study: Study) -> list[Table]:
         for cube in study.cubes
         for name, checksum in (cube.info["checksums"] or {}).items()
     ]
-    return [
-        Table("datasets", "Datasets", list(map(_describe, study.cubes)), labels=3),
-        Table("environment", "Software and hardware", _environment(study), [], 3, True, True),
-        Table("checksums", "Checksums", checksums, [], 3, grouped=True, folded=True),
-        Table("skipped", "Skipped methods", skipped, [], 3, grouped=True, folded=True),
-        Table("warnings", "Warnings", warned, [], 3, grouped=True, folded=True),
+    details = {
+        "environment": ("Software and hardware", _environment(study)),
+        "checksums": ("Checksums", checksums),
+        "skipped": ("Skipped methods", skipped),
+        "warnings": ("Warnings", warned),
+    }
+    return [Table("datasets", "Datasets", list(map(_describe, study.cubes)), labels=3)] + [
+        Table(name, title, rows, labels=3, grouped=True, folded=True)
+        for name, (title, rows) in details.items()
     ]
 
 
@@ -172,8 +165,8 @@ def _environment(study: Study) -> list[Row]:
     facts: dict[str, dict[str, dict[str, None]]] = {}
     for cube in study.measured:
         for method in cube.active:
-            environment = json.loads(cube.text("environment", method) or "{}")
-            found = {"Commit": cube.text("commit", method)} | environment.get("versions", {})
+            environment = cube[method].environment
+            found = {"Commit": cube[method].commit} | environment.get("versions", {})
             if machine := environment.get("hardware"):
                 cores = counted(machine["cores"], "core")
                 found["Hardware"] = f"{machine['cpu']}, {cores}, {machine['system']}"

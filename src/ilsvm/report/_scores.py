@@ -1,5 +1,6 @@
 """The scores that any study shows: by dataset, and by task."""
 
+from collections import Counter
 from collections.abc import Iterable
 from functools import partial
 
@@ -8,10 +9,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ._cells import counted, listed, mean_cell, method_cell, reason_cell, runs_cell
-from ._config import metric_label
-from ._cubes import COSTS, NOT_APPLICABLE, Cube, Study, heading
-from .render import Cell, Plot, Row, Table, csv_text
+from ._config import style
+from ._cubes import COSTS, Cube, heading
+from ._stats import NOT_APPLICABLE
+from ._study import Study
+from .render.document import Cell, Plot, Row, Table
 from .render.figures import COLOURS, GREY, panels, short
+from .render.writers import csv_text
 
 _LEAST_ROWS = 5
 KIND_TITLES = {
@@ -46,7 +50,7 @@ def score_cells(scores: pd.DataFrame, spread: bool = True) -> dict[tuple[str, st
 
 def protocol_notes(study: Study, cubes: list[Cube]) -> list[str]:
     """What a reader must know before trusting these datasets' scores."""
-    definitions = [cube.definition(method) for cube in cubes for method in cube.active]
+    definitions = [cube[method].definition for cube in cubes for method in cube.active]
     is_frugal = (
         d.get("search", "full") != "full" and len(d.get("grid", {})) > 1 for d in definitions
     )
@@ -67,10 +71,10 @@ def _seed_notes(cubes: list[Cube]) -> list[str]:
     """How many seeds each method has, on the datasets where the random ones differ in that."""
     labels: dict[int, dict[str, None]] = {}
     for cube in cubes:
-        random = [m for m in cube.active if not cube.definition(m).get("deterministic")]
+        random = [m for m in cube.active if not cube[m].definition.get("deterministic")]
         if len(set(map(cube.seeds, random))) > 1:
             for method in cube.active:
-                labels.setdefault(cube.seeds(method), {})[cube.label(method)] = None
+                labels.setdefault(cube.seeds(method), {})[cube[method].label] = None
     if not labels:
         return []
     each = [f"{counted(n, 'seed')} for {listed([*labels[n]])}" for n in sorted(labels)[::-1]]
@@ -78,12 +82,17 @@ def _seed_notes(cubes: list[Cube]) -> list[str]:
     return [note + " An interval leaves out the luck of a method's only seed." * (1 in labels)]
 
 
+def major_metrics(cube: Cube) -> list[str]:
+    chosen = (cube.select_by, cube.main_metric)
+    return [metric for metric in cube.metrics if metric in chosen or not style(metric).minor]
+
+
 def score_tables(study: Study) -> list[Table]:
     """Every method on every dataset, by kind of data; then the minor metrics that any has."""
     cells, main, more = score_cells(study.scores), [], []
     scored = study.scores[study.scores.runs > 0].index
     for kind, cubes in study.by_kind().items():
-        major = _unique(m for cube in cubes for m in cube.major_metrics if m not in COSTS)
+        major = _unique(m for cube in cubes for m in major_metrics(cube) if m not in COSTS)
         names = [cube.name for cube in cubes]
         minor = _unique(m for data, _, m in scored if data in names and m not in [*major, *COSTS])
         title, notes = KIND_TITLES[kind], protocol_notes(study, cubes)
@@ -91,7 +100,8 @@ def score_tables(study: Study) -> list[Table]:
         main.append(Table(f"scores-{kind}", title, rows, notes, labels=2, grouped=True))
         if minor:
             name, rows = f"more-scores-{kind}", _rows(cells, cubes, minor)
-            more.append(Table(name, f"{title}: more metrics", rows, notes, 2, True, folded=True))
+            title += ": more metrics"
+            more.append(Table(name, title, rows, notes, 2, grouped=True, folded=True))
     return main + more
 
 
@@ -129,23 +139,23 @@ def _draw_scores(cubes: list[Cube]) -> Figure:
         methods.sort(key=lambda m: -cube.direction(metric) * cube.runs(m, metric).mean)
         for y, method in enumerate(methods):
             runs = cube.runs(method, metric)
-            colour = {"ours": COLOURS[0], "user": COLOURS[1]}.get(cube.family(method), GREY)
+            colour = {"ours": COLOURS[0], "user": COLOURS[1]}.get(cube[method].family, GREY)
             axes.errorbar(runs.mean, y, xerr=np.nan_to_num(runs.sd), fmt="o", color=colour, lw=0.8)
-        axes.set_yticks(range(len(methods)), [short(cube.label(m), 30) for m in methods])
+        axes.set_yticks(range(len(methods)), [short(cube[m].label, 30) for m in methods])
         axes.set(title=short(cube.title, 34), xlabel=short(heading(metric, cube)))
         axes.invert_yaxis()
     return figure
 
 
-def _named_tasks(cube: Cube) -> list[tuple[str, list[int]]]:
+def _named_tasks(cube: Cube) -> list[tuple[str, tuple[int, ...]]]:
     """Small tasks as one, and groups not at all: their scores are about a few people."""
     if cube.info.get("tasks_are_groups"):
         return []
     rows = np.array(cube.info.get("task_rows", [_LEAST_ROWS] * len(cube.tasks)))
-    named = [(task, [i]) for i, task in enumerate(cube.tasks) if rows[i] >= _LEAST_ROWS]
+    named = [(task, (i,)) for i, task in enumerate(cube.tasks) if rows[i] >= _LEAST_ROWS]
     small = np.flatnonzero(rows < _LEAST_ROWS).tolist()
     pool = f"(the mean of {len(small)} with under {_LEAST_ROWS} rows each)"
-    return named + [(pool, small)] * int(rows[small].sum() >= _LEAST_ROWS)
+    return named + [(pool, tuple(small))] * int(rows[small].sum() >= _LEAST_ROWS)
 
 
 def task_table(cube: Cube) -> Table | None:
@@ -154,7 +164,9 @@ def task_table(cube: Cube) -> Table | None:
     scored = (m for m in metrics if cube.data["task_score"].sel(metric=m).notnull().any())
     if len(cube.tasks) < 2 or not (metric := next(scored, None)):
         return None
-    names = cube.headings(cube.active)
+    # Two methods may share a label, but not a column.
+    labels = Counter(cube[method].label for method in cube.active)
+    names = {m: cube[m].label + f" [{m}]" * (labels[cube[m].label] > 1) for m in cube.active}
     rows: list[Row] = [
         {"Task": name} | {names[m]: runs_cell(cube.runs(m, metric, tasks), metric) for m in names}
         for name, tasks in _named_tasks(cube)
@@ -162,6 +174,6 @@ def task_table(cube: Cube) -> Table | None:
     if not rows:
         return None
     # Within one task, micro and macro F1 coincide, as do the two explained variances.
-    label = "F1" if metric in ("f1_micro", "f1_macro") else metric_label(metric).partition(",")[0]
+    label = "F1" if metric in ("f1_micro", "f1_macro") else style(metric).label.partition(",")[0]
     notes = [f"{NOT_APPLICABLE} marks a score that is undefined for the task."]
     return Table(f"tasks-{cube.name}", f"{cube.title}: {label} by task", rows, notes, folded=True)

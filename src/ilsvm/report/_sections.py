@@ -4,13 +4,13 @@ from pathlib import Path
 
 from ._cells import counted
 from ._comparisons import against_table, rival_blocks, variant_tables
-from ._cubes import Study
 from ._record import cautions, record_tables, settings_table
 from ._scores import score_plot, score_tables, task_table
+from ._study import Study
 from ._sweeps import sweep_blocks
 from .leaderboard import leaderboard_sections
 from .paper import paper_sections
-from .render import Gallery, Section, Table
+from .render.document import Gallery, Section, Table
 
 _PICTURES = {
     "objective": "The objective by iteration",
@@ -29,7 +29,7 @@ def summary(study: Study) -> str:
         f"{counted(len(methods), 'method')} on {counted(len(study.measured), 'dataset')}: "
         f"{counted(runs, 'finished run')}, scored on {rows}."
     )
-    if old := sum(len(cube.old) for cube in study.measured):
+    if old := sum(cube[method].is_old for cube in study.measured for method in cube.active):
         text += f" Results marked ¶ were recorded with an older version of their method ({old:,})."
     return text
 
@@ -73,5 +73,5 @@ def _galleries(study: Study, folder: Path) -> list[Gallery]:
                 for kind, text in _PICTURES.items()
             }
             if found := [(text, path) for text, path in paths.items() if path.is_file()]:
-                galleries.append(Gallery(f"{cube.title}: {cube.label(method)}", found))
+                galleries.append(Gallery(f"{cube.title}: {cube[method].label}", found))
     return galleries

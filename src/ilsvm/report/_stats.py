@@ -9,6 +9,7 @@ import numpy as np
 from scipy import special
 
 LEVEL = 0.95
+NOT_APPLICABLE = "–"
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,26 @@ class Runs:
     @classmethod
     def absent(cls, reason: str) -> Self:
         return cls(np.empty((0, 0)), reason)
+
+    @classmethod
+    def judged(
+        cls, scores: np.ndarray, status: np.ndarray, messages: np.ndarray, drawn: np.ndarray | None
+    ) -> Self:
+        """With the reason, if these runs do not make a whole result."""
+        due = int((status != "unused").sum())
+        done = status == "ok"
+        scores = np.where(done & np.isfinite(scores), scores, np.nan)
+        defined = int(np.isfinite(scores).sum())
+        if failed := int((status == "failed").sum()):
+            return cls(scores, f"failed: {failed} of {due} runs", broken=True)
+        if not done.any():
+            reason = next((str(message) for message in messages.flat if message), "skipped")
+            return cls(scores, f"not run: {reason}")
+        if not defined:
+            return cls(scores, NOT_APPLICABLE)
+        if defined < due:
+            return cls(scores, f"incomplete: {defined} of {due} runs", broken=True)
+        return cls(scores, resampled=None if drawn is None else drawn.astype(float))
 
     @property
     def whole(self) -> bool:

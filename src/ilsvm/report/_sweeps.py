@@ -11,8 +11,9 @@ from ilsvm._util.files import Json
 from ilsvm.study.plan import layout
 
 from ._cells import difference_cell, listed, method_cell, runs_cell
-from ._cubes import COSTS, Cube, Study, Sweep, heading
-from .render import Block, Plot, Row, Table
+from ._cubes import COSTS, Cube, Sweep, heading
+from ._study import Study
+from .render.document import Block, Plot, Row, Table
 from .render.figures import legend_below, log_x, look, panels, short, wrapped
 
 Members = list[tuple[Cube, Sweep]]
@@ -42,11 +43,12 @@ def sweep_blocks(study: Study) -> list[Block]:
 
 
 def sweep_label(sweep: Sweep) -> str:
-    return _LABELS.get(sweep.label, sweep.label)
+    label: str = sweep.info["label"] or sweep.name
+    return _LABELS.get(label, label)
 
 
 def sweep_caption(title: str, members: Members) -> str:
-    statuses = [sweep.data["status"].values for _, sweep in members]
+    statuses = [sweep.arrays["status"] for _, sweep in members]
     sentences = {
         title: True,
         "All other settings stay as chosen for each split.": True,
@@ -61,18 +63,20 @@ def sweep_caption(title: str, members: Members) -> str:
 
 def _metrics(cube: Cube, sweep: Sweep) -> list[str]:
     """The tuning metric; for labels macro F1, which shows the rare ones; and any cost."""
-    wanted = [
-        cube.select_by,
-        "f1_macro" * (cube.kind == "labels"),
-        _COST_OF.get(sweep.setting or ""),
-    ]
+    rare = "f1_macro" if cube.kind == "labels" else None
+    wanted = [cube.select_by, rare, _COST_OF.get(sweep.setting)]
     return [metric for metric in dict.fromkeys(wanted) if metric and metric in sweep.metrics]
 
 
 def _pairs(cube: Cube, sweep: Sweep) -> list[tuple[str, str]]:
     """Each method whose features see the labels, with a twin whose features do not."""
-    named = [pair for pair in layout()["supervised_pairs"].items() if {*pair} <= {*sweep.active}]
-    return list(dict.fromkeys(cube.joint_pairs(sweep.active) + named))
+    pairs = []
+    for method in (method for method in sweep.active if cube[method].is_decoupled):
+        joint = cube[method].definition.get("counterpart") or cube.base(method)
+        if joint and joint in sweep.active and not cube[joint].is_decoupled:
+            pairs.append((joint, method))
+    pairs += [pair for pair in layout()["supervised_pairs"].items() if {*pair} <= {*sweep.active}]
+    return list(dict.fromkeys(pairs))
 
 
 def _table(name: str, members: Members) -> Table:
@@ -84,7 +88,7 @@ def _table(name: str, members: Members) -> Table:
                 cells = {p: runs_cell(sweep.runs(method, p, metric), metric) for p in sweep.points}
                 rows.append(group | {"Method": method_cell(cube, method)} | cells)
             for pair in _pairs(cube, sweep) if metric not in COSTS else []:
-                rows.append(group | {"Method": " minus ".join(map(cube.label, pair))})
+                rows.append(group | {"Method": " minus ".join(cube[m].label for m in pair)})
                 for point in sweep.points:
                     first, second = (sweep.runs(method, point, metric) for method in pair)
                     gain = cube.difference([first], [second], sweep)
@@ -131,7 +135,7 @@ def _draw(members: Members) -> Figure:
         x = sweep_axis(axes, sweep, sweep.info["scale"])
         for index, method in enumerate(sweep.active):
             how = look(hues.setdefault(method, len(hues)))
-            if cube.is_decoupled(method):
+            if cube[method].is_decoupled:
                 how |= {"linestyle": "--", "markerfacecolor": "white"}
             dodge = 0 if sweep.numeric else 0.4 * ((index + 0.5) / len(sweep.active) - 0.5)
             draw_curve(axes, sweep, method, metric, x + dodge, how)

@@ -6,6 +6,7 @@ from ._cube_file import read_study as read_study
 from ._errors import ConfigError as ConfigError
 from ._errors import StudyError as StudyError
 from ._home import BUILT_IN_REFERENCE as BUILT_IN_REFERENCE
+from ._home import CONFIG as CONFIG
 from ._home import REFERENCE as REFERENCE
 from ._home import WORKFLOW as WORKFLOW
 from ._receipts import write_receipt as write_receipt

@@ -123,7 +123,7 @@ def _followed(source: str) -> list[str]:
         targets = [target for _, target in _imports(source)]
         return [target for target in targets if not _is_library(top) or _top(target) == top]
     modules = [m for m in _modules_in(source) if not _is_package(m)] or [source]
-    targets = {target for module in modules for _, target in _imports(module)} - {"ilsvm"}
+    targets = [target for module in modules for _, target in _imports(module) if target != "ilsvm"]
     apart = [f"ilsvm.{name}" for name in _NOT_MODELS - {source.split(".")[1]}] + [*RIVALS_EXTRA]
     return [t for t in targets if not any(f"{t}.".startswith(f"{name}.") for name in apart)]
 

@@ -134,11 +134,12 @@ def join_methods(parts: Sequence[xr.Dataset]) -> xr.Dataset:
         for dim in {dim for part in parts for dim in part.dims} - {"method"}
     }
     padding = {dim: wanted for dim, wanted in labels.items() if wanted}
-    own, blanks = [], {}
+    own: list[xr.Dataset] = []
+    blanks: dict[Any, str] = {"status": "unused"}
     for part in parts:
         part = part[[key for key, values in part.items() if "method" in values.dims]]
         texts = {key: v.astype(object) for key, v in part.items() if v.dtype.kind in "OU"}
-        blanks |= dict.fromkeys(texts, "") | {"status": "unused"}
+        blanks |= {key: "" for key in texts if key != "status"}
         own.append(part.assign(texts).reset_coords(drop=True).reindex(padding, fill_value=blanks))
     joined = xr.concat(own, "method", data_vars="all", join="exact", fill_value=blanks)
     shared = [part.drop_dims("method").reset_coords() for part in parts]

@@ -8,6 +8,7 @@ _HOME = _PACKAGE if (_PACKAGE / "workflow").is_dir() else _PACKAGE.parents[1]
 
 WORKFLOW = _HOME / "workflow" / "main.smk"
 """The file that a Snakefile includes to get every rule and built-in study."""
+CONFIG, SCHEMAS = _HOME / "config", _HOME / "workflow" / "schemas"
 
 # Where `record-STUDY` writes, in the folder of the run. In a checkout the two are one.
 REFERENCE = Path("docs", "results")

@@ -1,4 +1,4 @@
-"""mixed-effects: a linear mixed model from statsmodels."""
+"""mixed-effects: linear and logistic mixed models from statsmodels."""
 
 import warnings
 from dataclasses import dataclass
@@ -6,10 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 
 from .._normal import NormalPredictions
 from .._tasks import TaskData, TaskRegressor, dense_inputs, require_count, whitener
+from ._base import PeerClassifier, Rows
 
 
 @dataclass(eq=False, repr=False)
@@ -115,3 +118,33 @@ def _choose_slopes(
     slopes = np.reshape(chosen, (len(chosen), centred.shape[1])).T
     # With a full covariance only their span matters, and uncorrelated ones converge better.
     return slopes @ whitener(centred @ slopes)
+
+
+class MixedEffectsClassifier(PeerClassifier):
+    """A logistic mixed model: statsmodels' `BinomialBayesMixedGLM`. `task` is required.
+
+    Each task has a random intercept, and a new task gets none. The slopes are shared. Their prior
+    variance is learnt too, so that wide inputs do not overfit: give the inputs a common scale.
+    The fit is variational, and predicts from posterior means. Three or more classes are each
+    fitted against the rest. There are no parameters.
+    """
+
+    _multi_output = False
+
+    def _fit_block(self, rows: Rows, Y: NDArray) -> Any:
+        from statsmodels.genmod.bayes_mixed_glm import BinomialBayesMixedGLM
+
+        if self.tasks_ is None:
+            raise ValueError("A mixed model needs a task for each row: give task=.")
+        effects = sparse.csr_matrix(self._one_hot_tasks(rows))
+        variance_of = np.repeat([0, 1], [rows.X.shape[1], len(self.tasks_)])
+        model = BinomialBayesMixedGLM(Y[:, 0], np.ones((len(Y), 1)), effects, variance_of)
+        # The intercept, two variances and the effects. By default their start is drawn at random.
+        size = 3 + len(variance_of)
+        with np.errstate(over="ignore"):  # in steps that the line search rejects
+            result = model.fit_vb(np.zeros(size), np.full(size, 0.3), "L-BFGS-B")
+        return result.fe_mean[0], result.vc_mean
+
+    def _predict_block(self, model: Any, rows: Rows) -> NDArray:
+        intercept, effects = model
+        return expit(intercept + self._one_hot_tasks(rows) @ effects)

@@ -30,8 +30,15 @@ _METRICS = {"gaussian": "l2", "bernoulli_logit": "binary_logloss", "poisson": "p
 _MANY_LEVELS = 500
 
 
+@dataclass(eq=False, repr=False)
 class _TableGPBoost(SearchedBooster):
-    grouping_factors: Sequence[str] | None
+    grouping_factors: Sequence[str] | None = None
+    loss: str = "log"
+    learning_rate: float = 0.1
+    max_rounds: int = 1000
+    patience: int = 12
+    time_ordered: bool = False
+    random_state: Any = None
     _SEARCH_SPEED = 3
 
     def _read(self, X: Any, y: NDArray, groups: Any, offset: NDArray | None = None) -> Sample:
@@ -98,21 +105,12 @@ class _TableGPBoost(SearchedBooster):
         return booster.predict(inputs, group_data_pred=self._levels(X), num_threads=1, **options)
 
 
-@dataclass(eq=False, repr=False)
 class TableGPBoostClassifier(MostProbable, _TableGPBoost):
     """GPBoost for two classes, or with `loss="ordinal"` for more, in sorted order.
 
     It tunes itself as `TableLightGBMClassifier` does. GPBoost has no ordinal likelihood. So it fits
     the ranks as numbers, and a logistic model of held-out rows turns a rank into probabilities.
     """
-
-    grouping_factors: Sequence[str] | None = None
-    loss: str = "log"
-    learning_rate: float = 0.1
-    max_rounds: int = 1000
-    patience: int = 12
-    time_ordered: bool = False
-    random_state: Any = None
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         require_choice(self, "loss", "log", "ordinal")
@@ -143,13 +141,7 @@ class TableGPBoostRegressor(RegressorMixin, _TableGPBoost):
     It tunes itself as `TableLightGBMClassifier` does. An exposure is an offset.
     """
 
-    grouping_factors: Sequence[str] | None = None
     loss: str = "squared"
-    learning_rate: float = 0.1
-    max_rounds: int = 1000
-    patience: int = 12
-    time_ordered: bool = False
-    random_state: Any = None
 
     def fit(self, X: Any, y: Any, groups: Any = None, exposure: Any = None) -> Self:
         require_choice(self, "loss", "squared", "poisson")

@@ -24,7 +24,12 @@ _PENALTIES = [1e-3, 0.01, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1e3, 1e4]
 _MAX_ITERATIONS = 1000
 
 
+@dataclass(eq=False, repr=False)
 class _Linear(SelfTuning):
+    loss: str = "log"
+    time_ordered: bool = False
+    random_state: Any = None
+
     def _solve(self, penalty: float, rows: Sample) -> Any:
         raise NotImplementedError
 
@@ -93,16 +98,11 @@ class ProportionalOdds:
         return np.diff(expit(self.cuts_ - (X @ self.coef_)[:, None]), prepend=0, append=1)
 
 
-@dataclass(eq=False, repr=False)
 class LinearClassifier(MostProbable, _Linear):
     """Logistic regression, or with `loss="ordinal"` proportional odds on the sorted classes.
 
     A fifth of the rows choose `penalty_`: the last if `time_ordered`, and else whole `groups`.
     """
-
-    loss: str = "log"
-    time_ordered: bool = False
-    random_state: Any = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         require_choice(self, "loss", "log", "ordinal")
@@ -132,8 +132,6 @@ class LinearRegressor(RegressorMixin, _Linear):
     """
 
     loss: str = "squared"
-    time_ordered: bool = False
-    random_state: Any = None
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, exposure: Any = None

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from .._cells import method_cell
-from .._config import has_unit, one_point
-from .._cubes import Cube, Study
+from .._config import one_point, style
+from .._cubes import Cube
 from .._stats import Difference, RankTests, rank_tests
-from ..render import Cell
+from .._study import Study
+from ..render.document import Cell
 
 POINT = 0.01
 _JOBS = {
@@ -40,11 +41,12 @@ class Board:
     def _rows(self, cube: Cube) -> pd.DataFrame:
         metric, sign = cube.main_metric, cube.direction(cube.main_metric)
         rows = self.study.scores.xs((cube.name, metric), level=["dataset", "metric"])
-        rows = rows[(rows.reason.eq("") | rows.broken) & ~rows.index.map(cube.is_constant)]
+        constant = [method for method in cube.active if cube[method].is_constant]
+        rows = rows[rows.reason.eq("") | rows.broken].drop(constant, errors="ignore")
         if len(rows) < 2 or rows.broken.all():
             return pd.DataFrame({"dataset": []})
         signed = sign * rows["mean"]
-        is_relative = has_unit(metric) or sign < 0
+        is_relative = style(metric).has_unit or sign < 0
         unit = (abs(signed.max()) or 1) if is_relative else one_point(metric) / POINT
         # Rounded, since means of the same scores in another order must tie.
         merit = (signed / unit).fillna(signed.min() / unit - POINT).round(10)
@@ -53,7 +55,8 @@ class Board:
         if self.by_loss:
             positive = rows["mean"].where(rows["mean"] > 0)
             edge = np.log(positive / positive.get(rival, np.nan))
-        way = "Forward and grouped splits" if cube.is_shifted else "Random splits"
+        is_random = cube.info.get("split", "random") == "random"
+        way = "Random splits" if is_random else "Forward and grouped splits"
         half = cube.info.get("suite")
         return rows.reset_index().assign(
             dataset=cube.name,
@@ -66,7 +69,7 @@ class Board:
             rival=rival,
             edge=edge.round(10).to_numpy(),
             unit=unit,
-            seconds=[cube.seconds(method) for method in rows.index],
+            seconds=[_seconds(cube, method) for method in rows.index],
         )
 
     @cached_property
@@ -78,7 +81,7 @@ class Board:
     def name(self, method: str) -> Cell:
         """Marked as old if it is so on any dataset."""
         cubes = [self.cubes[name] for name in self.rows.dataset[self.rows.method == method]]
-        return method_cell(max(cubes, key=lambda cube: method in cube.old), method)
+        return method_cell(max(cubes, key=lambda cube: cube[method].is_old), method)
 
     def groups(self, by: str) -> dict[str, pd.DataFrame]:
         """Random splits first, since forward and grouped ones repeat their tables."""
@@ -104,6 +107,12 @@ class Board:
                 low, high = sorted([scale * gap.low, scale * gap.high])
                 found[row.dataset] = Difference(row.edge, low, high, gap.basis, gap.p)
         return found
+
+
+def _seconds(cube: Cube, method: str) -> float:
+    """The mean time of a run with its tuning, or NaN if it cannot be compared with the others."""
+    seconds = np.maximum(cube.runs(method, "total_seconds").mean, 1e-3)
+    return np.nan if cube[method].is_timed_elsewhere else float(seconds)
 
 
 def merits(rows: pd.DataFrame) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from ilsvm._util.files import Json
 from ilsvm.study.plan import layout
 
 from .._stats import LEVEL, RankTests
-from ..render import Plot
+from ..render.document import Plot
 from ..render.figures import COLOURS, GREY, legend_below, log_x, look, short
 from ._board import Board
 
@@ -111,7 +111,7 @@ def _draw_edges(board: Board) -> Figure:
         axes.axvline(board.shown(0), color="black", linewidth=0.8, zorder=1)
         axes.set_yticks(range(len(places)), [short(board.cubes[d].title, 26) for d in places])
         rivals = rows.groupby("dataset").rival.first()[edges.index].fillna("")
-        names = [short(board.cubes[dataset].label(rival), 24) for dataset, rival in rivals.items()]
+        names = [short(board.cubes[name][rival].label, 24) for name, rival in rivals.items()]
         right = axes.secondary_yaxis("right")
         right.set_yticks(range(len(places)), names, color=GREY)
         for side in (axes, right):

@@ -19,11 +19,12 @@ from .._cells import (
     reason_cell,
     runs_cell,
 )
-from .._config import metric_label, metric_phrase
-from .._cubes import Study, heading
+from .._config import style
+from .._cubes import heading
 from .._scores import protocol_notes, score_cells
 from .._stats import LEVEL
-from ..render import Block, Cell, Row, Section, Table
+from .._study import Study
+from ..render.document import Block, Cell, Row, Section, Table
 from . import _figures
 from ._board import Board, mean_ranks, merits, tests_of
 
@@ -124,9 +125,10 @@ def _each(name: str, word: str, board: Board) -> list[Table]:
                     own.append(row | {"Ratio": ratio_cell(edges[dataset])})
                 else:
                     own.append(row | {"Lead": difference_cell(edges[dataset], "")})
+    title = "Every method against the best rival"
     return [
         Table(name, f"{names.get(board.subject)} on each dataset", own, [_RIVAL], 4, grouped=True),
-        Table(f"{word}-methods", "Every method against the best rival", every, [], 2, True),
+        Table(f"{word}-methods", title, every, [], 2, grouped=True),
     ]
 
 
@@ -162,8 +164,9 @@ def _standings(
 def _exceptions(board: Board) -> list[str]:
     study, cubes = board.study, list(board.cubes.values())
     failed = board.rows[board.rows.broken]
+    methods = [cube[method] for cube in cubes for method in cube.active]
     lists = {
-        "Methods are ranked by": [metric_phrase(cube.main_metric) for cube in cubes],
+        "Methods are ranked by": [style(cube.main_metric).phrase for cube in cubes],
         "Placed last, 0.01 below the worst score, for not finishing:": [
             f"{board.name(method).text} on {board.cubes[dataset].title}"
             for dataset, method in zip(failed.dataset, failed.method, strict=True)
@@ -173,7 +176,7 @@ def _exceptions(board: Board) -> list[str]:
         ],
         "Not run:": [n for n in study.info["datasets"] if n not in {c.name for c in study.cubes}],
         "Times from another machine are not compared: those of": [
-            c.label(m) for c in cubes for m in c.timed_elsewhere if not c.is_constant(m)
+            m.label for m in methods if m.is_timed_elsewhere and not m.is_constant
         ],
     }
     notes = [f"{text} {listed([*dict.fromkeys(items)])}." for text, items in lists.items() if items]
@@ -227,7 +230,7 @@ def _intervals(board: Board) -> list[Table]:
     for cube in board.cubes.values():
         means = {metric: cube.runs(board.subject, metric).mean for metric in metrics}
         if np.isfinite(means["interval_coverage"]):
-            cells = {metric_label(m): mean_cell(m, x) for m, x in means.items() if np.isfinite(x)}
+            cells = {style(m).label: mean_cell(m, x) for m, x in means.items() if np.isfinite(x)}
             rows.append({"Dataset": cube.title, **cells})
     title = f"Intervals of {board.name(board.subject).shown if rows else ''}"
     notes = ["The fifths order the test rows by their predictions, lowest first."]

@@ -7,12 +7,14 @@ import numpy as np
 import yaml
 
 from ilsvm._util.files import Json
+from ilsvm.study import CONFIG
 
 from .._cells import difference_cell, number, number_cell, reason_cell
-from .._config import CONFIG, metric_digits, metric_phrase, one_point
-from .._cubes import Cube, Study
+from .._config import one_point, style
+from .._cubes import Cube
 from .._stats import Difference, Runs
-from ..render import Cell, Row, Table
+from .._study import Study
+from ..render.document import Cell, Row, Table
 from ._published import as_printed, paper_cubes, published_mean, under_2011
 
 HOLDS, FAILS, OPEN, UNTESTED = "holds", "fails", "inconclusive", "not tested"
@@ -91,7 +93,7 @@ def judge_gain(difference: Difference, above: float, least: float) -> str:
 
 def _title(cube: Cube, case: Json, metric: str) -> str:
     over = {"alpha": ", over α", "C": ", over C"}.get(case.get("setting", ""), "")
-    return f"{cube.title}, {metric_phrase(metric)}{over}"
+    return f"{cube.title}, {style(metric).phrase}{over}"
 
 
 def _printed(spec: Json, cube: Cube, case: Json, metric: str) -> Cell:
@@ -106,7 +108,7 @@ def _printed(spec: Json, cube: Cube, case: Json, metric: str) -> Cell:
     elif spec["rule"] == "gain":
         value = sum(map(mean, case["plus"])) - sum(map(mean, case.get("minus", [])))
         value -= max(map(mean, case.get("best_of", [])), default=0)
-    return Cell() if np.isnan(value) else number_cell(value, metric_digits(metric), signed=True)
+    return Cell() if np.isnan(value) else number_cell(value, style(metric).digits, signed=True)
 
 
 def _judge(spec: Json, cube: Cube, case: Json, metric: str, old: bool) -> _Finding:
@@ -135,7 +137,7 @@ def _judge(spec: Json, cube: Cube, case: Json, metric: str, old: bool) -> _Findi
     assert isinstance(difference, Difference)
     evidence = difference_cell(difference, metric, direction=0)
     if rival:
-        text = f"{evidence.text} against {cube.label(rival)}"
+        text = f"{evidence.text} against {cube[rival].label}"
         evidence = replace(evidence, text=text, numbers=evidence.numbers | {"against": rival})
     if difference.basis == "seeds":  # other test rows could reverse it
         return UNTESTED, evidence

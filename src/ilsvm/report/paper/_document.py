@@ -2,8 +2,9 @@
 
 import re
 
-from .._cubes import Study
-from ..render import Plot, Table, latex_text
+from .._study import Study
+from ..render.document import Plot, Table
+from ..render.latex import latex_text
 
 _ORDER = ("table1", "table2", "table3", "table4", "figure2")
 # The text is as wide as the paper's. A letter that pdfLaTeX has no glyph for becomes "?".

@@ -12,10 +12,11 @@ from ilsvm._util.files import Json
 from ilsvm.study.plan import layout
 
 from .._cells import method_cell
-from .._config import metric_label, one_point
-from .._cubes import Cube, Study
+from .._config import one_point, style
+from .._cubes import Cube
+from .._study import Study
 from .._sweeps import draw_curve, sweep_axis, sweep_caption
-from ..render import Plot
+from ..render.document import Plot
 from ..render.figures import COLOURS, GREY, legend_below, look, panels, short, widen, wrapped
 from ._published import (
     as_printed,
@@ -65,10 +66,10 @@ def _draw_sweeps(found: dict) -> Figure:
         draw_curve(axes, sweep, method, metric, x, look(row))
         legend[short(method_cell(cube, method).shown)] = Line2D([], [], **look(row))
         printed = published_mean(cube, layout()["swept"], metric)
-        if cube.follows_2011(method) and np.isfinite(printed):
+        if cube[method].follows_2011 and np.isfinite(printed):
             legend["Published, tuned settings"] = axes.axhline(printed, color=GREY, linestyle=":")
         axes.set_title(f"({ascii_lowercase[index]}) {short(cube.title, 20)}")
-        axes.set_ylabel(wrapped(metric_label(metric), 24))
+        axes.set_ylabel(wrapped(style(metric).label, 24))
         axes.set_ylim(widen(axes.get_ylim(), 2.5 * one_point(metric)))
     legend_below(figure, legend)
     return figure
@@ -108,7 +109,7 @@ def _draw_published(drawn: list[tuple[Cube, dict[str, str], list[str]]]) -> Figu
                 }
                 for source, (mean, sd) in points.items():
                     axes.errorbar(mean, label, xerr=sd, elinewidth=0.8, **_LOOKS[source])
-            axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=metric_label(metric))
+            axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=style(metric).label)
             axes.set_xlim(widen(axes.get_xlim(), 10 * one_point(metric)))
     legend_below(figure, {name: Line2D([], [], **how) for name, how in _LOOKS.items()})
     return figure

@@ -5,11 +5,12 @@ from functools import cache
 
 import pandas as pd
 
+from ilsvm.study import CONFIG
 from ilsvm.study.plan import layout
 
-from .._config import CONFIG
-from .._cubes import Cube, Study
-from ..render import Cell
+from .._cubes import Cube
+from .._study import Study
+from ..render.document import Cell
 
 
 @cache

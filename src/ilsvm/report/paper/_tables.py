@@ -17,11 +17,12 @@ from .._cells import (
     reason_cell,
     runs_cell,
 )
-from .._config import metric_digits, metric_label, metric_phrase, short_label
-from .._cubes import Cube, Study, Sweep
+from .._config import style
+from .._cubes import Cube, Sweep
 from .._scores import protocol_notes, score_cells
 from .._stats import LEVEL, Difference
-from ..render import Cell, Row, Table
+from .._study import Study
+from ..render.document import Cell, Row, Table
 from ._published import (
     paper_cubes,
     printed_methods,
@@ -38,6 +39,7 @@ class Selection:
     """The datasets, metrics and methods of one table."""
 
     def __init__(self, study: Study, name: str) -> None:
+        self.study, self.table = study, name
         self.spec = spec = study.tables[name]
         self.title, self.printed = spec.get("title", name), printed_methods(name)
         datasets = spec.get("datasets", [cube.name for cube in study.cubes])
@@ -56,9 +58,9 @@ class Selection:
 
     def name(self, method: str) -> Cell:
         """The protocol is left to the notes, unless it tells two rows apart."""
-        labels = {m: _PROTOCOL.sub("", cube.label(m)) for m, cube in self.methods.items()}
+        labels = {m: _PROTOCOL.sub("", cube[m].label) for m, cube in self.methods.items()}
         is_clear = list(labels.values()).count(labels[method]) == 1
-        cubes = [cube for cube in self.cubes if method in cube.old] or [self.methods[method]]
+        cubes = [cube for cube in self.cubes if cube[method].is_old] or [self.methods[method]]
         return method_cell(cubes[0], method, labels[method] * is_clear)
 
     def curves(self) -> Iterator[tuple[Cube, str, Sweep]]:
@@ -68,9 +70,9 @@ class Selection:
                     yield cube, method, sweep
 
 
-def measured_table(study: Study, name: str) -> Table:
+def measured_table(chosen: Selection) -> Table:
     """Methods as rows and datasets as groups of columns; or for Table 4, a column for each size."""
-    chosen = Selection(study, name)
+    study, name = chosen.study, chosen.table
     notes = protocol_notes(study, chosen.cubes)
     if unsupplied := [cube.title for cube in chosen.all_cubes if not cube.supplied]:
         notes.append(f"Not run, as the data were not supplied: {listed(unsupplied)}.")
@@ -93,7 +95,7 @@ def measured_table(study: Study, name: str) -> Table:
                 found = cube.versus(subject, method, metric) if subject else None
                 if isinstance(found, Difference) and found.basis != "seeds" and found.p < 1 - LEVEL:
                     cell = replace(cell, tags=(*cell.tags, "differs"))
-                rows[-1][cube.title, short_label(metric)] = cell
+                rows[-1][cube.title, style(metric).short] = cell
     caution = f"* Differs from {chosen.name(subject).text}, p < {1 - LEVEL:.2g}." if subject else ""
     return Table(name, chosen.title, rows, notes, caution=caution)
 
@@ -101,36 +103,33 @@ def measured_table(study: Study, name: str) -> Table:
 def _curve_rows(chosen: Selection) -> Iterator[tuple[Cube, str, str, Row]]:
     for cube, method, sweep in chosen.curves():
         for metric in chosen.metrics(cube):
-            row: Row = {"Method": chosen.name(method), "Measure": metric_label(metric)}
+            row: Row = {"Method": chosen.name(method), "Measure": style(metric).label}
             for value, point in sorted(zip(sweep.values, sweep.points, strict=True)):
                 cell = runs_cell(sweep.runs(method, point, metric), metric)
                 row[cube.title, f"{round(100 * value)}%"] = cell
             yield cube, method, metric, row
 
 
-def published_table(study: Study, name: str) -> Table:
+def published_table(chosen: Selection) -> Table:
     """Each printed row above the measured one that comes closest to it."""
-    chosen = Selection(study, name)
     rows = list(_published_curves(chosen) if "sweep" in chosen.spec else _published_rows(chosen))
-    notes = [
-        f"Published numbers are printed in {layout()['paper']}.",
-        *chosen.spec.get("notes", []),
-    ]
+    notes = [f"Published numbers are printed in {layout()['paper']}."]
+    notes += chosen.spec.get("notes", [])
     title = f"{chosen.title}: published beside measured"
     caution = chosen.spec.get("caution", "")
     rows = rows if chosen.cubes else []
-    return Table(f"{name}-published", title, rows, notes, 2, grouped=True, caution=caution)
+    return Table(f"{chosen.table}-published", title, rows, notes, 2, grouped=True, caution=caution)
 
 
 def _source(chosen: Selection, method: str) -> Cell:
     cube = chosen.methods[method]
-    is_default = cube.family(method) == "ours" and not cube.follows_2011(method)
+    is_default = cube[method].family == "ours" and not cube[method].follows_2011
     return replace(chosen.name(method), text="measured" + ", default" * is_default)
 
 
 def _published_rows(chosen: Selection) -> Iterator[Row]:
     columns = {
-        (cube.title, short_label(metric)): (cube, metric)
+        (cube.title, style(metric).short): (cube, metric)
         for cube in chosen.all_cubes
         for metric in chosen.spec.get("metrics", [])
         if any(published_cell(cube, name, metric).text for name in chosen.printed)
@@ -148,32 +147,29 @@ def _published_rows(chosen: Selection) -> Iterator[Row]:
 
 
 def _published_curves(chosen: Selection) -> Iterator[Row]:
-    found = list(_curve_rows(chosen))
+    found, swept = list(_curve_rows(chosen)), layout()["swept"]
     for cube, metric in dict.fromkeys((cube, metric) for cube, _, metric, _ in found):
-        row: Row = {"Measure": metric_label(metric), "Source": "published"}
+        row: Row = {"Measure": style(metric).label, "Source": "published"}
         for percent in range(50, 101, 10):
-            row[cube.title, f"{percent}%"] = published_cell(
-                cube, layout()["swept"], metric, percent
-            )
+            row[cube.title, f"{percent}%"] = published_cell(cube, swept, metric, percent)
         yield row
         for other, method, same, measured in found:
-            if (other, same) == (cube, metric) and method in versions(layout()["swept"]):
+            if (other, same) == (cube, metric) and method in versions(swept):
                 sizes = {key: cell for key, cell in measured.items() if isinstance(key, tuple)}
-                yield {"Measure": metric_label(metric), "Source": _source(chosen, method), **sizes}
+                yield {"Measure": style(metric).label, "Source": _source(chosen, method), **sizes}
 
 
-def difference_table(study: Study, name: str) -> Table | None:
+def difference_table(chosen: Selection) -> Table | None:
     """The study's subject, or else the paper's model, minus each other method of the table."""
-    chosen = Selection(study, name)
     joint = [m for printed in layout()["controls"] for m in versions(printed)]
-    candidates = [study.info.get("compare_with"), *joint, *chosen.methods]
+    candidates = [chosen.study.info.get("compare_with"), *joint, *chosen.methods]
     subject = next((method for method in candidates if method in chosen.methods), None)
     if subject is None or "sweep" in chosen.spec:
         return None
     rows: list[Row] = [
         {
             "Dataset": cube.title,
-            "Metric": short_label(metric),
+            "Metric": style(metric).short,
             "Against": chosen.name(method),
             **compared(cube, subject, method, metric),
         }
@@ -184,7 +180,7 @@ def difference_table(study: Study, name: str) -> Table | None:
     ]
     title = f"{chosen.title}: {chosen.name(subject).text} minus each other method"
     notes = ["Intervals and p-values are not adjusted for the number of comparisons."]
-    return Table(f"{name}-differences", title, rows, notes, 3, grouped=True, folded=True)
+    return Table(f"{chosen.table}-differences", title, rows, notes, 3, grouped=True, folded=True)
 
 
 def control_table(study: Study) -> Table:
@@ -207,10 +203,10 @@ def control_table(study: Study) -> Table:
 
 
 def _control_row(cube: Cube, joint: str, controls: dict[str, str], metric: str) -> Row:
-    label = _PROTOCOL.sub("", cube.label(under_2011(joint)))
+    label = _PROTOCOL.sub("", cube[under_2011(joint)].label)
     lead = published_mean(cube, joint, metric) - published_mean(cube, controls["decoupled"], metric)
-    row: Row = {"Dataset": cube.title, "Case": f"{label}, {metric_phrase(metric)}"}
-    row["Published"] = "" if np.isnan(lead) else number_cell(lead, metric_digits(metric), True)
+    row: Row = {"Dataset": cube.title, "Case": f"{label}, {style(metric).phrase}"}
+    row["Published"] = "" if np.isnan(lead) else number_cell(lead, style(metric).digits, True)
     others = {
         "Over one round": under_2011(controls["decoupled"]),
         "Over one sweep": controls["one_sweep"],

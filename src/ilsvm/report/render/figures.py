@@ -4,6 +4,7 @@ import io
 import textwrap
 import warnings
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import matplotlib.style
@@ -16,33 +17,14 @@ from matplotlib.ticker import FuncFormatter, NullFormatter
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
-from ._document import Plot, one_line
+from .document import Plot, one_line
 
 DPI = 150
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 GREY = "#777777"
-
-_STYLE: dict[str, Any] = {
-    "text.parse_math": False,  # a "$" in a user's name is a dollar sign
-    "font.size": 8.5,
-    "axes.titlesize": 10,
-    "axes.titlelocation": "left",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": GREY,
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "axes.formatter.useoffset": False,
-    "figure.constrained_layout.h_pad": 0.06,
-    "figure.constrained_layout.w_pad": 0.08,
-    "grid.color": "#e8e8e8",
-    "legend.frameon": False,
-    "lines.linewidth": 1.4,
-    "lines.markersize": 4,
-    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
-}
+_STYLE = Path(__file__).with_name("report.mplstyle")
 
 
 def short(text: str, width: int = 40) -> str:

@@ -32,6 +32,12 @@ class _Constant:
     def predict(self, X: Matrix) -> Array:
         return np.full(X.shape[0], self.value)
 
+    def predict_interval(self, X: Matrix, coverage: float) -> list[Array]:
+        return [self.predict(X)] * 2
+
+    def predict_quantiles(self, X: Matrix, levels: list[float]) -> Array:
+        return np.full((X.shape[0], len(levels)), self.value)
+
 
 def _accepted(function: Callable, values: Json) -> Json:
     """The values, other than None, for which the function has a parameter by name."""
@@ -167,8 +173,6 @@ class Learner:
 
     def _interval(self, inputs: Covariates) -> Array:
         def ends(model: Any, X: Matrix, **task: Any) -> Array:
-            if isinstance(model, _Constant):
-                return np.column_stack([model.predict(X)] * 2)
             return np.stack(model.predict_interval(X, **task, coverage=COVERAGE), axis=-1)
 
         values = self._gather(inputs, ends, (2,))
@@ -178,8 +182,6 @@ class Learner:
 
     def _quantiles(self, inputs: Covariates) -> Array:
         def at_levels(model: Any, X: Matrix, **task: Any) -> Array:
-            if isinstance(model, _Constant):
-                return np.column_stack([model.predict(X)] * len(QUANTILES))
             return model.predict_quantiles(X, QUANTILES, **task)
 
         values = self._gather(inputs, at_levels, (len(QUANTILES),))
@@ -256,10 +258,8 @@ class Learner:
         out = np.empty((X.shape[0], *self.data.y.shape[1:], *width))
         if self.is_single:
             model = self.models[WHOLE]
-            values = call(
-                model, X, **self._task_keyword(inputs), **_exposure(model, inputs.exposure)
-            )
-            out[:] = np.reshape(values, out.shape)
+            keywords = self._task_keyword(inputs) | _exposure(model, inputs.exposure)
+            out[:] = np.reshape(call(model, X, **keywords), out.shape)
             return out
         for task, rows in self._rows_by_task(inputs).items():
             part = X if task is None else take(X, rows)

@@ -7,14 +7,8 @@ from ilsvm._util.files import Json, atomic, clear_stamps, read_json, remove, wri
 
 from .._errors import StudyError
 
-_BESIDE_THE_PAGE = (
-    "cubes",
-    "pictures",
-    "sources",
-    "resolved-config.yaml",
-    "scores.csv",
-    "paper.tex",
-)
+_FOLDERS = ("cubes", "pictures", "sources")
+_FILES = ("resolved-config.yaml", "scores.csv", "paper.tex", "report.html")  # the page comes last
 
 
 def publish(spec: Json, page: str) -> None:
@@ -25,10 +19,10 @@ def publish(spec: Json, page: str) -> None:
             remove(old)
     if not (drawn / "paper.tex").exists():
         remove(folder / "paper.pdf")
-    for name in (*_BESIDE_THE_PAGE, "report.html"):
+    for name in (*_FOLDERS, *_FILES):
         if (drawn / name).exists():
             with atomic(folder / name) as partial:
-                (shutil.copytree if (drawn / name).is_dir() else shutil.copy)(drawn / name, partial)
+                (shutil.copytree if name in _FOLDERS else shutil.copy)(drawn / name, partial)
                 partial.touch()
     remove(folder / "OUTDATED.txt")
 

@@ -16,12 +16,11 @@ from ilsvm._util.files import Json
 from ilsvm.datasets import KINDS
 
 from .._errors import ConfigError
-from .._home import WORKFLOW
+from .._home import CONFIG, SCHEMAS
 from ..metrics.names import RECORDED, metric_names
 from ._extension import extended, merge
 from ._methods import Catalogue
 
-CONFIG_FOLDER = WORKFLOW.parents[1] / "config"
 _SECTIONS = {"datasets": "dataset", "methods": "method", "studies": "study", "metrics": "metric"}
 _NAME = re.compile(r"\w[\w.-]{0,99}")
 # YAML 1.1 reads 1e-3 as text.
@@ -43,10 +42,8 @@ class Config:
 
 
 def load_config(user: Mapping[str, Any]) -> Config:
-    files = sorted(CONFIG_FOLDER.glob("datasets*.yaml"))
-    files += sorted(CONFIG_FOLDER.glob("methods/*.yaml")) + sorted(
-        CONFIG_FOLDER.glob("studies/*.yaml")
-    )
+    patterns = ("datasets*.yaml", "methods/*.yaml", "studies/*.yaml")
+    files = [file for pattern in patterns for file in sorted(CONFIG.glob(pattern))]
     merged: Json = {section: {} for section in _SECTIONS}
     sources = json.loads(json.dumps([*map(read_yaml, files), user], default=str))
     for source in sources:
@@ -136,9 +133,7 @@ def _numbers(value: Any) -> Any:
 
 @cache
 def _validator(schema: str) -> jsonschema.Draft202012Validator:
-    return jsonschema.Draft202012Validator(
-        read_yaml(WORKFLOW.parent / "schemas" / f"{schema}.schema.yaml")
-    )
+    return jsonschema.Draft202012Validator(read_yaml(SCHEMAS / f"{schema}.schema.yaml"))
 
 
 def _check(value: Any, schema: str, place: str) -> None:

@@ -44,9 +44,8 @@ class Fits:
         return self._fit_jobs(self._batch(name, peers), sweep)
 
     def _is_fitted(self, name: str) -> bool:
-        return (
-            bool(self.part.data and self.part.running(name)) and name not in self.recorded.sources
-        )
+        is_due = self.part.data and self.part.running(name)
+        return bool(is_due) and name not in self.recorded.sources
 
     def _is_tuned(self, name: str) -> bool:
         return any(method["grid"] or method["thresholds"] for method in self.part.running(name))
@@ -106,10 +105,8 @@ class Fits:
             if method["skip"]:
                 return {"skip": method["skip"], "seeds": seeds}
             save = method["save"] and on_test and not sweep
-            return self._shared(method, [*import_paths(points)], []) | {
-                "seeds": seeds,
-                "save": save,
-            }
+            shared = self._shared(method, [*import_paths(points)], [])
+            return shared | {"seeds": seeds, "save": save}
 
         methods = {
             name: {kind: to_fit(method) for kind, method in part.definitions(name).items()}

@@ -3,45 +3,27 @@
 from collections.abc import Iterator
 from typing import Any
 
+import yaml
+
 from ilsvm._util.files import Json
 from ilsvm.datasets import KINDS, SUBKINDS
 
 from .._code import RIVALS_EXTRA, is_installed
 from .._errors import ConfigError
+from .._home import SCHEMAS
 
 # Each method's definition, then whatever overrides it: the user's file, the study.
 Catalogue = dict[str, list[Json]]
 
-_DEFAULTS: Json = {
-    "estimator": None,
-    "version": None,
-    "family": "user",
-    "search": "full",
-    "path": None,
-    "inputs": "encoded",
-    "tasks": "pooled",
-    "needs": None,
-    "unlabeled": False,
-    "thresholds": False,
-    "deterministic": False,
-    "seeds": None,
-    "save": False,
-    "skip": None,
-    "tuned_as": None,
-    "requires": [],
-    "time_limit": None,
-    "joint": None,
-    "protocol": None,
-    "origin": None,
-    "counterpart": None,
-}
+_KEYS = yaml.safe_load((SCHEMAS / "method.schema.yaml").read_bytes())["properties"]
+DEFAULTS: Json = {key: about["default"] for key, about in _KEYS.items() if "default" in about}
 _MERGED = ("settings", "while_tuning", "steps", "grid", "resources")
 
 
 def resolve(catalogue: Catalogue, name: str, dataset: str, kind: str) -> Json:
     """A narrower kind, such as counts, gets the broader kind's settings and then its own."""
     kinds = [SUBKINDS[kind], kind] if kind in SUBKINDS else [kind]
-    method: Json = {**_DEFAULTS, **{key: {} for key in _MERGED}}
+    method: Json = {**DEFAULTS, **{key: {} for key in _MERGED}}
     applies = set(KINDS)
     lineage = _lineage(catalogue, name)
     method["extends"] = lineage[-2] if len(lineage) > 1 else None
@@ -104,7 +86,7 @@ def _apply(method: Json, layer: Json) -> None:
     for key, value in layer.items():
         if key in _MERGED:
             method[key] = {**method[key], **value}
-        elif key in _DEFAULTS or key == "label":
+        elif key in DEFAULTS or key == "label":
             method[key] = value
     method["grid"] = {key: values for key, values in method["grid"].items() if values is not None}
 

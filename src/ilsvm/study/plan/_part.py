@@ -17,7 +17,7 @@ from ._methods import resolve
 from ._resources import Size
 from ._views import View
 
-_SHOWN_ONLY = ("title", "tag", "credit", "size", "suite")
+SHOWN_ONLY = ("title", "tag", "credit", "size", "suite")
 # The kinds of problem that a study's `rank_by` tells apart.
 JOBS = ("classes", "labels", "targets", "task-classes", "task-regression", "regression")
 _JOB_CODE = ["ilsvm.study.jobs"]
@@ -116,11 +116,11 @@ class Part:
         self.size = Size.of(entry, paths)
         code = find_code(["ilsvm.datasets", *filter(None, [entry.get("loader")])], _JOB_CODE)
         # Only listed rows are read with the data, so other splits share one reading.
-        unused = (*_SHOWN_ONLY, *["split"] * ("rows" not in entry.get("split", {})))
+        unused = (*SHOWN_ONLY, *["split"] * ("rows" not in entry.get("split", {})))
         spec: Json = {
             "entry": {key: value for key, value in entry.items() if key not in unused},
             "folder": folder,
-            "checksums": {path: _checksum(path) for path in paths if path not in pinned},
+            "checksums": {path: checksum(path) for path in paths if path not in pinned},
             "code": code,
         }
         wildcards, resources = {"dataset": self.name}, self.size.resources(fits=1, copies=20)
@@ -136,6 +136,6 @@ def selected(names: Iterable[str], *only: Collection[str] | None) -> list[str]:
 
 
 @cache
-def _checksum(path: str) -> str | None:
+def checksum(path: str) -> str | None:
     """None for a missing file, which Snakemake reports if a requested study needs it."""
     return sha256(path) if Path(path).is_file() else None

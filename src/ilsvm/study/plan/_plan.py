@@ -13,15 +13,15 @@ from ilsvm.datasets import KINDS
 
 from .._code import find_code
 from .._errors import ConfigError
-from .._home import BUILT_IN_REFERENCE, REFERENCE
+from .._home import BUILT_IN_REFERENCE, CONFIG, REFERENCE
 from ..metrics.names import RESERVED
-from ._config import CONFIG_FOLDER, Config, load_config, study_catalogue
+from ._config import Config, load_config, study_catalogue
 from ._fits import Fits
 from ._jobs import OUTPUTS, Job
 from ._methods import import_paths, resolve
 from ._part import Part, selected
 from ._recorded import entry_digest
-from ._results import cube_job, pictures_job
+from ._results import cube_job, export_job, pictures_job
 from ._views import View, layout, table_layouts, view_of
 
 _TAKEN = {*OUTPUTS, "all", "cache", "download", "fetch", "reference", "report", "table", "figure"}
@@ -98,6 +98,7 @@ class StudyPlan:
         self.plan, self.name = plan, name
         self.jobs: dict[str, Job] = {}
         self.parts: dict[str, Part] = {}
+        self.cubes: dict[str, str] = {}
         # Recorded methods that are fitted all the same: the datasets, by reason and method.
         self.refitted: dict[str, dict[str, list[str]]] = {}
         study = config.studies.get(name.removeprefix(_RECORDED), {"datasets": []})
@@ -109,8 +110,8 @@ class StudyPlan:
         else:
             spec |= self._plan_fits(study, view, whole=not shown)
         if not spec["cubes"]:
-            selection = " that only_methods and only_datasets leave"
-            selection *= bool(config.only_methods or config.only_datasets)
+            is_narrowed = config.only_methods or config.only_datasets
+            selection = " that only_methods and only_datasets leave" if is_narrowed else ""
             raise ConfigError(f"{name!r} has nothing{selection} for {shown or 'a report'}.")
         self.draw = self.add(Job("draw", {"study": name}, spec, spec["cubes"] + spec["pictures"]))
         if self.parts and not shown:
@@ -125,8 +126,7 @@ class StudyPlan:
         return {"cubes": list(map(str, paths)), "recorded": recorded}
 
     def _plan_fits(self, study: Json, view: View, whole: bool) -> Json:
-        config, self.cubes = self.plan.config, {}
-        pictures, exported = [], {}
+        config, pictures, exported = self.plan.config, [], []
         for dataset in selected(study["datasets"], config.only_datasets, view.datasets):
             part = Part(config, self.name, dataset, self.add, view)
             if not part.methods:
@@ -138,20 +138,12 @@ class StudyPlan:
             self.cubes[dataset] = cube_job(part, planned).output
             if whole and part.data:
                 pictures += pictures_job(part, planned)
-                exported[dataset] = {
-                    "data": part.data,
-                    "fits": {method: planned.fits(method) for method in part.methods},
-                    "splits": part.n_splits,
-                    "score_on": part.settings["score_on"],
-                }
-        if not whole:
-            return {"cubes": list(self.cubes.values())}
-        inputs = [path for e in exported.values() for path in e["data"]]
-        inputs += {path: 0 for e in exported.values() for ps in e["fits"].values() for path in ps}
-        spec = {"datasets": exported, "code": find_code([], ["ilsvm.study.jobs"])}
-        self.export = self.add(Job("export", {"study": self.name}, spec, inputs))
-        cubes = list(self.cubes.values())
-        return {"cubes": cubes, "pictures": pictures, "provenance": self._provenance(study)}
+                exported.append(planned)
+        spec: Json = {"cubes": list(self.cubes.values()), "pictures": pictures}
+        if whole:
+            self.export = self.add(export_job(self.name, exported))
+            spec["provenance"] = self._provenance(study)
+        return spec
 
     @property
     def record(self) -> Json:
@@ -196,7 +188,7 @@ def _narrow_names(study: Json) -> list[str]:
 
 @cache
 def _report_digest() -> str:
-    files = [*(Path(__file__).parents[2] / "report").rglob("*"), *CONFIG_FOLDER.glob("*.*")]
+    files = [*(Path(__file__).parents[2] / "report").rglob("*"), *CONFIG.glob("*.*")]
     files = [f for f in files if f.is_file() and f.suffix != ".pyc" and "datasets" not in f.name]
     return digest(sorted(map(sha256, files)), find_code(["ilsvm.report"]))
 

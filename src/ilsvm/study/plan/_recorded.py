@@ -6,17 +6,16 @@ from typing import NamedTuple
 
 from ilsvm._util.digests import digest, sha256
 from ilsvm._util.files import Json
+from ilsvm.datasets import input_files
 
 from .._code import users_files
 from .._home import BUILT_IN_REFERENCE, REFERENCE
-from ._methods import _DEFAULTS, import_paths, missing_libraries
-from ._part import _SHOWN_ONLY, Part, _checksum
+from ._methods import DEFAULTS, import_paths, missing_libraries
+from ._part import SHOWN_ONLY, Part, checksum
 
 # The keys of a method that change no score, or that are compared apart.
-_NO_EFFECT = {
-    *("label", "family", "origin", "counterpart", "joint", "protocol", "extends"),
-    *("resources", "time_limit", "save", "version", "seeds"),
-}
+_NO_EFFECT = {"label", "family", "origin", "counterpart", "joint", "protocol", "extends"}
+_NO_EFFECT |= {"resources", "time_limit", "save", "version", "seeds"}
 
 
 class Recorded(NamedTuple):
@@ -48,12 +47,10 @@ def find_recorded(part: Part) -> Recorded:
 
 def entry_digest(part: Part) -> str:
     """The dataset and its splits as the config declares them, known without reading a row."""
-    from ilsvm.datasets import input_files
-
-    entry = {key: value for key, value in part.entry.items() if key not in _SHOWN_ONLY}
+    entry = {key: value for key, value in part.entry.items() if key not in SHOWN_ONLY}
     pinned = sorted(source["sha256"] for source in entry.pop("downloads", {}).values())
     files = [] if pinned or not part.data else input_files(part.entry, part.config.data_dir)
-    checksums = [_checksum(file.as_posix()) for file in files]
+    checksums = [checksum(file.as_posix()) for file in files]
     return digest(entry, pinned, checksums, part.settings["folds"], part.n_splits)
 
 
@@ -110,7 +107,7 @@ def _other_method(part: Part, cube: Json, name: str) -> str | None:
     planned = part.definitions(name)[cube["dataset"]["kind"]]
     if planned["skip"] and planned["skip"] == missing_libraries(planned):
         planned = planned | {"skip": None}
-    if _essentials(planned) != _essentials(_DEFAULTS | recorded):
+    if _essentials(planned) != _essentials(DEFAULTS | recorded):
         return "the definition differs"
     if version != method_version(planned):
         return "the version differs"

@@ -1,4 +1,4 @@
-"""The jobs that turn one dataset's fits into a cube and pictures."""
+"""The jobs that turn fits into cubes, pictures and exported files."""
 
 from collections.abc import Iterator
 
@@ -60,6 +60,22 @@ def pictures_job(part: Part, planned: Fits) -> list[str]:
     spec["code"] = find_code(["ilsvm.explain"], ["ilsvm.study.jobs"])
     inputs = [*part.data, *dict.fromkeys(fits.values())]
     return [part.add(Job("pictures", {"dataset": part.name}, spec, inputs)).output]
+
+
+def export_job(study: str, planned: list[Fits]) -> Job:
+    datasets: Json = {
+        each.part.name: {
+            "data": each.part.data,
+            "fits": {method: each.fits(method) for method in each.part.methods},
+            "splits": each.part.n_splits,
+            "score_on": each.part.settings["score_on"],
+        }
+        for each in planned
+    }
+    data = [path for each in planned for path in each.part.data]
+    fits = [path for each in datasets.values() for paths in each["fits"].values() for path in paths]
+    spec = {"datasets": datasets, "code": find_code([], ["ilsvm.study.jobs"])}
+    return Job("export", {"study": study}, spec, [*data, *dict.fromkeys(fits)])
 
 
 def _describe_dataset(part: Part) -> Json:

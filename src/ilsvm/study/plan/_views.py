@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from ilsvm._util.files import Json
 
-from ._config import CONFIG_FOLDER, Config, read_yaml
+from .._home import CONFIG
+from ._config import Config, read_yaml
 
 
 class View(NamedTuple):
@@ -25,7 +26,7 @@ class View(NamedTuple):
 @cache
 def layout() -> Json:
     """How a report is laid out: config/tables.yaml."""
-    return read_yaml(CONFIG_FOLDER / "tables.yaml")
+    return read_yaml(CONFIG / "tables.yaml")
 
 
 def table_layouts(study: Json) -> Json:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -54,6 +54,7 @@ class Table:
     rows: list[Row]
     notes: list[str] = field(default_factory=list)
     labels: int = 1
+    _: KW_ONLY
     grouped: bool = False
     folded: bool = False
     caution: str = ""  # what must stay with the numbers, wherever they go

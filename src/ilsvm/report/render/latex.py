@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from ._document import MARKS, Cell, Table, one_line
+from .document import MARKS, Cell, Table, one_line
 
 _LINES_IN_FLOAT = 42
 # A column with longer texts is set as paragraphs about this many characters wide.

@@ -14,7 +14,7 @@ from PIL import Image
 
 from ilsvm._util.spreadsheet import escape_formula
 
-from ._document import Cell, Table, one_line
+from .document import Cell, Table, one_line
 from .figures import DPI
 
 _MOST_ROWS_ON_A_PAGE = 600
