@@ -124,3 +124,9 @@ def test_a_table_keeps_categories_dates_and_gaps_and_tells_a_new_value_from_a_ga
         pd.Timestamp("1971-01-01 12:00"),
         pd.Timestamp("1969-12-31"),
     ]
+
+
+def test_an_exposure_implies_counts(frame):
+    data = Dataset.from_frame(frame, "y", exposure="years")
+    assert (data.kind, data.subkind) == ("regression", "count")
+    assert_array_equal([data.y, data.exposure], [frame.y, frame.years])

@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 from ilsvm.datasets import DataError, read_dataset
-from ilsvm.datasets._numbers import parse_number
+from ilsvm.datasets.columns._numbers import parse_number
 
 seeded = settings(
     max_examples=40,

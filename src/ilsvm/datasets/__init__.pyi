@@ -1,13 +1,14 @@
 from ._dataset import Dataset as Dataset
 from ._dataset import Split as Split
+from ._dataset import with_sampling_weights as with_sampling_weights
 from ._errors import DataError as DataError
 from ._errors import DataWarning as DataWarning
 from ._errors import quote as quote
 from ._errors import some as some
-from ._kinds import KINDS as KINDS
-from ._kinds import SUBKINDS as SUBKINDS
-from ._measures import with_sampling_weights as with_sampling_weights
-from ._numbers import spell as spell
+from ._options import FILE_OPTIONS as FILE_OPTIONS
+from ._options import KINDS as KINDS
+from ._options import READING_OPTIONS as READING_OPTIONS
+from ._options import SUBKINDS as SUBKINDS
 from ._prepared import load_prepared as load_prepared
 from ._prepared import save_prepared as save_prepared
 from ._preprocess import Preprocessor as Preprocessor
@@ -22,6 +23,7 @@ from ._table import numbered as numbered
 from .catalog._entries import count_splits as count_splits
 from .catalog._entries import input_files as input_files
 from .catalog._entries import is_supplied as is_supplied
+from .catalog._entries import load_dataset as load_dataset
 from .catalog._entries import prepare_dataset as prepare_dataset
 from .catalog._fetch import fetch_file as fetch_file
-from .catalog._named import load_dataset as load_dataset
+from .columns._numbers import spell as spell

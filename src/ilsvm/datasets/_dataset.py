@@ -1,15 +1,15 @@
 """The in-memory form of every dataset, whatever file it came from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ._errors import DataError, quote, some, warn_of
-from ._kinds import KINDS, SUBKINDS
-from ._table import ColumnName, ColumnNames, Options, Table, as_list, frame_table
+from ._errors import DataError, some, warn_of
+from ._options import LAYOUT, SUBKINDS, ColumnName, ColumnNames, Options, given
+from ._table import Table, frame_table
 
 Kind = Literal["classes", "labels", "regression"]
 
@@ -122,7 +122,7 @@ class Dataset:
         decimal: str | None = None,
         date_order: str | None = None,
         limits: Mapping[str, int] | None = None,
-    ) -> Self:
+    ) -> "Dataset":
         """Give the columns of a pandas DataFrame their roles and types.
 
         A column is given by name, by position from 1 (negative from the end), or by a pattern
@@ -143,7 +143,8 @@ class Dataset:
         test : DataFrame, optional
             Test rows. They follow the others, and `splits[0]` tells them apart.
         kind : "classes", "labels", "regression", "count" or "ordinal", optional
-            By default one of the first three is inferred from the targets.
+            By default count if there is an `exposure`, or else one of the first three, inferred
+            from the targets.
         ignore, categorical, numeric : column or list of columns, optional
             Columns to leave out, and features to take as categories or as numbers without doubt.
         missing : value or list of values, optional
@@ -163,38 +164,26 @@ class Dataset:
         >>> data.X.tolist(), data.categories, data.y.tolist()
         ([[1.5, 0.0], [nan, 1.0], [2.0, 0.0]], {'sex': ['f', 'm']}, [0, 1, 0])
         """
-        from ._roles import assign_roles, summarise  # jobs that only load a Dataset skip pandas
-
-        if kind is not None and kind not in (known := (*KINDS, *SUBKINDS)):
-            raise DataError(f"`kind` must be one of {', '.join(known)}, not {quote(kind)}.")
         options = Options(
-            decimal=decimal, date_order=date_order, limits=limits, kind=kind, target=as_list(target)
+            target=target,
+            task=task,
+            kind=kind,
+            group=group,
+            weight=weight,
+            exposure=exposure,
+            time=time,
+            ignore=ignore,
+            categorical=categorical,
+            numeric=numeric,
+            missing=missing,
+            decimal=decimal,
+            date_order=date_order,
+            limits=limits,
         )
-        markers = [str(word).strip() for word in as_list(missing)]
         parts = {"The DataFrame": frame} | ({} if test is None else {"The test DataFrame": test})
-        tables = [
-            p if isinstance(p, Table) else frame_table(p, n, decimal) for n, p in parts.items()
-        ]
-        for table in tables:
-            table.missing, table.date_order = markers, date_order
-        types = dict(ignore=ignore, categorical=categorical, numeric=numeric)
-        measures = dict(weight=weight, exposure=exposure, time=time)
-        fields = assign_roles(tables, options, task=task, group=group, **measures, **types)
-        train, held = np.split(np.arange(len(fields["y"])), [len(tables[0].frame)])
-        written = {"missing": markers, "decimal": decimal, "date_order": tables[0].date_order}
-        dataset = cls(
-            **fields,
-            splits=[] if test is None else [Split(train, held)],
-            doubts=list(dict.fromkeys(doubt for table in tables for doubt in table.doubts)),
-            options={k: v for k, v in written.items() if v},
+        return from_tables(
+            [frame_table(own, name, decimal) for name, own in parts.items()], options
         )
-        if not dataset.labeled[train].any():
-            names = some(dataset.target_names)
-            raise DataError(f"{tables[0].source}: the target {names} is empty in every row.")
-        notes = [note for table in tables for note in table.notes]
-        dataset.notes.extend(dict.fromkeys([*notes, *summarise(dataset), *dataset.doubts]))
-        warn_of(dataset.doubts)
-        return dataset
 
     @cached_property
     def labeled(self) -> np.ndarray:
@@ -217,3 +206,56 @@ class Dataset:
     def __repr__(self) -> str:
         rows, features = self.X.shape
         return f"<Dataset: {self.subkind or self.kind}, {rows} rows, {features} features>"
+
+
+def from_tables(tables: list[Table], options: Options) -> Dataset:
+    """The dataset in a training table, and in a test table if there is one."""
+    from .columns._roles import assign_roles  # jobs that only load a Dataset skip pandas
+
+    for table in tables:
+        table.missing, table.date_order = options.markers, options.date_order
+    fields = assign_roles(tables, options)
+    train, test = np.split(np.arange(len(fields["y"])), [len(tables[0].frame)])
+    written = {"missing": options.markers, "date_order": tables[0].date_order}
+    dataset = Dataset(
+        **fields,
+        splits=[Split(train, test)] if len(tables) > 1 else [],
+        doubts=list(dict.fromkeys(doubt for table in tables for doubt in table.doubts)),
+        options=given(written | {name: getattr(options, name) for name in LAYOUT}),
+    )
+    if not dataset.labeled[train].any():
+        names = some(dataset.target_names)
+        raise DataError(f"{tables[0].source}: the target {names} is empty in every row.")
+    notes = [note for table in tables for note in table.notes]
+    dataset.notes.extend(dict.fromkeys([*notes, *_summary(dataset), *dataset.doubts]))
+    warn_of(dataset.doubts)
+    return dataset
+
+
+def _summary(dataset: Dataset) -> list[str]:
+    notes, X = [], dataset.X
+    if dataset.categories:
+        notes.append(f"Categorical features: {some(dataset.categories, 20)}.")
+    if dataset.dates:
+        notes.append(f"Dates: {some(dataset.dates, 20)}.")
+    if isinstance(X, np.ndarray):
+        missing = np.count_nonzero(np.isnan(X), axis=0)
+    else:
+        missing = np.bincount(X.indices[np.isnan(X.data)])
+    if missing.any():
+        where = some(dataset.feature_names[j] for j in np.flatnonzero(missing))
+        notes.append(f"{missing.sum()} feature value(s) are missing, in {where}.")
+    if unknown := int((~dataset.labeled).sum()):
+        lack = "no known target" + " or no weight" * (dataset.weight is not None)
+        lack += " or no exposure" * (dataset.exposure is not None)
+        notes.append(f"{unknown} row(s) have {lack}: they are kept, but never scored.")
+    if dataset.y.ndim == 2 and (unknown := int(np.isnan(dataset.y[dataset.labeled]).sum())):
+        notes.append(f"{unknown} target value(s) in other rows are unknown.")
+    return notes
+
+
+def with_sampling_weights(dataset: Dataset) -> Dataset:
+    """With weights of mean 1, so that no method takes them for numbers of rows."""
+    if dataset.weight is None:
+        raise DataError("A `weight_type` needs a `weight`.")
+    return replace(dataset, weight=dataset.weight / dataset.weight[dataset.weight > 0].mean())

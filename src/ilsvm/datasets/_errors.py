@@ -38,7 +38,7 @@ class Problems:
 
 def warn_of(doubts: Iterable[str]) -> None:
     for doubt in doubts:
-        warnings.warn(doubt, DataWarning, stacklevel=3)
+        warnings.warn(doubt, DataWarning, stacklevel=4)
 
 
 def quote(value: object) -> str:

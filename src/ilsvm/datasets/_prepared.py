@@ -1,6 +1,7 @@
 """The workflow's cached form of a dataset: an uncompressed npz that numpy alone can load."""
 
 import json
+from dataclasses import fields
 
 import numpy as np
 
@@ -10,23 +11,8 @@ from ._dataset import Dataset, Split
 from ._errors import DataError
 
 FORMAT_VERSION = 1
-_DESCRIBED = (
-    "kind",
-    "feature_names",
-    "target_names",
-    "task_name",
-    "categories",
-    "label_values",
-    "notes",
-    "checksums",
-)
-# Left out when empty.
-_OPTIONAL = (
-    *("doubts", "options", "group_name", "subkind", "weight_name", "exposure_name"),
-    "time_name",
-    *("grouping_factors", "dates", "codes", "zones"),
-)
 _BY_ROW = ("y", "task", "group", "weight", "exposure", "time")
+_DESCRIBED = [one.name for one in fields(Dataset) if one.name not in ("X", "splits", *_BY_ROW)]
 
 
 def save_prepared(dataset: Dataset, path: PathLike) -> None:
@@ -42,7 +28,6 @@ def save_prepared(dataset: Dataset, path: PathLike) -> None:
     for number, split in enumerate(dataset.splits):
         arrays[f"train_{number}"], arrays[f"test_{number}"] = split
     header = {name: getattr(dataset, name) for name in _DESCRIBED}
-    header |= {name: getattr(dataset, name) for name in _OPTIONAL if getattr(dataset, name)}
     header |= {"format_version": FORMAT_VERSION, "shape": X.shape, "splits": len(dataset.splits)}
     arrays["header"] = np.frombuffer(json.dumps(header).encode(), dtype=np.uint8)
     with atomic(path) as scratch, open(scratch, "wb") as file:
@@ -65,5 +50,5 @@ def load_prepared(path: PathLike) -> Dataset:
             X=X,
             **{name: file.get(name) for name in _BY_ROW},
             splits=[Split(file[f"train_{n}"], file[f"test_{n}"]) for n in range(header["splits"])],
-            **{name: header[name] for name in _DESCRIBED + _OPTIONAL if name in header},
+            **{name: header[name] for name in _DESCRIBED if name in header},
         )

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ilsvm.tabular import CYCLES, as_dates, cycles_of
+from ilsvm.tabular import CYCLES, as_dates, cycles_of, dense_column
 
 from ._dataset import Dataset
 
@@ -158,7 +158,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         self.mean_, gaps = _means_and_gaps(numeric)
         self.marked_ = self.numeric_[gaps > 0].tolist() if self.mark_missing else []
         dates = [j for j, name in enumerate(self.columns or []) if name in (self.dates or ())]
-        self.cycles_ = [(j, cycle) for j in dates for cycle in cycles_of(_column(X, j))]
+        self.cycles_ = [(j, cycle) for j in dates for cycle in cycles_of(dense_column(X, j))]
         self.centered_ = bool(self.scale) and not sparse.issparse(X)
         self.scale_ = np.ones(len(self.numeric_))
         if self.scale and len(self.numeric_):
@@ -211,6 +211,19 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         out += [f"{names[j]} ({c} {f})" for j, c in self.cycles_ for f in ("sine", "cosine")]
         return np.array(out, dtype=object)
 
+    def description(self) -> dict[str, Any]:
+        """The `columns` of a model file, as far as a preprocessor with column names knows them."""
+        return {
+            "features": self.columns,
+            "categories": self.categories or {},
+            "dates": self.dates,
+            "zones": self.zones,
+            "codes": self.codes,
+            "options": {"missing": self.missing, "date_order": self.date_order},
+            "targets": [],
+            "label_values": {},
+        }
+
     def rare_levels(self, least: int) -> dict[str, set[str]]:
         """Each categorical column's values that fewer than `least` training rows have."""
         rare, names = {}, self.columns or []
@@ -251,17 +264,17 @@ class Preprocessor(TransformerMixin, BaseEstimator):
 
     def _validate(self, X: Any, reset: bool) -> Any:
         if self.columns is not None and hasattr(X, "iloc"):
-            from ._match import frame_inputs
+            from ._read import read_inputs
 
-            X = frame_inputs(X, self)
+            X = read_inputs(X, self.description(), date_order=self.date_order).X
         return validate_data(
             self, X, reset=reset, accept_sparse="csr", dtype=float, ensure_all_finite="allow-nan"
         )
 
     def _added(self, X: Any) -> list[np.ndarray]:
-        blocks = [np.isnan(_column(X, j))[:, None].astype(float) for j in self.marked_]
+        blocks = [np.isnan(dense_column(X, j))[:, None].astype(float) for j in self.marked_]
         for j, cycle in self.cycles_:
-            angle = 2 * np.pi * (_column(X, j) / CYCLES[cycle] % 1)
+            angle = 2 * np.pi * (dense_column(X, j) / CYCLES[cycle] % 1)
             blocks.append(np.nan_to_num(np.column_stack([np.sin(angle), np.cos(angle)])))
         return blocks
 
@@ -297,13 +310,9 @@ def _means_and_gaps(X: Any) -> tuple[np.ndarray, np.ndarray]:
     return totals / np.maximum(known, 1), X.shape[0] - known
 
 
-def _column(X: Any, column: int) -> np.ndarray:
-    return X[:, [column]].toarray().ravel() if sparse.issparse(X) else X[:, column]
-
-
 def _category_codes(X: Any, column: int) -> np.ndarray:
     """One column as integers, with -1 where missing."""
-    return np.nan_to_num(_column(X, column), nan=-1).astype(np.int64)
+    return np.nan_to_num(dense_column(X, column), nan=-1).astype(np.int64)
 
 
 def _indicators(codes: np.ndarray, levels: np.ndarray) -> Any:

@@ -1,21 +1,22 @@
 """Read a user's file: for fitting, as a Dataset, or for predicting, as a model's inputs."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ilsvm._util.files import PathLike
 
-from ._column import Column, typed
-from ._dataset import Dataset
+from ._dataset import Dataset, from_tables
 from ._errors import DataError, quote, some, warn_of
-from ._match import encode_inputs, encode_labels, match_columns, zones_of
-from ._measures import MEASURES, read_measure
-from ._numbers import spell
-from ._table import ColumnName, ColumnNames, Options, Table, as_list, frame_table
-from ._value_labels import apply_labels
+from ._options import MEASURES, ColumnName, ColumnNames, Options, as_list, given
+from ._table import Table, frame_table
+from .columns._column import Column, typed
+from .columns._match import encode_inputs, encode_labels, match_columns
+from .columns._numbers import spell
+from .columns._roles import read_measure
+from .columns._value_labels import apply_labels
 from .formats._dispatch import read_tables
 
 
@@ -25,60 +26,27 @@ def read_dataset(
     task: ColumnNames = None,
     *,
     test: PathLike | None = None,
-    kind: str | None = None,
-    group: ColumnName | None = None,
-    weight: ColumnName | None = None,
-    exposure: ColumnName | None = None,
-    time: ColumnName | None = None,
-    ignore: ColumnNames = None,
-    categorical: ColumnNames = None,
-    numeric: ColumnNames = None,
-    missing: str | float | Sequence[str | float] | None = None,
-    format: str | None = None,
-    sheet: str | int | None = None,
-    header: int | None = None,
-    delimiter: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    date_order: str | None = None,
-    limits: Mapping[str, int] | None = None,
+    **options: Any,
 ) -> Dataset:
-    """Read a file of any format in docs/your-data.md, and hand it to `Dataset.from_frame`.
+    """Read a file of any format in docs/your-data.md, as `Dataset.from_frame` reads a DataFrame.
 
     Parameters
     ----------
     path, test : path
         The data, and optionally a test file.
-    target, task, kind, group, weight, exposure, time : optional
+    target, task : column or list of columns, optional
         As in `Dataset.from_frame`.
-    ignore, categorical, numeric, missing, date_order, limits : optional
-        As in `Dataset.from_frame`.
-    format, sheet, delimiter, decimal, encoding : optional
-        What would otherwise be detected.
-    header : int, optional
-        The line that holds the column names, or 0 if there is none.
+    **options
+        `kind`, `group`, `weight`, `exposure`, `time`, `ignore`, `categorical`, `numeric`,
+        `missing`, `date_order` and `limits` are as in `Dataset.from_frame`. `format`, `sheet`,
+        `delimiter`, `decimal` and `encoding` say what would otherwise be detected. `header` is
+        the line that holds the column names, or 0 if there is none.
     """
-    layout: dict[str, Any] = dict(format=format, sheet=sheet, header=header, decimal=decimal)
-    layout |= dict(delimiter=delimiter, encoding=encoding)
-    roles: dict[str, Any] = dict(target=target, task=task, group=group, ignore=ignore)
-    roles |= dict(categorical=categorical, numeric=numeric)
-    roles |= dict(weight=weight, exposure=exposure, time=time)
-    names = [name for role in roles.values() for name in as_list(role)]
-    options = Options(**layout, limits=limits, kind=kind, target=as_list(target), names=names)
-    train, *held = read_tables([path] if test is None else [path, test], options)
-    if len(held) > 1:
+    settings = Options(target=target, task=task, **options)
+    tables = read_tables([path] if test is None else [path, test], settings)
+    if len(tables) > 2:
         raise DataError(f"{path} or {test} holds both training and test rows. Remove `test`.")
-    dataset = Dataset.from_frame(
-        train,
-        **roles,
-        test=held[0] if held else None,
-        kind=kind,
-        missing=missing,
-        date_order=date_order,
-        limits=limits,
-    )
-    dataset.options.update(_given(layout))
-    return dataset
+    return from_tables(tables, settings)
 
 
 @dataclass(frozen=True)
@@ -144,47 +112,97 @@ def read_inputs(
         `missing`, `limits` and the options of `read_dataset` that tell how a file is written.
         They add to those of training, which are dropped if the file cannot be read with them.
     """
-    saved, given = _given(columns.get("options") or {}), _given(options)
-    missing = as_list(saved.pop("missing", None)) + as_list(given.pop("missing", None))
-    features = columns["features"]
-    hints = {"target": columns["targets"], "features": features, "names": features[:1000]}
+    saved, asked = given(columns.get("options") or {}), given(options)
+    missing = as_list(saved.pop("missing", None)) + as_list(asked.pop("missing", None))
 
     def read(layout: dict[str, Any]) -> Inputs:
-        if hasattr(source, "iloc"):
-            tables = [frame_table(source, decimal=layout.get("decimal"))]
-        else:
-            tables = read_tables([source], Options(**layout, **hints))
-        table = tables[-1]
-        table.missing = [str(word).strip() for word in missing]
-        table.date_order = layout.get("date_order")
-        numeric = (name for name in features if name not in columns["categories"])
-        apply_labels(table, columns.get("codes"), numeric)
-        if len(tables) > 1:
-            table.notes.append("The file holds training and test rows: the test rows are used.")
-        if reused := [f"`{key}` {quote(layout[key])}" for key in layout if key not in given]:
+        hints = {"target": columns["targets"], "features": columns["features"]}
+        table = _table_to_predict(source, columns, Options(**layout, **hints, missing=missing))
+        if reused := [f"`{key}` {quote(layout[key])}" for key in layout if key not in asked]:
             table.notes.append(f"Read with {', '.join(reused)}, as in training.")
-        inputs = _inputs(table, columns, task, tasks, table.find(ignore, "ignore"), keep)
+        position = _task_position(table, columns.get("task"), task)
+        kept = [Column(table, j) for j in table.find(keep, "keep")]
+        others = table.find(ignore, "ignore") + ([] if position is None else [position])
+        X = _features(table, columns, others, [column.position for column in kept])
+        if task is not None and tasks is None:
+            raise DataError("The model was fitted without tasks. Remove `task`.")
+        row_tasks, new_tasks = None, dict[str, str]()
+        if position is not None and tasks is not None:
+            row_tasks, new_tasks = _tasks(Column(table, position), np.asarray(tasks).tolist())
+        by_row = _answers(table, columns) if targets else {}
         for role in MEASURES if targets else ["exposure"]:
             if columns.get(role) and (j := table.lookup(columns[role])) is not None:
-                found = read_measure(role, [Column(table, j)], Options(kind="count"))
-                inputs = replace(inputs, **{role: found[role]})
-        return replace(inputs, **_answers(table, columns)) if targets else inputs
+                by_row[role] = read_measure(role, [Column(table, j)])
+        warn_of(dict.fromkeys(table.doubts))
+        as_written = {c.name: [c.cells[1][code] for code in c.cells[0]] for c in kept}
+        return Inputs(X, row_tasks, new_tasks, as_written, table.notes, **by_row)
 
     try:
-        return read(saved | given)
+        return read(saved | asked)
     except DataError as error:
-        if saved.keys() <= given.keys():
+        if saved.keys() <= asked.keys():
             raise
         try:
-            return read(given)
+            return read(asked)
         except DataError as plain:
             if str(plain) != str(error):
                 raise DataError(f"{plain} With the options of training: {error}") from None
             raise
 
 
-def _given(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in options.items() if value not in (None, [], {})}
+def _table_to_predict(source: Any, columns: Mapping[str, Any], options: Options) -> Table:
+    if hasattr(source, "iloc"):
+        table = frame_table(source, decimal=options.decimal)
+    else:
+        *training, table = read_tables([source], options)
+        if training:
+            table.notes.append("The file holds training and test rows: the test rows are used.")
+    table.missing, table.date_order = options.markers, options.date_order
+    numeric = (name for name in options.features if name not in columns["categories"])
+    apply_labels(table, columns.get("codes"), numeric)
+    return table
+
+
+def _task_position(table: Table, trained: str | None, asked: ColumnName | None) -> int | None:
+    if asked is not None:
+        return table.find_one(asked, "task")
+    if trained is None:
+        return None
+    if (position := table.lookup(trained)) is None and table.task is None:
+        raise DataError(
+            f"{table.source} lacks the task column {quote(trained)}. "
+            "Add it, or name another with `task`."
+        )
+    return table.task if position is None else position
+
+
+def _features(table: Table, columns: Mapping[str, Any], others: list[int], kept: list[int]) -> Any:
+    """X. `others` are no features, and the `kept` columns may or may not be."""
+    names, remedy = columns["features"], " List the others in `ignore`."
+    if columns.get("unnamed"):  # a header helps only if it holds the names that were made up
+        others, table.named = others + kept, table.named and None not in map(table.lookup, names)
+        remedy = f" The model knows no column names.{remedy}"
+    features = match_columns(table, names, others, remedy)
+    with_role = [*columns["targets"], *filter(None, map(columns.get, MEASURES))]
+    known = [*others, *kept, *table.spare, *table.targets, *map(table.lookup, with_role)]
+    if unused := table.others(features, known, table.blank):
+        table.notes.append(f"The model does not use {some(table.names[j] for j in unused)}.")
+    if empty := [table.names[j] for j in features if j in table.blank]:
+        table.doubts.append(f"The feature(s) {some(empty)} are empty in every row.")
+    # Model files before format 3 name no zone, and held their dates in UTC.
+    zones = dict.fromkeys(columns.get("dates") or (), "UTC") | (columns.get("zones") or {})
+    return encode_inputs(table, features, names, columns["categories"], zones)
+
+
+def _tasks(column: Column, known: list[Any]) -> tuple[np.ndarray, dict[str, str]]:
+    """Each row's task as the model spells it, and the place of each task that it lacks."""
+    spelled = [spell(task) for task in known]
+    names = column.names(spelled)
+    written = np.where(names == "", "(missing)", names)
+    codes, new = encode_labels(written, spelled)
+    first_row = dict(zip(*np.unique(written, return_index=True), strict=True))
+    values = np.array([*known, ""], dtype=object)[codes.astype(int)]
+    return values, {name: column.place(first_row[name]) for name in new}
 
 
 def _answers(table: Table, columns: Mapping[str, Any]) -> dict[str, Any]:
@@ -193,12 +211,13 @@ def _answers(table: Table, columns: Mapping[str, Any]) -> dict[str, Any]:
     def read(name: str) -> np.ndarray:
         column = Column(table, table.find_one(name, "target"))
         if words := columns["label_values"].get(name):
-            codes, new = encode_labels(column.labels(), words)
+            codes, new = encode_labels(column.codes(words), words)
             if new:
                 raise DataError(f"{column.place()}: {some(new)} is none of {some(words)}.")
             return codes
-        is_class = columns["kind"] == "classes"
-        return typed(column.labels(), column.place()) if is_class else column.numbers()
+        if columns["kind"] == "classes":
+            return typed(column.codes(columns.get("classes")), column.place())
+        return column.numbers()
 
     found, names = {}, columns["targets"]
     if names and None not in map(table.lookup, names):
@@ -206,51 +225,3 @@ def _answers(table: Table, columns: Mapping[str, Any]) -> dict[str, Any]:
     if columns.get("group") and (j := table.lookup(columns["group"])) is not None:
         found["group"] = typed(Column(table, j).keys("group"), table.source)
     return found
-
-
-def _inputs(
-    table: Table, columns: Mapping[str, Any], task: Any, tasks: Any, others: list[int], keep: Any
-) -> Inputs:
-    names, kept = columns["features"], [Column(table, j) for j in table.find(keep, "keep")]
-    position = None if task is None else table.find_one(task, "task")
-    if task is None and columns.get("task") is not None:
-        position = table.task if (j := table.lookup(columns["task"])) is None else j
-        if position is None:
-            raise DataError(
-                f"{table.source} lacks the task column {quote(columns['task'])}. "
-                "Add it, or name another with `task`."
-            )
-    others += [] if position is None else [position]
-    kept_too = [*others, *(column.position for column in kept)]
-    remedy = " List the others in `ignore`."
-    if columns.get("unnamed"):  # a header helps only if it holds the names that were made up
-        others, table.named = kept_too, table.named and None not in map(table.lookup, names)
-        remedy = f" The model knows no column names.{remedy}"
-    features = match_columns(table, names, others, remedy)
-    known = [*kept_too, *table.spare, *table.targets, *map(table.lookup, columns["targets"])]
-    known += [table.lookup(columns[role]) for role in MEASURES if columns.get(role)]
-    if unused := table.others(features, known, table.blank):
-        table.notes.append(f"The model does not use {some(table.names[j] for j in unused)}.")
-    if empty := [table.names[j] for j in features if j in table.blank]:
-        table.doubts.append(f"The feature(s) {some(empty)} are empty in every row.")
-    zones = zones_of(columns.get("dates"), columns.get("zones"))
-    X = encode_inputs(table, features, names, columns["categories"], zones)
-
-    values = None
-    new_tasks: dict[str, str] = {}
-    if position is not None and tasks is None and task is not None:
-        raise DataError("The model was fitted without tasks. Remove `task`.")
-    if position is not None and tasks is not None:
-        values, new_tasks = _tasks(Column(table, position), np.asarray(tasks).tolist())
-    warn_of(table.doubts)
-    as_written = {c.name: [c.cells[1][code] for code in c.cells[0]] for c in kept}
-    return Inputs(X, values, new_tasks, as_written, table.notes)
-
-
-def _tasks(column: Column, known: list[Any]) -> tuple[np.ndarray, dict[str, str]]:
-    """Each row's task as the model spells it, and the place of each task that it lacks."""
-    written = np.where(column.names == "", "(missing)", column.names)
-    codes, new = encode_labels(written, [spell(t) for t in known])
-    first_row = dict(zip(*np.unique(written, return_index=True), strict=True))
-    values = np.array([*known, ""], dtype=object)[codes.astype(int)]
-    return values, {name: column.place(first_row[name]) for name in new}

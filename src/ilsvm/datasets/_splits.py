@@ -275,6 +275,19 @@ def _row_list(source: Path | Sequence[int], n_rows: int) -> np.ndarray:
     return np.array(list(rows), dtype=np.int64) - 1
 
 
+def group_repeated_rows(dataset: Dataset) -> Dataset:
+    """Make one group of all rows with the same inputs, whatever their tasks and targets."""
+    from pandas import factorize
+
+    from ilsvm.tabular import hashes
+
+    if dataset.group is not None:
+        raise DataError("Give `group` or `group_repeats`, not both.")
+    group, different = factorize(hashes(dataset.X, seed=0))
+    note = f"{len(group) - len(different)} row(s) repeat another's inputs, and stay on its side."
+    return replace(dataset, group=group, notes=[*dataset.notes, note])
+
+
 def _check_groups(dataset: Dataset, split: Split) -> None:
     if dataset.group is not None:
         shared = np.intersect1d(dataset.group[split.train], dataset.group[split.test])

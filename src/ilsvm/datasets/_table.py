@@ -1,10 +1,10 @@
-"""What every format is read into before its columns get a meaning, and the options of reading."""
+"""What every format is read into before its columns get a meaning."""
 
 import itertools
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -13,61 +13,7 @@ from typing import Any
 import numpy as np
 
 from ._errors import DataError, quote, some
-from ._kinds import SUBKINDS
-
-ColumnName = str | int
-ColumnNames = ColumnName | Sequence[ColumnName] | None
-DATE_ORDERS = ("dmy", "mdy", "ymd")
-DEFAULT_LIMITS = {
-    "bytes": 2 * 1024**3,
-    "rows": 20_000_000,
-    "columns": 2_000_000,
-    "cells": 500_000_000,
-    "tasks": 100_000,
-    "classes": 2_000,
-    "categories": 2_000,
-}
-
-
-@dataclass
-class Options:
-    """How a file is written, and what the caller expects to find in it."""
-
-    format: str | None = None
-    sheet: str | int | None = None
-    header: int | None = None
-    delimiter: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    date_order: str | None = None
-    limits: Mapping[str, int] | None = None
-    kind: str | None = None
-    target: Sequence[ColumnName] = ()
-    names: Sequence[ColumnName] = ()  # of any columns that the header should hold
-    features: Sequence[str] = ()  # of the model, if the file is read for predicting
-
-    def __post_init__(self) -> None:
-        if self.decimal not in (".", ",", None):
-            raise DataError("`decimal` must be '.' or ','.")
-        if self.date_order not in (*DATE_ORDERS, None):
-            raise DataError(f"`date_order` must be one of {', '.join(DATE_ORDERS)}.")
-        for name, value in (self.limits or {}).items():
-            if name not in DEFAULT_LIMITS:
-                raise DataError(f"{name!r} is not a limit. They are {', '.join(DEFAULT_LIMITS)}.")
-            if not isinstance(value, int) or value < 1:
-                raise DataError(f"The limit on {name} must be a positive integer, not {value!r}.")
-        self.subkind = self.kind if self.kind in SUBKINDS else None
-        self.kind = SUBKINDS[self.subkind] if self.subkind else self.kind
-        self.most = DEFAULT_LIMITS | dict(self.limits or {})
-
-    def check(self, place: object, remedy: str = "", **counts: int) -> None:
-        """Refuse sizes past their limits."""
-        for name, count in counts.items():
-            if count > self.most[name]:
-                raise DataError(
-                    f"{place}: {count:,} {name} is past the limit of {self.most[name]:,}. "
-                    f"{remedy}If that size is right, raise the limit on {name} with `limits`."
-                )
+from ._options import ColumnName, ColumnNames, as_list
 
 
 @dataclass(eq=False)
@@ -203,12 +149,6 @@ def stack(blocks: Sequence[Any], axis: int) -> Any:
     if not any(map(sparse.issparse, blocks)):
         return np.concatenate(blocks, axis)
     return (sparse.hstack if axis else sparse.vstack)([*map(sparse.csr_array, blocks)], "csr")
-
-
-def as_list(value: Any) -> list[Any]:
-    if value is None:
-        return []
-    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 def tidy(text: str) -> str:

@@ -56,6 +56,11 @@ def as_dates(days: Any) -> Array:
     return np.round(np.asarray(days) * 86400).astype("datetime64[s]")
 
 
+def date_text(days: float) -> str:
+    """A date as people write it, with the time if that is not midnight."""
+    return str(np.datetime64(round(days * 1440), "m")).removesuffix("T00:00").replace("T", " ")
+
+
 def _moments(column: pd.Series, name: str) -> tuple[Array, list[datetime]]:
     """Each entry's position among the column's different times, or −1; and those times."""
     column = column.astype(object)

@@ -9,7 +9,7 @@ import pyarrow as pa
 from pandas.api import types
 from scipy import sparse
 
-from ilsvm._util.arrays import Array
+from ilsvm._util.arrays import Array, Matrix
 
 from ._dates import ISO_DATE
 
@@ -20,10 +20,14 @@ _NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal", "empty", "b
 _SPANS = ("timedelta64", "timedelta")
 
 
+def dense_column(X: Matrix, j: int) -> Array:
+    return X[:, [j]].toarray()[:, 0] if sparse.issparse(X) else X[:, j]
+
+
 def column_of(X: Any, j: int) -> pd.Series:
     """Column j of a DataFrame, an array or a sparse matrix, in one of pandas' own types."""
     if not isinstance(X, pd.DataFrame):
-        return pd.Series(X[:, [j]].toarray()[:, 0] if sparse.issparse(X) else X[:, j])
+        return pd.Series(dense_column(X, j))
     column = X[X.columns[j]] if X.columns.is_unique else X.iloc[:, j]
     if isinstance(column.dtype, pd.ArrowDtype):
         return pa.array(column).to_pandas(integer_object_nulls=True)

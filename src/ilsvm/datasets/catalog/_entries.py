@@ -3,24 +3,59 @@
 The Snakefile imports this module while it plans, so numpy is imported late.
 """
 
+import difflib
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import yaml
+
 from ilsvm._util.digests import sha256
 from ilsvm._util.files import PathLike
-from ilsvm._util.reading_options import COLUMN_OPTIONS, FILE_OPTIONS
 
 from .._errors import DataError
-from .._label_files import label_files
+from .._options import READING_OPTIONS
+from ..formats._label_files import label_files
+from ._fetch import fetch_file
 
 if TYPE_CHECKING:
     from .._dataset import Dataset
 
 Entry = Mapping[str, Any]
 
-_READER_OPTIONS = (*COLUMN_OPTIONS, *FILE_OPTIONS, "limits")
+# A wheel holds config/ inside the package; a checkout, at its top.
+_PACKAGE = Path(__file__).resolve().parents[2]
+_CONFIG = _PACKAGE / "config" if (_PACKAGE / "config").is_dir() else _PACKAGE.parents[1] / "config"
+
+
+def load_dataset(name: str, folder: PathLike = "data") -> "Dataset":
+    """A built-in dataset, which is downloaded into `folder` unless it is there.
+
+    Its `splits` hold the benchmark's training and test rows, as `snakemake reproduce` and
+    `snakemake tables` use them.
+
+    Examples
+    --------
+    >>> digits = load_dataset("digits")
+    >>> train, test = digits.splits[0]
+    >>> digits.X[train].shape
+    (1078, 64)
+    """
+    from .._splits import make_split
+
+    entries: dict[str, Entry] = {}
+    for file in sorted(_CONFIG.glob("datasets*.yaml")):
+        entries |= yaml.safe_load(file.read_bytes())["datasets"]
+    if name not in entries:
+        close = difflib.get_close_matches(str(name), entries, n=3) or sorted(entries)
+        raise DataError(f"{name!r} is not a built-in dataset. Try one of: {', '.join(close)}.")
+    entry = entries[name]
+    for file, source in entry.get("downloads", {}).items():
+        fetch_file(file, source["url"], source["sha256"], folder)
+    dataset = prepare_dataset(entry, folder)
+    splits = [make_split(dataset, n, entry.get("split")) for n in range(count_splits(entry))]
+    return replace(dataset, splits=splits)
 
 
 def count_splits(entry: Entry) -> int:
@@ -74,9 +109,8 @@ def input_files(entry: Entry, folder: PathLike = "data") -> list[Path]:
 
 def prepare_dataset(entry: Entry, folder: PathLike = "data") -> "Dataset":
     """Read the dataset that a config entry describes. Its downloads must be in `folder`."""
-    from .._measures import with_sampling_weights
-    from .._splits import given_split
-    from ._repeats import group_repeated_rows
+    from .._dataset import with_sampling_weights
+    from .._splits import given_split, group_repeated_rows
 
     checksums = {}
     for path in input_files(entry, folder):
@@ -118,7 +152,9 @@ def _load(entry: Entry, folder: PathLike) -> "Dataset":
         names = entry.get("files", entry.get("downloads", []))
         paths = [_locate(entry, name, folder) for name in names]
         return run_loader(entry["loader"], paths, entry.get("kind"))
-    options = {key: entry[key] for key in _READER_OPTIONS if key in entry}
+    if "exposure" in entry and "kind" not in entry:  # a study chooses its metrics unread
+        raise DataError("An entry with an `exposure` needs `kind: count`.")
+    options = {key: entry[key] for key in READING_OPTIONS if key in entry}
     if isinstance(entry["train"], Mapping):
         train, test = (
             {task: _locate(entry, name, folder) for task, name in entry.get(key, {}).items()}

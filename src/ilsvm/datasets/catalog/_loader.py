@@ -10,8 +10,7 @@ from scipy import sparse
 
 from .._dataset import Dataset, Split
 from .._errors import DataError
-from .._kinds import KINDS, SUBKINDS
-from .._measures import MEASURES
+from .._options import KINDS, MEASURES, SUBKINDS
 
 
 def run_loader(name: str, paths: list[Path], kind: str | None) -> Dataset:
@@ -35,23 +34,15 @@ def run_loader(name: str, paths: list[Path], kind: str | None) -> Dataset:
 
 def _with_arrays(dataset: Dataset) -> Dataset:
     """Lists, frames and object arrays become the plain arrays that a prepared file can hold."""
-    X, y, task, group = dataset.X, dataset.y, dataset.task, dataset.group
-
-    def plain(values: object) -> np.ndarray:
-        return np.array(np.asarray(values).tolist())
-
-    measures: dict[str, Any] = {
-        name: np.asarray(values, dtype=float)
-        for name in MEASURES
-        if (values := getattr(dataset, name)) is not None
-    }
+    X, by_row = dataset.X, dict[str, Any]()
+    for name in ("y", "task", "group", *MEASURES):
+        is_number = name in MEASURES or (name == "y" and dataset.kind != "classes")
+        if (values := getattr(dataset, name)) is not None:
+            by_row[name] = np.array(np.asarray(values).tolist(), float if is_number else None)
     return replace(
         dataset,
-        **measures,
+        **by_row,
         X=sparse.csr_array(X, dtype=float) if sparse.issparse(X) else np.asarray(X, dtype=float),
-        y=plain(y) if dataset.kind == "classes" else np.asarray(y, dtype=float),
-        task=None if task is None else plain(task),
-        group=None if group is None else plain(group),
         feature_names=[str(name) for name in dataset.feature_names],
         target_names=[str(name) for name in dataset.target_names],
         splits=[Split(*(np.asarray(rows, dtype=int) for rows in s)) for s in dataset.splits],

@@ -2,49 +2,31 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from .._dataset import Dataset
+from .._dataset import Dataset, from_tables
 from .._errors import DataError, quote, some
-from .._table import Options, Table, as_list
-from .._value_labels import apply_labels
+from .._options import Options, as_list
+from .._table import Table, stack
+from ..columns._value_labels import apply_labels
 from ..formats._dispatch import read_tables
 
-_LAYOUT = ("format", "sheet", "header", "delimiter", "decimal", "encoding")
 
-
-def read_task_files(
-    train: Mapping[str, Path], test: Mapping[str, Path], task: str = "task", **options: Any
-) -> Dataset:
-    """`task` names the column that is added. `options` are the others of `read_dataset`."""
-    task, *factors = as_list(task)
-    layout = {key: options.pop(key) for key in _LAYOUT if key in options}
-    roles = ("target", "group", "weight", "exposure", "time", "ignore", "categorical", "numeric")
-    hints = Options(
-        **layout,
-        limits=options.get("limits"),
-        kind=options.get("kind"),
-        target=as_list(options.get("target")),
-        names=[name for role in roles for name in as_list(options.get(role))],
-    )
+def read_task_files(train: Mapping[str, Path], test: Mapping[str, Path], **options: Any) -> Dataset:
+    """The `options` are those of `read_dataset`, but the first `task` names a column to add."""
+    task, *factors = as_list(options.pop("task", "task"))
     paths = [*train.values(), *test.values()]
-    tables = read_tables(paths, hints)
+    tables = read_tables(paths, Options(**options))
     if len(tables) > len(paths):
         raise DataError(f"One of {some(paths)} holds both training and test rows. Divide it.")
-    dataset = Dataset.from_frame(
-        _join(dict(zip(train, tables, strict=False)), str(task)),
-        test=_join(dict(zip(test, tables[len(train) :], strict=True)), str(task)) if test else None,
-        task=[task, *factors] if factors else None,
-        **options,
-    )
-    dataset.options.update(layout)
-    return dataset
+    joined = [_join(dict(zip(train, tables, strict=False)), str(task))]
+    if test:
+        joined.append(_join(dict(zip(test, tables[len(train) :], strict=True)), str(task)))
+    return from_tables(joined, Options(task=[task, *factors] if factors else None, **options))
 
 
 def _join(by_task: Mapping[str, Table], task: str) -> Table:
@@ -65,13 +47,12 @@ def _join(by_task: Mapping[str, Table], task: str) -> Table:
     frame = frame.astype(dict.fromkeys(nominal, "category"))
     frame[added] = np.repeat(list(by_task), [len(table.frame) for table in tables])
     frame.index = [f"{row} of {table.source}" for table in tables for row in table.frame.index]
-    stack = partial(sparse.vstack, format="csr") if sparse.issparse(first.matrix) else np.vstack
     return replace(
         first,
         source="The tasks' files",
         names=[*first.names, task],
         frame=frame,
-        matrix=None if first.matrix is None else stack([table.matrix for table in tables]),
+        matrix=None if first.matrix is None else stack([t.matrix for t in tables], axis=0),
         decimal=next(iter(decimals), None),
         task=added,
         blank={*first.blank, added},  # so that -1 is still the files' last column

@@ -15,8 +15,9 @@ import pandas as pd
 from scipy import sparse
 
 from .._errors import DataError, quote, some
-from .._label_files import label_files
-from .._table import Options, Table, tidy
+from .._options import Options
+from .._table import Table, tidy
+from ._label_files import label_files
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _BEFORE_COMMENT = re.compile(rf"""(?:(?<![^\s,{{])(?:{_QUOTED})|[^%])*+""")
@@ -182,5 +183,5 @@ def _find_labels(table: Table, relation: str, path: Path, options: Options) -> N
             table.targets = sorted({j for j in map(table.lookup, names) if j is not None})
             table.notes.append(f"{xml.name} names the {len(table.targets)} target column(s).")
             break
-    if (meka or own) and not table.targets and not options.target:
+    if (meka or own) and not table.targets and not options.targets:
         raise DataError(f"{problem}. Correct it, or set `target`.")

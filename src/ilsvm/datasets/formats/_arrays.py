@@ -12,7 +12,8 @@ from scipy import sparse
 from ilsvm._util.hdf5 import check_heaps, disable_locking
 
 from .._errors import DataError, quote
-from .._table import Options, Table
+from .._options import Options
+from .._table import Table
 from ._variables import Variables, variable_tables
 
 _SPARSE_PARTS = ("data", "indices", "indptr", "shape", "format")

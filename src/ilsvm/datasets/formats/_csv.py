@@ -14,8 +14,9 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow
 
 from .._errors import DataError
-from .._numbers import decimal_mark, is_number
-from .._table import Options, Table
+from .._options import Options
+from .._table import Table
+from ..columns._numbers import decimal_mark, is_number
 from ._grid import SAMPLE_ROWS, Header, Row, find_header, grid_table, text_cells
 
 # In order of preference: a comma may be a decimal mark, the others hardly occur in values.

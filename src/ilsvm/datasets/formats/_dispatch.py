@@ -17,7 +17,8 @@ from ilsvm._util.files import PathLike
 from ilsvm._util.text import CODE_PAGES, encoding_of
 
 from .._errors import DataError, quote
-from .._table import Options, Table
+from .._options import Options
+from .._table import Table
 
 _MODULES = {
     **{"csv": "_csv", "xlsx": "_workbook", "arff": "_arff", "libsvm": "_libsvm"},

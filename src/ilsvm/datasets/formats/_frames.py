@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from .._errors import DataError, quote, some
-from .._numbers import spell
-from .._table import Options, Table, frame_table, tidy
+from .._options import Options
+from .._table import Table, frame_table, tidy
+from ..columns._numbers import spell
 
 
 def read_parquet(local: Path, path: Path, options: Options) -> list[Table]:

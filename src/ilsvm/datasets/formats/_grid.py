@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .._errors import DataError, quote
-from .._numbers import MISSING_AMONG_NUMBERS, is_number
-from .._table import Options, Table, fold, tidy
+from .._options import Options
+from .._table import Table, fold, tidy
+from ..columns._numbers import MISSING_AMONG_NUMBERS, is_number
 
 Row = tuple[int, list[str]]  # a line number and its cells
 SAMPLE_ROWS = 200

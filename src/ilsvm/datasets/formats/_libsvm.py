@@ -13,8 +13,9 @@ from scipy import sparse
 from sklearn.datasets import load_svmlight_file
 
 from .._errors import DataError, quote
-from .._numbers import MISSING_WORDS
-from .._table import Options, Table, stack
+from .._options import Options
+from .._table import Table, stack
+from ..columns._numbers import MISSING_WORDS
 
 _INDEX = re.compile(r"[0-9]{1,18}")
 

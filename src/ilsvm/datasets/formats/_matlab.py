@@ -14,7 +14,8 @@ from scipy.io import loadmat, whosmat
 from ilsvm._util.hdf5 import check_heaps
 
 from .._errors import DataError
-from .._table import Options, Table
+from .._options import Options
+from .._table import Table
 from ._arrays import checked_sparse
 from ._variables import Variables, variable_tables
 

@@ -10,7 +10,8 @@ import pandas as pd
 from scipy import sparse
 
 from .._errors import DataError, quote, some
-from .._table import Options, Table, dense, fold, numbered, stack, tidy
+from .._options import Options
+from .._table import Table, dense, fold, numbered, stack, tidy
 
 # A value is an array, a sparse matrix, or in MATLAB a list (of cells) or a dict (a struct).
 Variables = dict[str, Any]
@@ -68,7 +69,7 @@ def _table(variables: Variables, path: str, options: Options) -> Table:
     variables = dict(variables)
     notes: list[str] = []
     inputs = _first(variables, _INPUTS)
-    target = _first(variables, [*map(str, options.target), *_TARGETS])
+    target = _first(variables, [*map(str, options.targets), *_TARGETS])
     if inputs and _is_vector(variables[inputs]) and len(variables) > 2:
         inputs = None  # a table with a column called x
     wide = [n for n, value in variables.items() if n != target and not _is_vector(value)]

@@ -15,8 +15,9 @@ import numpy as np
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from .._errors import DataError, quote, some
-from .._numbers import decimal_mark, parse_number, spell
-from .._table import Options, Table, fold
+from .._options import Options
+from .._table import Table, fold
+from ..columns._numbers import decimal_mark, parse_number, spell
 from ._grid import SAMPLE_ROWS, find_header, grid_table, text_cells
 
 Rows = list[list[Any]]

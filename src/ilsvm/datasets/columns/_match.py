@@ -4,18 +4,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from ilsvm.tabular import Matcher
 
+from .._errors import DataError, Problems, quote, some
+from .._table import Table, stack
 from ._column import Column, distinct, missing_numbers
 from ._dates import days
-from ._errors import DataError, Problems, quote, some, warn_of
-from ._table import Table, frame_table, stack
-from ._value_labels import apply_labels
 
-Categories = Mapping[str, Sequence[str]]
+_NOT_NUMBERS = " Words or codes belong in `categorical` or `ignore`."
 
 
 def match_columns(
@@ -51,7 +49,7 @@ def encode_inputs(
     table: Table,
     positions: list[int],
     names: Sequence[str],
-    categories: Categories,
+    categories: Mapping[str, Sequence[str]],
     zones: dict[str, Any],
     examined: Mapping[int, Column] | None = None,
 ) -> Any:
@@ -70,9 +68,7 @@ def encode_inputs(
             elif name in zones:
                 converted[k], zones[name] = days(column, zones[name])
             else:
-                converted[k] = column.numbers(
-                    " Words or codes belong in `categorical` or `ignore`."
-                )
+                converted[k] = column.numbers(_NOT_NUMBERS)
     problems.raise_any()
     if table.matrix is None:
         return np.column_stack([*converted.values()])
@@ -96,13 +92,9 @@ def encode_inputs(
 
 
 def _category_codes(column: Column, name: str, known: Sequence[str]) -> np.ndarray:
-    written = column.labels(as_numbers=False)
-    as_known = pd.Index(written).isin(known)
-    codes, new = encode_labels(np.where(as_known, written, column.labels()), known)
+    codes, new = encode_labels(column.codes(known), known)
     if new:
-        column.table.doubts.append(
-            f"{quote(name)} has values that training never saw: {some(new)}."
-        )
+        column.doubt(f"{quote(name)} has values that training never saw: {some(new)}.")
     return codes
 
 
@@ -112,21 +104,3 @@ def encode_labels(values: np.ndarray, known: Sequence[str]) -> tuple[np.ndarray,
     codes = {value: match(value) % (len(known) + 1) for value in distinct(values)} | {"": np.nan}
     new = [value for value in distinct(values) if codes[value] == len(known)]
     return np.array([codes[value] for value in values.tolist()], dtype=float), new
-
-
-def zones_of(dates: Iterable[str] | None, zones: Mapping[str, str] | None) -> dict[str, str]:
-    """Model files before format 3 name no zone, and held their dates in UTC."""
-    return {name: (zones or {}).get(name, "UTC") for name in dates or ()}
-
-
-def frame_inputs(frame: Any, preprocessor: Any) -> Any:
-    """The inputs in a pandas DataFrame, matched by name to those of a Preprocessor."""
-    table, names = frame_table(frame), preprocessor.columns
-    table.missing = [*map(str, preprocessor.missing or [])]
-    table.date_order = preprocessor.date_order
-    apply_labels(table, preprocessor.codes or {})
-    zones = zones_of(preprocessor.dates, preprocessor.zones)
-    positions = match_columns(table, names)
-    X = encode_inputs(table, positions, names, preprocessor.categories or {}, zones)
-    warn_of(table.doubts)
-    return X

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
-from functools import cache, cached_property
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 
 from ilsvm import tabular
 
-from ._errors import DataError, quote, some
+from .._errors import DataError, quote, some
+from .._table import Table, tidy
 from ._numbers import (
     GAP_OR_ZERO,
     MISSING_AMONG_NUMBERS,
@@ -25,10 +26,11 @@ from ._numbers import (
     spell,
     without_accounting,
 )
-from ._table import Table, tidy
 
 TRUTH_WORDS = {"yes": 1, "no": 0, "true": 1, "false": 0, "y": 1, "n": 0, "t": 1, "f": 0}
 _CODE = re.compile(r"0[0-9]+|[0-9]{16,}")  # digits that a number would not preserve
+_POINT_ZERO = re.compile(r"[0-9]+[.,]0+")
+_DIAGNOSIS = re.compile(r"[A-Z]?[0-9]+\.[0-9]+|[A-Z][0-9]+")  # written as the ICD's codes are
 
 
 class Column:
@@ -64,7 +66,7 @@ class Column:
             return None
         cells = self.values.array.__arrow_array__()
         usual = [] if self.table.literal else ["NA", "?"]
-        is_missing = pc.is_in(cells, _strings("", *usual, *self.table.missing))
+        is_missing = pc.is_in(cells, pa.array(["", *usual, *self.table.missing], cells.type))
         if pc.any(is_missing).as_py():
             cells = pc.if_else(is_missing, None, cells)
         if self.table.decimal == ",":
@@ -124,49 +126,76 @@ class Column:
             return np.where(np.isnan(self.numbers()), "", np.array(spelled, dtype=object)[codes])
         return np.array([*map(self.respell, spelled)] if as_numbers else spelled, object)[codes]
 
-    def codes(self) -> np.ndarray:
-        """As `labels`, but beside a code such as 250.1, the codes 250 and 250.0 are two."""
-        labels, written = self.labels(), self.labels(as_numbers=False)
-        if not any(re.fullmatch(r"[A-Z]?[0-9]+\.[0-9]+", label) for label in distinct(labels)):
+    def codes(
+        self, known: Sequence[str] | None = None, missing_words: frozenset[str] = MISSING_WORDS
+    ) -> np.ndarray:
+        """As `labels`, but among codes such as 250.1 or V45, the codes 250 and 250.0 are two.
+
+        Among whole numbers alone they are one, since programs write those either way. `known`
+        holds the codes of training, and a cell that is spelt as one of them is that one.
+        """
+        labels = self.labels(missing_words)
+        if not self.is_text:
             return labels
-        spellings = pd.Series(written).groupby(labels).transform("nunique")
-        return np.where(spellings > 1, written, labels)
+        written = self.labels(missing_words, as_numbers=False)
+        first = np.unique(self.cells[0], return_index=True)[1]  # a row for each different cell
+        spellings = Counter(dict(zip(written[first], labels[first], strict=True)).values())
+        if twice := [label for label, count in spellings.items() if count > 1]:
+            if self.is_nominal or any(map(_DIAGNOSIS.fullmatch, spellings)):
+                labels = np.where(pd.Index(labels).isin(twice), written, labels)
+            elif known is None and any(map(_POINT_ZERO.fullmatch, written[first])):
+                self.doubt_spellings(distinct(written[labels == twice[0]]), "rename one")
+        return labels if known is None else np.where(pd.Index(written).isin(known), written, labels)
 
-    @cached_property
-    def names(self) -> np.ndarray:
-        """As `labels`, but among words, NA is a name like any other."""
-        known = [cell for cell in self.cells[1] if cell.lower() not in MISSING_WORDS]
-        is_numeric = known and all(map(is_number, known))
-        return self.labels(MISSING_WORDS if is_numeric else frozenset())
+    def names(self, known: Sequence[str] | None = None) -> np.ndarray:
+        """As `codes`, but among words, NA is a name like any other."""
+        filled = [cell for cell in self.cells[1] if cell.lower() not in MISSING_WORDS]
+        is_numeric = filled and all(map(is_number, filled))
+        return self.codes(known, MISSING_WORDS if is_numeric else frozenset())
 
-    def keys(self, role: str) -> np.ndarray:
+    def keys(self, role: str, known: Sequence[str] | None = None) -> np.ndarray:
         """The names of tasks or groups. A few rows may lack a group, and each is then alone."""
-        if not (gaps := (values := self.names) == "").any():
+        if not (gaps := (values := self.names(known)) == "").any():
             return values
-        if role == "group" and gaps.mean() <= 0.1:
-            doubt = (
-                f"{gaps.sum()} row(s) have no {quote(self.name)}, so each is a group of its own."
-            )
-            self.table.doubts.append(doubt)
-            return np.where(gaps, [f"(row {row})" for row in self.table.frame.index], values)
-        place = self.place(int(gaps.argmax()))
-        raise DataError(f"{place}: the {role} is missing. Every row needs one.")
+        if role != "group" or gaps.mean() > 0.1:
+            place = self.place(int(gaps.argmax()))
+            raise DataError(f"{place}: the {role} is missing. Every row needs one.")
+        self.doubt(
+            f"{gaps.sum()} row(s) have no {quote(self.name)}, so each is a group of its own."
+        )
+        return np.where(gaps, [f"(row {row})" for row in self.table.frame.index], values)
+
+    def doubt(self, message: str) -> None:
+        self.table.doubts.append(message)
+
+    def doubt_spellings(self, alike: list[str], remedy: str) -> None:
+        self.doubt(
+            f"In {quote(self.name)}, {quote(alike[0])} and {quote(alike[1])} are read as one "
+            f"number. If they are two codes, {remedy}."
+        )
+
+    def spelt_twice(self) -> list[str]:
+        """Such as 250.1 and 250.10, or 7 and 007, among the first rows of a column of numbers."""
+        if not self.is_text or self.plain is None:
+            return []
+        if 2 * len(np.unique(values := self.plain[:2000])) >= len(values):  # codes recur
+            return []
+        cells = dict(zip(self.values[:2000].str.strip().tolist(), values, strict=True))
+        return tabular.same_number(list(cells), np.array([*cells.values()]))
 
     def is_missing(self, cell: str, words: frozenset[str] = MISSING_WORDS) -> bool:
         table = self.table
         return not cell or cell in table.missing or (not table.literal and cell.lower() in words)
 
     def _doubt_amounts(self) -> None:
-        name, table = quote(self.name), self.table
-        if gaps := [
-            c for c in self.cells[1] if c.lower() in GAP_OR_ZERO and c not in table.missing
-        ]:
-            table.doubts.append(
+        name, listed = quote(self.name), self.table.missing
+        if gaps := [c for c in self.cells[1] if c.lower() in GAP_OR_ZERO and c not in listed]:
+            self.doubt(
                 f"In {name}, {some(gaps)} is read as missing. If it means zero, write 0; if not, "
                 "list it in `missing`."
             )
         if len(signs := currencies(self.counts)) > 1:
-            table.doubts.append(f"{name} mixes the currencies {some(signs)}. None is converted.")
+            self.doubt(f"{name} mixes the currencies {some(signs)}. None is converted.")
 
     def _number(self, written: str, truth: bool, remedy: str) -> float:
         cell, mark = tidy(written), self.table.decimal
@@ -199,9 +228,18 @@ class Column:
         return spell(value) if value.is_integer() else cell.replace(self.table.decimal or ".", ".")
 
 
-@cache
-def _strings(*words: str) -> pa.Array:
-    return pa.array(words, pa.large_string())
+Parts = list[Column]  # a column of the training table, and of the test table if there is one
+
+
+def place_of(parts: Parts, wrong: np.ndarray) -> str:
+    """Of the first wrong row."""
+    row, n_train = int(wrong.argmax()), len(parts[0].values)
+    return parts[0].place(row) if row < n_train else parts[1].place(row - n_train)
+
+
+def refuse_rows(parts: Parts, wrong: np.ndarray, problem: str) -> None:
+    if wrong.any():
+        raise DataError(f"{place_of(parts, wrong)}: {problem}")
 
 
 def missing_numbers(table: Table) -> list[float]:
@@ -246,7 +284,7 @@ def merge_case(column: Column, values: np.ndarray) -> np.ndarray:
         spellings.setdefault(value.casefold(), []).append(value)
     bare = {value: unicodedata.normalize("NFKC", value).rstrip(".") for value in spellings}
     if odd := [spellings[v][0] for v, form in bare.items() if form and v != form in spellings]:
-        column.table.doubts.append(
+        column.doubt(
             f"In {quote(column.name)}, {some(odd)} may misspell another value, but is kept apart. "
             "Correct it, or list a feature in `categorical`."
         )

@@ -7,13 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from ._column import TRUTH_WORDS, Column, distinct, is_yes_no, merge_case, nearly_unique, typed
-from ._errors import DataError, Problems, quote, some
+from .._errors import DataError, Problems, quote, some
+from .._options import Options
+from .._table import tidy
+from ._column import (
+    TRUTH_WORDS,
+    Parts,
+    distinct,
+    is_yes_no,
+    merge_case,
+    nearly_unique,
+    place_of,
+    refuse_rows,
+    typed,
+)
 from ._match import encode_labels
 from ._numbers import lists_codes, spell
-from ._table import Options, tidy
-
-Parts = list[Column]  # a column of the training table, and of the test table if there is one
 
 _MOST_INFERRED_CLASSES = 30
 _TRUTH = TRUTH_WORDS | {"1": 1, "0": 0, "-1": 0}
@@ -24,7 +33,9 @@ def read_targets(targets: list[Parts], has_task: bool, options: Options) -> dict
     first, table = targets[0][0], targets[0][0].table
     names, rows = [parts[0].name for parts in targets], sum(len(c.values) for c in targets[0])
     options.check(table.source, tasks=len(targets), cells=len(targets) * rows)
-    if options.kind or table.kind:
+    if options.exposure is not None and options.subkind == "count":
+        kind, reason = options.kind, "as there is an exposure"
+    elif options.kind or table.kind:
         kind, reason = options.kind or table.kind, "as asked" if options.kind else "as declared"
     else:
         kind, reason = _infer_one(targets[0], has_task) if len(targets) == 1 else _infer(targets)
@@ -66,12 +77,6 @@ def _each(read: Callable[[Parts], np.ndarray], targets: list[Parts]) -> np.ndarr
     return np.column_stack(columns)
 
 
-def refuse_rows(parts: Parts, wrong: np.ndarray, problem: str) -> None:
-    """Raise an error that points at the first wrong row, if there is one."""
-    if wrong.any():
-        raise DataError(f"{_place(parts, wrong, True)}: {problem}")
-
-
 def _counts(parts: Parts) -> np.ndarray:
     y = _numbers(parts)
     problem = "a count must be a whole number, 0 or more. Correct it, or set `kind` to regression."
@@ -94,7 +99,9 @@ def _grades(parts: Parts, words: dict[str, list[str]], options: Options) -> np.n
 
 
 def _labels(parts: Parts) -> np.ndarray:
-    return merge_case(parts[0], np.concatenate([column.labels() for column in parts]))
+    own = parts[0].codes()
+    tested = [column.codes(distinct(own)) for column in parts[1:]]
+    return merge_case(parts[0], np.concatenate([own, *tested]))
 
 
 def _written(parts: Parts) -> np.ndarray:
@@ -105,11 +112,6 @@ def _written(parts: Parts) -> np.ndarray:
 def _numbers(parts: Parts) -> np.ndarray:
     remedy = " If the target holds classes, set `kind` to classes."
     return np.concatenate([column.numbers(remedy) for column in parts])
-
-
-def _place(parts: Parts, values: np.ndarray, value: object) -> str:
-    row, n_train = values.tolist().index(value), len(parts[0].values)
-    return parts[0].place(row) if row < n_train else parts[1].place(row - n_train)
 
 
 def _is_truth(values: list[str]) -> bool:
@@ -149,7 +151,9 @@ def _infer_one(parts: Parts, has_task: bool) -> tuple[str, str]:
     if (y != np.round(y)).any():
         if parts[0].table.decimal == "," and lists_codes(parts[0].cells[1]):
             doubt = "is read as decimals, but could be lists of codes. Set `kind` to say which."
-            parts[0].table.doubts.append(f"{quote(parts[0].name)} {doubt}")
+            parts[0].doubt(f"{quote(parts[0].name)} {doubt}")
+        elif alike := parts[0].spelt_twice():
+            parts[0].doubt_spellings(alike, "set `kind` to classes, and if not to regression")
         return "regression", "as the target holds fractions"
     if count == len(y) > _MOST_INFERRED_CLASSES and np.ptp(y) == count - 1:
         raise DataError(
@@ -189,7 +193,7 @@ def _refuse_third_value(parts: Parts, remedy: str) -> None:
     values = _labels(parts)
     rarest = min(distinct(values)[:100], key=values.tolist().count)
     raise DataError(
-        f"{_place(parts, values, rarest)}: with {quote(rarest)} this target has the values "
+        f"{place_of(parts, values == rarest)}: with {quote(rarest)} this target has the values "
         f"{some(distinct(values))}. Each of several targets must be a number or a yes/no label, "
         f"and not three or more classes. Correct it, leave unknown labels empty, or {remedy}."
     )
@@ -214,7 +218,7 @@ def _binary(parts: Parts, values: np.ndarray, words: dict[str, list[str]]) -> np
         first.table.notes.append(f"In {quote(first.name)}, {quote(yes)} is the positive label.")
     else:
         raise DataError(
-            f"{_place(parts, values, known[:3][-1])}: a label needs two values such as 0/1, "
+            f"{place_of(parts, values == known[:3][-1])}: a label needs two values such as 0/1, "
             f"yes/no or -1/+1, but this column has {some(known)}. "
             "Correct it, leave unknown labels empty, or change `kind`."
         )
@@ -231,7 +235,7 @@ def _classes(parts: Parts, words: dict[str, list[str]], options: Options) -> np.
     if not options.kind and _lists(values):
         doubt = f"{quote(first.name)} looks like lists of labels. To split them, set `kind` to "
         doubt += "labels, or to classes if each different list is a class, as it is read now. "
-        first.table.doubts.append(doubt.strip())
+        first.doubt(doubt.strip())
     options.check(first.place(), doubt, classes=len(known))
     if nearly_unique(values):
         raise DataError(f"{first.place()}: nearly every row has its own class. {doubt.strip()}")

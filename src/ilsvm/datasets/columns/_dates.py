@@ -11,10 +11,10 @@ from dateutil import parser
 
 from ilsvm.tabular import clock_days, commonest_zone
 
+from .._errors import DataError, quote
+from .._options import DATE_ORDERS
 from ._column import Column
-from ._errors import DataError, quote
 from ._numbers import MISSING_AMONG_NUMBERS
-from ._table import DATE_ORDERS
 
 _MONTH = (
     r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
@@ -86,7 +86,7 @@ def days(column: Column, zone: str | None) -> tuple[np.ndarray, str]:
     is_short = np.array([not re.search(rf"(?i)\d{{4}}|^({_TIME})?$", cell) for cell in cells])
     if is_short.any():
         read = values[is_short][0]
-        table.doubts.append(
+        column.doubt(
             f"{first(is_short)} is read as {read:%Y-%m-%d}: a year of two digits is taken to lie "
             "in 1969 to 2068. If that is wrong, write the years in full, or set `date_order`."
         )

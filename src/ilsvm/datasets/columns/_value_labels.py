@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
+from .._errors import DataError, quote, some
+from .._table import Table, tidy
 from ._column import TRUTH_WORDS, Column, distinct, is_yes_no
-from ._errors import DataError, quote, some
 from ._numbers import MISSING_AMONG_NUMBERS, MISSING_WORDS, is_number
-from ._table import Table, tidy
 
 Labels = dict[str, str]  # the label of each code
 
@@ -33,7 +33,7 @@ def choose_labels(column: Column, as_words: bool, as_numbers: bool) -> Labels:
                 f"labels the code {far[0]}, which lies off the scale of the other values. List "
                 "the label in `missing`, or the column in `numeric` if the code is an amount."
             )
-        table.doubts.append(
+        column.doubt(
             f"{quote(column.name)} is read as numbers, with the codes of {some(words)}. List any "
             "that is no amount in `missing`, or else the column in `numeric`."
         )

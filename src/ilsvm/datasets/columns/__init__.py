@@ -1,0 +1,1 @@
+"""What the columns of a table mean: their roles, their types, and their values."""
