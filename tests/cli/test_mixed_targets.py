@@ -11,7 +11,7 @@ from scipy.special import expit
 from sklearn.metrics import log_loss
 
 from ilsvm.cli import _fit
-from ilsvm.cli._losses import choose_loss
+from ilsvm.cli._fit import choose_loss
 from ilsvm.datasets import DataError, Dataset
 
 TARGETS = ["pressure", "cost", "falls", "state", "died"]

@@ -209,3 +209,24 @@ def test_codes_that_are_equal_as_numbers_stay_apart(run):
     for mean, code in enumerate(codes):  # alone, so that the file shows no other spelling
         pd.DataFrame({"icd": [code], "y": [0]}).to_csv("one.csv", index=False)
         assert run("predict m.nc one.csv").table().y[0] == pytest.approx(mean, abs=0.1)
+
+
+def test_an_exposure_implies_counts(run, rng):
+    years = rng.uniform(0.5, 8, 200)
+    save(x=rng.normal(size=200), years=years, claims=rng.poisson(2 * years))
+    command = "fit train.csv --exposure years --ignore years -o model.nc"
+    assert "poisson_deviance" in run(command).err
+    assert ilsvm.load_model("model.nc")[-1].losses_ == ["poisson"]
+    rates = run("predict model.nc train.csv").table().claims / years
+    assert [rates[years < 2].mean(), rates[years > 6].mean()] == pytest.approx([2, 2], rel=0.1)
+    assert "--exposure needs --model kernel" in run(f"{command} --model paper", 1).err
+
+
+def test_classes_that_are_one_number_are_predicted_and_explained_apart(run, rng):
+    codes = np.array(["250", "250.0", "250.1"]).repeat(20)
+    save(x=(5 * np.arange(3).repeat(20) + rng.normal(size=60)).round(2), code=codes)
+    run("fit train.csv --kind classes -o model.nc")
+    assert np.mean(np.array(run("predict model.nc train.csv").out.split()[1:]) == codes) > 0.9
+    some = pd.read_csv("train.csv", dtype={"code": str})[20:]  # no 250 shows how to read 250.0
+    found = explain_model("model.nc", some, refits=0)
+    assert found.importance_by_output.loc["x"].notna().tolist() == [False, True, True]

@@ -7,6 +7,7 @@ from scipy import stats
 from sklearn.pipeline import make_pipeline
 
 from ilsvm import MTILSVMRegressor
+from ilsvm.core.contrast import bends
 from ilsvm.datasets import Dataset, Preprocessor
 from ilsvm.explain import explain_model
 
@@ -57,3 +58,10 @@ def test_a_column_that_names_the_groups_or_repeats_another_gets_no_contrast():
     assert found.contrasts.empty
     assert any("No contrast can be found" in note for note in found.notes)
     assert "north" not in found.to_html()
+
+
+def test_the_spline_holds_any_cubic_and_ignores_gaps():
+    values = np.random.default_rng(0).uniform(1, 5, 50)
+    basis = np.c_[np.ones(50), bends(values, np.append(values, np.nan))]
+    cubic = values**3 - 4 * values**2
+    np.testing.assert_allclose(basis @ np.linalg.lstsq(basis, cubic)[0], cubic, atol=1e-9)

@@ -186,3 +186,19 @@ def test_the_page_names_no_group_and_pools_small_levels(also_an_input):
     assert found.groups.level.str.startswith("MRN").sum() == 15  # the analyst's own table is whole
     for rows in ({}, {"X": frame, "task": task}):
         assert not re.search(r"Town\d|Tiny", Page(explain_model(model, **rows)).text)
+
+
+def test_a_preprocessors_markers_of_a_gap_hold_for_the_explained_rows():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 2)), columns=["a", "b"])
+    y, marked = 3 * X.a, X.assign(a=X.a.mask(X.index < 15, -999))
+    steps = Preprocessor(["a", "b"], missing=["-999"]), ilsvm.MTILSVMRegressor(random_state=0)
+    found = explain_model(make_pipeline(*steps).fit(marked, y), marked, y, refits=0)
+    assert found.effects.query("input == 'a'")["at"].min() >= X.a.min()
+
+
+def test_refits_that_look_forward_do_not_claim_to_keep_groups_whole():
+    X, group = np.random.default_rng(0).normal(size=(60, 2)), np.arange(60) % 10
+    model = ilsvm.MTILSVMRegressor(joint=False, random_state=0).fit(X, X[:, 0])
+    for time in (None, np.arange(60)):
+        page = explain_model(model, X, X[:, 0], group=group, time=time, refits=2).to_html()
+        assert ("each group kept whole" in page) == (time is None)

@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 from ilsvm import ILSVMClassifier, KernelILSVMRegressor, MTILSVMClassifier, MTILSVMRegressor, plots
 from ilsvm.datasets import Preprocessor
-from ilsvm.explain.plots import model_pictures
+from ilsvm.plots import model_pictures
 
 NAMES = np.array([r"$\bad{$", "b_1", "c"])
 X = np.random.default_rng(0).normal(size=(90, 3)).repeat(2, axis=1)

@@ -12,20 +12,19 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import yaml
 from tqdm import tqdm
 
 from ilsvm._util.digests import digest
 from ilsvm._util.files import write_text
 from ilsvm.datasets import Dataset, make_folds, some
 
-from ._files import read_training_file
+from ._files import read_training_file, yes_no_targets
 from ._init import make_folder
-from ._losses import yes_no_targets
 from ._messages import aligned, say
 from ._parser import dataset_options
 from ._schemes import Scheme, schemes_of
-from ._scores import chosen_metric, unit, with_margin
-from ._validation import worth
+from ._scores import chosen_metric, unit, with_margin, worth
 
 _STUDY = "comparison"
 _HEADER = """\
@@ -92,12 +91,8 @@ def _entry(arguments: argparse.Namespace, scheme: Scheme, folder: Path) -> dict:
         split = {"repeats": arguments.folds, "test_fraction": share}
     path = os.path.join(".", os.path.relpath(arguments.file.resolve(), folder.resolve()))
     given = {key: value for key, value in options.items() if value not in (None, [], {})}
-    return {
-        "train": path,
-        **given,
-        "title": f"{arguments.file.name}, {scheme.label}",
-        "split": split,
-    }
+    title = f"{arguments.file.name}, {scheme.label}"
+    return {"train": path, **given, "title": title, "split": split}
 
 
 def _config(
@@ -132,8 +127,6 @@ def _methods(dataset: Dataset) -> list[str]:
 
 
 def _write_config(path: Path, config: dict) -> None:
-    import yaml
-
     if path.exists():
         old = path.read_text("utf-8", "replace")
         if not ((stamp := _STAMP.match(old)) and stamp[1] == digest(old[stamp.end() :])):
@@ -176,9 +169,8 @@ def _table(places: list[Any]) -> list[str]:
     size = min((place.margin for place in scored if place.margin > 0), default=0.0)
     for i, place in enumerate(scored):
         gap = with_margin(place.behind, place.behind_margin, size) if i else ""
-        rows.append(
-            [place.label, with_margin(place.score, place.margin, size), gap, f"{place.seconds:.1f}"]
-        )
+        score = with_margin(place.score, place.margin, size)
+        rows.append([place.label, score, gap, f"{place.seconds:.1f}"])
     lines = [f"  {line}" for line in aligned(rows)]
     return lines + [f"  {p.label} has no score: {p.problem}" for p in places if p.problem]
 

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.pipeline import make_pipeline
 
+from ilsvm._util.arrays import Array
 from ilsvm.datasets import (
     DataError,
     Dataset,
@@ -20,7 +22,7 @@ from ilsvm.datasets import (
     read_inputs,
     with_sampling_weights,
 )
-from ilsvm.explain.parts import Parts, described, take_apart
+from ilsvm.explain.parts import Parts, take_apart
 from ilsvm.storage import read_model_file
 from ilsvm.tabular import spelling
 
@@ -57,16 +59,16 @@ def read_training_file(arguments: argparse.Namespace) -> Dataset:
     named = [*(arguments.categorical or []), *(arguments.numeric or []), *dataset.grouping_factors]
     dataset = with_time(with_groups(dataset, named))
     if dataset.group_name and arguments.group is None:
-        kept = dataset.group_name in (*dataset.feature_names, dataset.task_name)
-        say(
-            f"Rows with one {quote(dataset.group_name)} are held out together too. "
-            + (
-                "Its values are inputs, so a model file names them; --group would leave them out."
-                if kept
-                else "It identifies them, so it is not an input; --categorical would make it one."
-            )
-        )
+        fate = "It identifies them, so it is not an input; --categorical would make it one."
+        if dataset.group_name in (*dataset.feature_names, dataset.task_name):
+            fate = "It is an input, so a model file names its values; --group would leave it out."
+        say(f"Rows with one {quote(dataset.group_name)} are held out together too. {fate}")
     return with_sampling_weights(dataset) if arguments.weight_type == "sampling" else dataset
+
+
+def yes_no_targets(dataset: Dataset) -> list[str]:
+    """Those that stand beside numbers."""
+    return list(dataset.label_values) if dataset.kind == "regression" else []
 
 
 @dataclass(frozen=True)
@@ -79,16 +81,12 @@ class Saved:
     extras: dict[str, Any]
 
     def read(self, arguments: argparse.Namespace, file: Path, **wanted: Any) -> Inputs:
+        core, options = self.parts.core, file_options(arguments) | wanted
+        tasks = core.tasks_ if getattr(core, "own_rows_", False) else None
         inputs = read_inputs(
-            file,
-            self.columns,
-            task=arguments.task,
-            tasks=self.parts.core.tasks_ if getattr(self.parts.core, "own_rows_", False) else None,
-            ignore=arguments.ignore,
-            **wanted,
-            **file_options(arguments),
+            file, self.columns, task=arguments.task, tasks=tasks, ignore=arguments.ignore, **options
         )
-        if inputs.task is None and getattr(self.parts.core, "own_rows_", False):
+        if inputs.task is None and tasks is not None:
             raise DataError("The model was fitted with tasks. Name their column with --task.")
         for note in inputs.notes:
             say(note)
@@ -103,18 +101,20 @@ def open_model(path: Path) -> Saved:
     if reader := _table_reader(parts):
         model = make_pipeline(reader, model)
         parts = take_apart(model)
-    return Saved(model if reader else path, parts, columns or _columns_of(parts), extras)
+    columns = parts.with_classes(columns or _columns_of(parts))
+    return Saved(model if reader else path, parts, columns, extras)
+
+
+def task_positions(model: Any, task: Array | None) -> Array | None:
+    return None if task is None else pd.Index(model.tasks_).get_indexer(task)
 
 
 def _table_reader(parts: Parts) -> Preprocessor | None:
     """For a kernel model that Python fitted on categories or dates, the step that restores them."""
     encoder = getattr(parts.first, "encoder_", None)
-    if (
-        not (encoder and (encoder.categories or encoder.dates))
-        or parts.core.task_column is not None
-    ):
+    if not (encoder and (encoder.categories or encoder.dates)):
         return None
-    if not hasattr(parts.first, "feature_names_in_"):
+    if parts.core.task_column is not None or not hasattr(parts.first, "feature_names_in_"):
         return None
     names, levels = encoder.names, zip(encoder.categories, encoder.levels, strict=True)
     categories = {names[j]: [spelling(v) for v in own if v is not None] for j, own in levels}
@@ -132,13 +132,7 @@ def _columns_of(parts: Parts) -> dict[str, Any]:
             "Fit it with task= to use it here."
         )
     if isinstance(parts.first, Preprocessor) and parts.first.columns is not None:
-        return described(parts.first)
+        return parts.first.description()
     names = getattr(parts.first, "feature_names_in_", None)
-    return {
-        "features": numbered("x", parts.first.n_features_in_) if names is None else list(names),
-        "unnamed": names is None,
-        "categories": {},
-        "targets": [],
-        "label_values": {},
-        "task": None,
-    }
+    features = numbered("x", parts.first.n_features_in_) if names is None else list(names)
+    return Preprocessor(features).description() | {"unnamed": names is None}

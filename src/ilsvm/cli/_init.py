@@ -7,56 +7,18 @@ import shlex
 from importlib.util import find_spec
 from pathlib import Path
 
-from ilsvm._util.files import atomic
+from ilsvm._util.files import write_text
 from ilsvm.study import WORKFLOW
 
 from ._messages import say
 
-_SNAKEFILE = """\
-# The rules come from the installed ilsvm package. Your settings go in config.yaml.
-from ilsvm.study import WORKFLOW
-
-
-configfile: "config.yaml"
-
-
-include: WORKFLOW
-
-
-rule all:
-    input:
-        default_study,
-"""
-
-_CONFIG = """\
-# This file is merged over ilsvm's built-in datasets, methods and studies.
-# `snakemake --cores 2` runs the default study, and `snakemake --cores 2 NAME` any other.
-# The built-in study `quick` needs no network; `paper` is the full reproduction.
-default_study: quick
-
-# To compare methods on your own data, remove the "# " from the lines below and edit them.
-# `ilsvm inspect FILE` shows how a file is read.
-
-# datasets:
-#   clinics:
-#     train: data/clinics.csv   # CSV, TSV, xlsx, ARFF, LIBSVM, MATLAB, npz or NetCDF
-#     target: [outcome]         # one column, or several labels or numbers
-#     task: site                # optional: the task of each row
-#     ignore: [patient]         # optional: columns to leave out
-#     split: {test_fraction: 0.25, repeats: 3, seed: 0}   # or a test file: `test: FILE`
-#
-# studies:
-#   mine:
-#     datasets: [clinics]
-#     methods: [mt-ilsvm, linear-svm, constant]   # for three or more classes: ilsvm
-#     folds: 5                  # cross-validation inside each split's training rows
-#     seeds: 1                  # runs per split
-"""
+_TEMPLATES = Path(__file__).with_name("new-study")
 
 
 def run(arguments: argparse.Namespace) -> None:
     folder: Path = arguments.folder
-    make_folder(folder, {Path("config.yaml"): _CONFIG} | (_example() if arguments.example else {}))
+    files = {Path("config.yaml"): (_TEMPLATES / "config.yaml").read_text("utf-8")}
+    make_folder(folder, files | (_example() if arguments.example else {}))
     say(f"{folder} is ready. Next: cd {shlex.quote(str(folder))} && snakemake --cores 2")
     if find_spec("snakemake") is None:
         say("snakemake is missing: install ilsvm with its `workflow` extra first.")
@@ -64,14 +26,13 @@ def run(arguments: argparse.Namespace) -> None:
 
 def make_folder(folder: Path, files: dict[Path, str]) -> None:
     """Write the Snakefile, the profiles and these files. None that is there is replaced."""
-    files = {Path("Snakefile"): _SNAKEFILE} | files
+    files = {Path("Snakefile"): (_TEMPLATES / "Snakefile").read_text("utf-8")} | files
     for profile in sorted((WORKFLOW.parent / "profiles").rglob("*")):
         if profile.is_file():
             files[profile.relative_to(WORKFLOW.parent)] = profile.read_text(encoding="utf-8")
     for name, text in files.items():
         if not (folder / name).exists():
-            with atomic(folder / name) as scratch:
-                scratch.write_text(text, encoding="utf-8")
+            write_text(folder / name, text)
         elif (folder / name).read_bytes() != text.encode():
             say(f"Kept your {folder / name}. Delete it and run this again for a fresh one.")
 

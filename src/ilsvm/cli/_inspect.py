@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ilsvm.datasets import Dataset, quote, read_dataset, some, spell
+from ilsvm.tabular import date_text, dense_column
 
 from ._messages import with_flags
 from ._parser import dataset_options
@@ -48,15 +49,14 @@ def _listing(names: list[str], descriptions: Iterator[str]) -> Iterator[str]:
 
 
 def _feature(dataset: Dataset, column: int) -> str:
-    values = dataset.X[:, [column]]
-    values = np.ravel(values if isinstance(values, np.ndarray) else values.toarray())
-    if dataset.feature_names[column] in dataset.dates and not np.isnan(values).all():
-        ends = (np.datetime64(round(end(values) * 1440), "m") for end in (np.nanmin, np.nanmax))
-        span = " to ".join(str(end).removesuffix("T00:00") for end in ends)
-        return f"dates from {span}" + _count(np.isnan(values), "missing")
-    if (levels := dataset.categories.get(dataset.feature_names[column])) is None:
+    name, values = dataset.feature_names[column], dense_column(dataset.X, column)
+    missing = _count(np.isnan(values), "missing")
+    if name in dataset.dates and not np.isnan(values).all():
+        first, last = date_text(np.nanmin(values)), date_text(np.nanmax(values))
+        return f"dates from {first} to {last}{missing}"
+    if (levels := dataset.categories.get(name)) is None:
         return _numbers(values)
-    return f"{len(levels)} categories: {some(levels)}" + _count(np.isnan(values), "missing")
+    return f"{len(levels)} categories: {some(levels)}{missing}"
 
 
 def _target(dataset: Dataset, name: str, y: np.ndarray) -> str:
@@ -66,7 +66,7 @@ def _target(dataset: Dataset, name: str, y: np.ndarray) -> str:
     values, counts = np.unique(y[~unknown], return_counts=True)
     words = dataset.label_values.get(name)
     shown = [
-        f"{quote(words[int(v)] if words else v if isinstance(v, str) else spell(v))} ({count})"
+        f"{quote(words[int(v)] if words else spell(v))} ({count})"
         for v, count in zip(values[:_MOST_LISTED].tolist(), counts, strict=False)
     ]
     more = f", ... {len(values)} in all" * (len(values) > len(shown))

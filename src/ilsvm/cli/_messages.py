@@ -3,10 +3,9 @@
 import re
 import sys
 
-_OPTIONS = re.compile(
-    "`(target|task|group|kind|ignore|categorical|missing|format|sheet|header|delimiter|decimal"
-    "|encoding|limits|numeric|keep|keep_rows|weight|exposure|time|weight_type|date_order)`"
-)
+from ilsvm.datasets import READING_OPTIONS
+
+_OPTIONS = re.compile(f"`({'|'.join(READING_OPTIONS)}|keep|keep_rows|weight_type)`")
 
 
 def with_flags(message: str) -> str:

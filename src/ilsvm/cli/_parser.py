@@ -3,17 +3,17 @@
 import argparse
 import json
 import math
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from ilsvm._util.reading_options import COLUMN_OPTIONS, FILE_OPTIONS
+from ilsvm.datasets import FILE_OPTIONS, READING_OPTIONS
 
 _FILE_HELP = (
     "a CSV or other text table, a workbook, or an ARFF, LIBSVM, MATLAB, npz, NetCDF, Parquet, "
     "Feather, Stata, SPSS, SAS or R file"
 )
-_MANY: dict[str, Any] = {"nargs": "+", "action": "extend"}
 
 
 class _Once(argparse.Action):
@@ -25,7 +25,10 @@ class _Once(argparse.Action):
         setattr(namespace, self.dest, value)
 
 
+_FLAG: dict[str, Any] = {"action": "store_true"}
+_MANY: dict[str, Any] = {"nargs": "+", "action": "extend"}
 _ONE: dict[str, Any] = {"metavar": "NAME", "action": _Once}
+_NAMES: dict[str, Any] = {"metavar": "NAME", **_MANY}
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -46,107 +49,23 @@ def build_parser() -> argparse.ArgumentParser:
             allow_abbrev=False,
         )
 
-    inspect = command("inspect", "show what is read from a file, and how", "clinics.csv")
-    inspect.add_argument("file", type=Path, metavar="FILE", help=_FILE_HELP)
-    _add_columns(inspect)
-    _add_file_options(inspect)
+    _add_training_file(command("inspect", "show what is read from a file, and how", "clinics.csv"))
 
-    fit = command(
-        "fit",
-        "fit a model to every row of a file, and save it",
-        "clinics.csv --target outcome --task site --output model.nc",
-    )
-    fit.add_argument("file", type=Path, metavar="FILE", help=_FILE_HELP)
-    fit.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="MODEL", help="the file to write"
-    )
-    fit.add_argument(
-        "--keep-rows",
-        action="store_true",
-        help="save the exact model with its training rows, for your eyes only",
-    )
-    _add_columns(fit)
-    _add_model_options(fit)
-    _add_file_options(fit)
+    example = "clinics.csv --target outcome --task site --output model.nc"
+    _add_fit(command("fit", "fit a model to every row of a file, and save it", example))
 
-    compare = command(
-        "compare", "rank our models and their rivals on a file", "clinics.csv --target outcome"
-    )
-    add = compare.add_argument
-    add("file", type=Path, metavar="FILE", help=_FILE_HELP)
-    add("-o", "--output", type=Path, metavar="DIR", help="(default: FILE's name + '-comparison')")
-    add("--methods", metavar="NAME", help="(default: those that suit and are installed)", **_MANY)
-    add("--select-by", metavar="METRIC", help="the score that tunes and ranks (default: as in fit)")
-    add("--folds", type=int, default=5, metavar="N", help="held-out folds (default: 5)")
-    add("--seed", type=_whole, default=0, metavar="N", help="for the folds (default: 0)")
-    add("--cores", type=_whole, metavar="N", help="(default: all)")
-    _add_columns(compare)
-    _add_file_options(compare)
+    example = "clinics.csv --target outcome"
+    _add_compare(command("compare", "rank our models and their rivals on a file", example))
 
-    predict = command(
-        "predict", "write a model's predictions as CSV", "model.nc new.csv > predictions.csv"
-    )
-    predict.add_argument("model", type=Path, metavar="MODEL", help="a saved model")
-    predict.add_argument("file", type=Path, metavar="FILE", help=_FILE_HELP)
-    predict.add_argument(
-        "--keep", metavar="NAME", help="copy these columns, such as an id, to the output", **_MANY
-    )
-    predict.add_argument(
-        "--scores",
-        action="store_true",
-        help="add decision values, or probabilities if the model is calibrated",
-    )
-    predict.add_argument(
-        "--probabilities", action="store_true", help="add each class's or label's probability"
-    )
-    predict.add_argument(
-        "--interval",
-        type=_share,
-        nargs="?",
-        const=0.9,
-        metavar="COVERAGE",
-        help="add a range that should hold this share of the true numbers (default: 0.9)",
-    )
-    predict.add_argument(
-        "--quantiles", type=_share, metavar="LEVEL", help="add these, such as 0.1 0.5 0.9", **_MANY
-    )
-    predict.add_argument(
-        "--thresholds",
-        action="store_true",
-        help="say yes above the thresholds that fit tuned, in place of 0",
-    )
-    predict.add_argument(
-        "--new-tasks",
-        action="store_true",
-        help="predict tasks that training never saw, from what the tasks share",
-    )
-    _add_matching(predict)
+    example = "model.nc new.csv > predictions.csv"
+    _add_predict(command("predict", "write a model's predictions as CSV", example))
 
-    explain = command(
-        "explain", "write a page on what a model has learned", "model.nc clinics.csv -o model.html"
-    )
-    explain.add_argument("model", type=Path, metavar="MODEL", help="a saved model")
-    explain.add_argument(
-        "file",
-        type=Path,
-        nargs="?",
-        metavar="FILE",
-        help="rows to try it on, as a rule the training file; error bars need them",
-    )
-    add = explain.add_argument
-    add("-o", "--output", type=Path, metavar="PAGE", help="(default: MODEL, ending in .html)")
-    add("--refits", type=_whole, default=3, metavar="N", help="folds, or 0 for none (default: 3)")
-    add("--row", type=_whole, metavar="N", help="print the reasons for these rows instead", **_MANY)
-    add("--against", type=Path, metavar="FILE", help="typical rows for --row (default: FILE)")
-    add("--max-inputs", type=_whole, default=50, metavar="N", help="to shuffle (default: 50)")
-    add("--seed", type=_whole, default=0, metavar="N", help="for refits and shuffles (default: 0)")
-    _add_matching(explain)
+    example = "model.nc clinics.csv -o model.html"
+    _add_explain(command("explain", "write a page on what a model has learned", example))
 
-    init = command("init", "make a folder in which snakemake runs studies", "my-study")
-    init.add_argument("folder", type=Path, metavar="DIR", help="a new or existing folder")
-    init.add_argument(
-        "--example", action="store_true", help="add a few small tables of synthetic data"
-    )
+    add = command("init", "make a folder in which snakemake runs studies", "my-study").add_argument
+    add("folder", type=Path, metavar="DIR", help="a new or existing folder")
+    add("--example", action="store_true", help="add a few small tables of synthetic data")
     return parser
 
 
@@ -156,60 +75,15 @@ def file_options(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def dataset_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    options = {name: getattr(arguments, name) for name in COLUMN_OPTIONS}
+    options = {name: getattr(arguments, name) for name in READING_OPTIONS}
     kind = "regression" if arguments.kind == "gamma" else arguments.kind  # only the model differs
-    return file_options(arguments) | options | {"kind": kind}
+    return options | file_options(arguments) | {"kind": kind}
 
 
-def _add_columns(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group(
-        "columns", "A NAME can also be a position counted from 1, or a pattern such as 'gene*'."
-    ).add_argument
-    add(
-        "--target",
-        metavar="NAME",
-        help="what to predict (default: as the file declares, else a column named target, class "
-        "or label, else the last)",
-        **_MANY,
-    )
-    add(
-        "--task",
-        metavar="NAME",
-        action="append",
-        help="the column that gives each row's task; repeat it for further grouping factors",
-    )
-    add("--group", help="rows with one value here are held out together", **_ONE)
-    add("--time", help="a date or number; later rows are scored from earlier ones", **_ONE)
-    add("--weight", help="how much each row counts, in the fit and in the scores", **_ONE)
-    add(
-        "--weight-type",
-        choices=["counts", "sampling"],
-        help="counts act as repeated rows; the scale of sampling weights does not matter "
-        "(default: sampling)",
-    )
-    add("--exposure", help="the time or size behind each count", **_ONE)
-    add(
-        "--kind",
-        choices=["classes", "labels", "regression", "count", "gamma", "ordinal"],
-        help="gamma is for positive amounts such as prices (default: one of the first three)",
-    )
-    add("--ignore", metavar="NAME", help="columns to leave out", **_MANY)
-    add("--categorical", metavar="NAME", help="columns whose values are categories", **_MANY)
-    add("--numeric", metavar="NAME", help="numbers to use, whatever they look like", **_MANY)
-
-
-def _add_matching(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--task", help="the task column (default: as in training)", **_ONE)
-    parser.add_argument(
-        "--ignore",
-        metavar="NAME",
-        help="columns that are not features; needed only when they cannot be matched by name",
-        **_MANY,
-    )
-    _add_file_options(parser, "as in training, or else detected")
-
-
-def _add_model_options(parser: argparse.ArgumentParser) -> None:
+def _add_fit(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", "--output", type=Path, required=True, metavar="MODEL", help="the file to write")
+    add("--keep-rows", help="save the exact model with its rows, for your eyes only", **_FLAG)
     add = parser.add_argument_group("model").add_argument
     add(
         "--model",
@@ -223,32 +97,89 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
         help="the score that is printed, and that C and thresholds are chosen for "
         "(default: accuracy for classes, f1_micro for labels, explained_variance for numbers)",
     )
-    add(
-        "-C",
-        "--C",
-        type=_positive,
-        metavar="VALUE",
-        help="the values to choose from (default: 0.25 0.5 1 2 4; the kernel model needs none)",
-        **_MANY,
-    )
-    add(
-        "--folds",
-        type=int,
-        default=5,
-        metavar="N",
-        help="for the paper's models; 0 prints no scores (default: 5)",
-    )
+    about = "the values to choose from (default: 0.25 0.5 1 2 4; the kernel model needs none)"
+    add("-C", "--C", type=_positive, metavar="VALUE", help=about, **_MANY)
+    about = "for the paper's models; 0 prints no scores (default: 5)"
+    add("--folds", type=int, default=5, metavar="N", help=about)
     add("--seed", type=_whole, default=0, metavar="N", help="for folds and fits (default: 0)")
+    about = "other parameters of the estimator, such as alpha=3 joint=false"
+    add("--set", type=_assignment, metavar="NAME=VALUE", help=about, **_MANY)
+    _add_training_file(parser)
+
+
+def _add_compare(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", "--output", type=Path, metavar="DIR", help="(default: FILE's name + '-comparison')")
+    add("--methods", help="(default: those that suit and are installed)", **_NAMES)
+    add("--select-by", metavar="METRIC", help="the score that tunes and ranks (default: as in fit)")
+    add("--folds", type=int, default=5, metavar="N", help="held-out folds (default: 5)")
+    add("--seed", type=_whole, default=0, metavar="N", help="for the folds (default: 0)")
+    add("--cores", type=_whole, metavar="N", help="(default: all)")
+    _add_training_file(parser)
+
+
+def _add_predict(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", type=Path, metavar="MODEL", help="a saved model")
+    add("file", type=Path, metavar="FILE", help=_FILE_HELP)
+    add("--keep", help="copy these columns, such as an id, to the output", **_NAMES)
+    add("--scores", help="add decision values, or a calibrated model's probabilities", **_FLAG)
+    add("--probabilities", help="add each class's or label's probability", **_FLAG)
+    about = "add a range that should hold this share of the true numbers (default: 0.9)"
+    add("--interval", type=_share, nargs="?", const=0.9, metavar="COVERAGE", help=about)
+    add("--quantiles", type=_share, metavar="LEVEL", help="add these, such as 0.1 0.5 0.9", **_MANY)
+    add("--thresholds", help="say yes above the thresholds that fit tuned, in place of 0", **_FLAG)
+    add("--new-tasks", help="predict tasks that training never saw, from what tasks share", **_FLAG)
+    _add_matching(parser)
+
+
+def _add_explain(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", type=Path, metavar="MODEL", help="a saved model")
+    about = "rows to try it on, as a rule the training file; error bars need them"
+    add("file", type=Path, nargs="?", metavar="FILE", help=about)
+    add("-o", "--output", type=Path, metavar="PAGE", help="(default: MODEL, ending in .html)")
+    add("--refits", type=_whole, default=3, metavar="N", help="folds, or 0 for none (default: 3)")
+    add("--row", type=_whole, metavar="N", help="print the reasons for these rows instead", **_MANY)
+    add("--against", type=Path, metavar="FILE", help="typical rows for --row (default: FILE)")
+    add("--max-inputs", type=_whole, default=50, metavar="N", help="to shuffle (default: 50)")
+    add("--seed", type=_whole, default=0, metavar="N", help="for refits and shuffles (default: 0)")
+    _add_matching(parser)
+
+
+def _add_training_file(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help=_FILE_HELP)
+    about = "A NAME can also be a position counted from 1, or a pattern such as 'gene*'."
+    add = parser.add_argument_group("columns", about).add_argument
+    default = "as the file declares, else a column named target, class or label, else the last"
+    add("--target", help=f"what to predict (default: {default})", **_NAMES)
+    about = "the column that gives each row's task; repeat it for further grouping factors"
+    add("--task", metavar="NAME", action="append", help=about)
+    add("--group", help="rows with one value here are held out together", **_ONE)
+    add("--time", help="a date or number; later rows are scored from earlier ones", **_ONE)
+    add("--weight", help="how much each row counts, in the fit and in the scores", **_ONE)
+    about = "counts act as repeated rows; the scale of sampling weights does not matter"
+    add("--weight-type", choices=["counts", "sampling"], help=f"{about} (default: sampling)")
+    add("--exposure", help="the time or size behind each count; it implies --kind count", **_ONE)
     add(
-        "--set",
-        type=_assignment,
-        metavar="NAME=VALUE",
-        help="other parameters of the estimator, such as alpha=3 joint=false",
-        **_MANY,
+        "--kind",
+        choices=["classes", "labels", "regression", "count", "gamma", "ordinal"],
+        help="gamma is for positive amounts such as prices (default: one of the first three)",
     )
+    add("--ignore", help="columns to leave out", **_NAMES)
+    add("--categorical", help="columns whose values are categories", **_NAMES)
+    add("--numeric", help="numbers to use, whatever they look like", **_NAMES)
+    _add_file_options(parser, "detected")
 
 
-def _add_file_options(parser: argparse.ArgumentParser, default: str = "detected") -> None:
+def _add_matching(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--task", help="the task column (default: as in training)", **_ONE)
+    add("--ignore", help="columns that are not features, if names cannot tell them", **_NAMES)
+    _add_file_options(parser, "as in training, or else detected")
+
+
+def _add_file_options(parser: argparse.ArgumentParser, default: str) -> None:
     add = parser.add_argument_group(f"how the file is written (default: {default})").add_argument
     formats = "csv xlsx arff libsvm matlab npz netcdf parquet feather stata spss sas xport r"
     add("--format", choices=formats.split())
@@ -259,21 +190,14 @@ def _add_file_options(parser: argparse.ArgumentParser, default: str = "detected"
     add("--date-order", choices=["dmy", "mdy", "ymd"], help="how to read 03/04/2023")
     add("--encoding", metavar="NAME", help="such as utf-8 or cp1250")
     add("--missing", metavar="VALUE", help="more markers of a missing value, such as -999", **_MANY)
-    add(
-        "--limits",
-        type=_assignment,
-        metavar="NAME=N",
-        help="change the limit on bytes, rows, columns, cells, tasks, classes or categories",
-        **_MANY,
-    )
+    about = "change the limit on bytes, rows, columns, cells, tasks, classes or categories"
+    add("--limits", type=_assignment, metavar="NAME=N", help=about, **_MANY)
 
 
 def _positive(text: str) -> float:
-    try:
+    with suppress(ValueError):
         if 0 < float(text) < math.inf:
             return float(text)
-    except ValueError:
-        pass
     raise argparse.ArgumentTypeError(f"{text!r} is not a positive number")
 
 
@@ -293,9 +217,8 @@ def _assignment(text: str) -> tuple[str, Any]:
     name, equals, value = text.partition("=")
     if not equals:
         raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
+    as_json = {"True": "true", "False": "false", "None": "null"}.get(value, value)
     try:
-        return name, json.loads(
-            {"True": "true", "False": "false", "None": "null"}.get(value, value)
-        )
+        return name, json.loads(as_json)
     except ValueError:
         return name, value

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ilsvm._util.arrays import Array
 from ilsvm.datasets import Dataset
+from ilsvm.tabular import dense_column
 
 _IDENTIFIER = re.compile(
     r"(^|[\W_])(?i:id|idcode|mrn)($|[\W_])|[a-z](Id|ID)$|(?i:^(patient|subject|person|participant"
@@ -77,11 +78,8 @@ def with_groups(dataset: Dataset, inputs: list[str]) -> Dataset:
         count, named = len(np.unique(known)), is_identifier(name)
         few_rows = len(known) < _FEW_ROWS * count
         repeated = _LEAST_GROUPS <= count <= 0.9 * len(known) and not (known % 1).any()
-        if (
-            repeated
-            and len(known) >= 0.9 * len(values)
-            and (named or (few_rows and count >= _MANY_LEVELS))
-        ):
+        is_filled = len(known) >= 0.9 * len(values)
+        if repeated and is_filled and (named or (few_rows and count >= _MANY_LEVELS)):
             found[name] = named, count, few_rows
     if not found:
         return dataset
@@ -103,5 +101,4 @@ def with_groups(dataset: Dataset, inputs: list[str]) -> Dataset:
 
 
 def _feature(dataset: Dataset, name: str) -> Array:
-    values = dataset.X[:, [dataset.feature_names.index(name)]]
-    return np.ravel(values if isinstance(values, np.ndarray) else values.toarray())
+    return dense_column(dataset.X, dataset.feature_names.index(name))

@@ -40,12 +40,13 @@ def unit(metric: str, dataset: Dataset) -> str:
     if metric in _IN_TARGETS_UNIT:
         first, *others = dataset.target_names
         words = "in the targets' units" if others else f"in the unit of {quote(first)}"
-    return (
-        words
-        + {0: "; lower is better", 1: "; higher is better", -1: ""}[
-            metrics.higher_is_better(metric, {})
-        ]
-    )
+    better = {0: "; lower is better", 1: "; higher is better", -1: ""}
+    return words + better[metrics.higher_is_better(metric, {})]
+
+
+def worth(metric: str, score: float) -> float:
+    """Higher is better, and an undefined score is the worst."""
+    return -math.inf if math.isnan(score) else metrics.merit(metric, {}, score)
 
 
 def with_margin(score: float, margin: float, size: float | None = None) -> str:

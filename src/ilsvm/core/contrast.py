@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import cg
 from scipy.special import stdtrit
+from sklearn.preprocessing import SplineTransformer
 
 from ilsvm._util.arrays import Array
 
@@ -21,6 +22,15 @@ class Contrast(NamedTuple):
     def interval(self, coverage: float) -> tuple[float, float]:
         reach = stdtrit(self.freedom, 0.5 + coverage / 2) * self.deviation
         return self.effect - reach, self.effect + reach
+
+
+def bends(values: Array, grid: Array) -> Array:
+    """A cubic spline in a confounder, with knots at the ends and the median of `grid`.
+
+    A model's own curve is shrunk, and what it leaves would confound a contrast.
+    """
+    spline = SplineTransformer(knots=np.nanquantile(grid, [[0], [0.5], [1]]), include_bias=False)
+    return spline.fit_transform(np.nan_to_num(values)[:, None])
 
 
 def fit_contrast(

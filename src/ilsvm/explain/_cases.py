@@ -1,18 +1,18 @@
 """Rows to try a model on, and the model as a function of them."""
 
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.base import clone, is_regressor
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from ilsvm._util.arrays import Array, Matrix
-from ilsvm.tabular import UnseenLevelsWarning
+from ilsvm.tabular import UnseenLevelsWarning, dense_column
 
 from .parts import Parts, take_apart
 
@@ -33,9 +33,7 @@ class Cases:
         return replace(self, X=self.X[rows], task=None if self.task is None else self.task[rows])
 
     def column(self, j: int) -> Array:
-        if j == TASK:
-            return np.asarray(self.task)
-        return self.X[:, [j]].toarray().ravel() if sparse.issparse(self.X) else self.X[:, j]
+        return np.asarray(self.task) if j == TASK else dense_column(self.X, j)
 
     def with_column(self, j: int, values: Array) -> Self:
         if j == TASK:
@@ -47,13 +45,33 @@ class Cases:
         X[:, j] = values
         return replace(self, X=X)
 
-    def at_each(self, j: int, values: Array) -> Self:
-        """A copy of all the rows for each value, with column j set to it."""
-        copies = self.take(np.tile(np.arange(len(self)), len(values)))
-        return copies.with_column(j, np.repeat(values, len(self)))
 
+@dataclass(frozen=True)
+class Layout:
+    """How the model takes rows: called on them, it gives X and the keywords."""
 
-Arguments = Callable[[Cases], tuple[Any, dict[str, Array]]]  # X and keywords, as a model takes them
+    columns: list[str]
+    named: bool  # whether it was fitted on a DataFrame
+    values: dict[str, Any]  # of each column of categories, in the column's own type
+    dates: dict[str, Any]  # the time zone of each column of dates, which is held as days
+    task_at: int | None  # the column of X that holds the task
+
+    def __call__(self, rows: Cases) -> tuple[Any, dict[str, Array]]:
+        apart = {"task": rows.task} if rows.task is not None and self.task_at is None else {}
+        if not (self.named or self.values or self.dates):
+            if self.task_at is not None:
+                rows = rows.with_column(self.task_at, np.asarray(rows.task))
+            return rows.X, apart
+        X = rows.X.toarray() if sparse.issparse(rows.X) else rows.X
+        table = pd.DataFrame(X, columns=self.columns)
+        for name, values in self.values.items():
+            table[name] = pd.Series(values).reindex(table[name]).array
+        for name, zone in self.dates.items():
+            seconds = (table[name] * 86400).round()
+            table[name] = pd.to_datetime(seconds, unit="s", utc=True).dt.tz_convert(zone)
+        if self.task_at is not None:
+            table[self.columns[self.task_at]] = rows.task
+        return table if self.named else table.to_numpy(), apart
 
 
 @dataclass(frozen=True)
@@ -64,7 +82,7 @@ class Predictor:
     """
 
     parts: Parts
-    arguments: Arguments
+    layout: Layout
     classes: Array | None
 
     @property
@@ -76,7 +94,7 @@ class Predictor:
     def __call__(self, rows: Cases) -> Array:
         head = self.parts.head
         method = {"prediction": "predict", "probability": "predict_proba"}
-        X, keywords = self.arguments(rows)
+        X, keywords = self.layout(rows)
         ask = getattr(head, method.get(self.scale, "decision_function"))
         with warnings.catch_warnings(action="ignore", category=UnseenLevelsWarning):
             values = np.asarray(ask(self.parts.head_inputs(X), **keywords)).reshape(len(rows), -1)
@@ -92,14 +110,12 @@ class Predictor:
 
     def means_at(self, rows: Cases, j: int, values: Array) -> Array:
         """Values × outputs: the mean output over the rows when column j is set to each value."""
-        batches = np.array_split(values, -(-len(values) * len(rows) // 2000))
-        return np.concatenate(
-            [
-                self(rows.at_each(j, batch)).reshape(len(batch), len(rows), -1).mean(axis=1)
-                for batch in batches
-                if len(batch)
-            ]
-        )
+        means = []
+        for batch in np.array_split(values, min(-(-len(values) * len(rows) // 2000), len(values))):
+            copies = rows.take(np.tile(np.arange(len(rows)), len(batch)))
+            outputs = self(copies.with_column(j, np.repeat(batch, len(rows))))
+            means.append(outputs.reshape(len(batch), len(rows), -1).mean(axis=1))
+        return np.concatenate(means)
 
     def refit(self, rows: Cases, y: Array, by_row: dict[str, Array], seed: int) -> Self:
         """The same steps and settings, fitted afresh to these rows."""
@@ -108,7 +124,7 @@ class Predictor:
         new = {"random_state": seed, "handle_unknown_task": "shared"}
         settings = {key: key.rpartition("__")[2] for key in model.get_params()}
         model.set_params(**{key: new[name] for key, name in settings.items() if name in new})
-        X, keywords = self.arguments(rows)
+        X, keywords = self.layout(rows)
         for _, step in model.steps[:-1]:
             X = step.fit_transform(X, y)
         keywords |= {k: v for k, v in by_row.items() if has_fit_parameter(model[-1], k)}

@@ -10,10 +10,9 @@ from scipy import stats
 from ilsvm._util.arrays import Array
 
 from ._cases import TASK, Cases, Predictor
-from ._groups import Change
 from ._importance import mean_defined
-from ._names import LEAST_ROWS, level, text
-from ._weights import mean_of_others
+from ._weights import departures
+from .names import LEAST_ROWS, level
 
 _POINTS = 12
 _POOLED_ROWS = 10  # a point's noise is drawn towards the common one as by this many rows
@@ -39,14 +38,12 @@ class Curve:
         order = np.argsort(self.mean[:, np.ptp(self.mean, axis=0).argmax()])
         return [order[0], order[-1]]
 
-    def change(self, values: Array) -> Change:
-        """The column's `values` on a scale from the one end to the other."""
-        low, high = self.grid[self.ends()]
+    def scaled(self, rows: Cases) -> Array:
+        """The column on a scale from the one end to the other."""
+        values, (low, high) = rows.column(self.column), self.grid[self.ends()]
         if isinstance(self.labels[0], str):
-            scaled = _is(values, high) - 1.0 * _is(values, low)
-            return Change(self.name, self.words(), scaled / 2)
-        scaled = (values - low) / (high - low)
-        return Change(self.name, self.words(), np.where(np.isnan(scaled), 0.5, scaled.clip(-1, 2)))
+            return (_is(values, high) - 1.0 * _is(values, low)) / 2
+        return np.nan_to_num(((values - low) / (high - low)).clip(-1, 2), nan=0.5)
 
     def words(self) -> str:
         return "from {} to {}".format(*(_brief(self.labels[g]) for g in self.ends()))
@@ -123,15 +120,13 @@ def with_observed(found: Curve, refits: list[Predictor], rows: Cases, misfit: Mi
 
 
 def effects_table(curves: list[Curve], outputs: list[str]) -> pd.DataFrame:
-    return pd.DataFrame(
-        [
-            (c.name, label, output, c.mean[g, m], c.margin[g, m], c.observed[g, m])
-            for c in curves
-            for m, output in enumerate(outputs)
-            for g, label in enumerate(c.labels)
-        ],
-        columns=["input", "at", "output", "mean", "margin", "observed"],
-    )
+    records = [
+        (c.name, label, output, c.mean[g, m], c.margin[g, m], c.observed[g, m])
+        for c in curves
+        for m, output in enumerate(outputs)
+        for g, label in enumerate(c.labels)
+    ]
+    return pd.DataFrame(records, columns=["input", "at", "output", "mean", "margin", "observed"])
 
 
 def task_departures(
@@ -139,7 +134,6 @@ def task_departures(
 ) -> pd.DataFrame:
     """The same rows predicted as each task: their mean output, and each column's effect on it."""
     rows = rows.take(np.arange(min(len(rows), max(_TASK_CELLS // len(tasks), _TASK_ROWS))))
-
     found = [fit.means_at(rows, TASK, tasks)]
     for c in curves:
         low, high = (
@@ -147,17 +141,8 @@ def task_departures(
             for value in c.grid[c.ends()]
         )
         found.append(high - low)
-    values = np.stack(found, axis=1)
-    rest, changes = mean_of_others(values), [("", ""), *((c.name, c.words()) for c in curves)]
-    return pd.DataFrame(
-        [
-            (text(task), output, *change, values[t, i, m], rest[t, i, m], np.nan)
-            for m, output in enumerate(outputs)
-            for t, task in enumerate(tasks.tolist())
-            for i, change in enumerate(changes)
-        ],
-        columns=["task", "output", "input", "change", "value", "rest", "margin"],
-    )
+    changes = [(c.name, c.words()) for c in curves]
+    return departures(tasks, outputs, changes, np.stack(found, axis=1))
 
 
 def _brief(label: Any) -> str:

@@ -1,6 +1,5 @@
 """From a fitted model, and perhaps some rows, to its explanation."""
 
-from collections import Counter
 from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
@@ -9,16 +8,13 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_scalar
 
-from ilsvm.datasets import Preprocessor
+from ilsvm.datasets import Preprocessor, spell
 
-from ._cases import TASK
 from ._explanation import Explanation
-from ._given import check_rows, per_row, truth_matrix
-from ._names import LEAST_ROWS, name_inputs, text
-from ._subject import Given, Subject
-from ._trials import Trials, grows_with_exposure
-from ._weights import column_weights, latent_groups, linear_departures, other_members, overlaps
-from .parts import Parts
+from ._subject import Subject
+from ._trials import Trials
+from ._weights import latent_groups, linear_departures, other_members, overlaps
+from .names import LEAST_ROWS, column_weights, name_inputs
 
 
 def explain_model(
@@ -95,22 +91,17 @@ def explain_model(
     subject = Subject.of(model, X, feature_names, target_names or _own_names(y))
     parts, names = subject.parts, subject.names
     found = _from_the_model(subject)
-    others = other_members(parts.core)
+    rivals = [latent_groups(member, names) for member in other_members(parts)]
     if X is not None:
-        rng = np.random.default_rng(random_state)
-        limits = (refits, max_inputs, max_rows)
-        given = subject.read(X, targets=y is None or group is None, **by_row)
-        others = _from_rows(found, subject, given, limits, rng) or others
+        X, given = subject.read(X, targets=y is None or group is None, **by_row)
+        trials = Trials(subject, X, given, found, random_state)
+        trials.run(refits, max_inputs, max_rows)
+        fits = [fit.parts for fit in trials.refits]
+        rivals = [latent_groups(fit, name_inputs(fit, names.columns)) for fit in fits] or rivals
     elif parts.traits.tasks is not None and len(found.coefficients.columns) > 1:
         weightiest = found.importance.index[:6].tolist()
         found.tasks = linear_departures(parts.core, names, found.facts["outputs"][0], weightiest)
     groups = found.latent_features
-    rivals = [
-        latent_groups(other.core, name_inputs(other, names.columns))
-        if isinstance(other, Parts)
-        else latent_groups(other, names)
-        for other in others
-    ]
     groups["overlap"] = groups["feature"].map(overlaps(groups, rivals)) if rivals else np.nan
     found.facts["compared_fits"] = len(rivals)
     return found
@@ -124,8 +115,8 @@ def _own_names(y: Any) -> list[str]:
 def _from_the_model(subject: Subject) -> Explanation:
     parts, names, kind, outputs = subject.parts, subject.names, subject.kind, subject.outputs
     core, traits, first = parts.core, parts.traits, parts.first
-    weights = column_weights(core, names).sort_values(ascending=False, kind="stable")
-    found = Explanation(weights.to_frame("weight"), latent_groups(core, names))
+    weights = column_weights(parts, names).sort_values(ascending=False, kind="stable")
+    found = Explanation(weights.to_frame("weight"), latent_groups(parts, names))
     found.facts = {
         "estimator": type(core).__name__,
         "kind": kind,
@@ -150,85 +141,7 @@ def _from_the_model(subject: Subject) -> Explanation:
         "rare": first.rare_levels(LEAST_ROWS) if isinstance(first, Preprocessor) else {},
     }
     if traits.form == "linear":
-        headings = outputs if traits.tasks is None else [*map(text, traits.tasks.tolist())]
+        headings = outputs if traits.tasks is None else [*map(spell, traits.tasks.tolist())]
         labels = [names.source, [level or "" for level in names.level]]
         found.coefficients = pd.DataFrame(core.coef_.T, pd.MultiIndex.from_arrays(labels), headings)
     return found
-
-
-def _from_rows(
-    found: Explanation,
-    subject: Subject,
-    given: Given,
-    limits: tuple[int, int, int],
-    rng: np.random.Generator,
-) -> list[Parts]:
-    """Add what needs rows to `found`, and return the refits."""
-    (refits, max_inputs, max_rows), names = limits, subject.names
-    core, facts = subject.parts.core, found.facts
-    rows, layout = check_rows(subject.parts, names, given.X, given.task)
-    given = _checked(given, len(rows), subject.parts.traits.time_ordered)
-    if sizes := [v for v in (given.weight, given.exposure) if v is not None]:
-        counted = np.flatnonzero(np.all(sizes, axis=0))  # a row with none of either says nothing
-        rows = rows.take(counted)
-        given = Given(None, *(None if v is None else v[counted] for v in given[1:]))
-    model, truth = subject.predictor(layout), None
-    if given.y is not None:
-        truth = truth_matrix(given.y, subject.classes, len(facts["outputs"]))
-        if given.exposure is not None:
-            truth = truth / given.exposure[:, None] ** grows_with_exposure(facts["families"])
-        truth = None if np.isnan(truth).all() else truth
-    trials = Trials(model, rows, given, truth, rng)
-    if refits and truth is not None:
-        try:
-            trials.refit(refits, facts["kind"])
-        except ValueError as error:
-            found.notes.append(f"The model could not be refitted on these rows: {error}")
-
-    too_many = subject.n_inputs(layout) > max_inputs
-    by_correlation = too_many and not names.traced
-    weights = pd.Series(trials.correlations(), names.columns) if by_correlation else None
-    columns = subject.weightiest(layout, max_inputs, weights)
-    if too_many:
-        found.notes.append(
-            f"Of {subject.n_inputs(layout)} inputs, only the {len(columns)} with the "
-            + ("most weight" if names.traced else "highest correlation with the output")
-            + " were shuffled."
-        )
-    if rows.task is not None:
-        columns[facts["task_name"]] = TASK
-        facts["task_rows"] = Counter(map(text, rows.task.tolist()))
-        if new := np.sum(~pd.Index(rows.task).isin(core.tasks_)):
-            found.notes.append(
-                f"{new} row(s) are of tasks that the model never saw. It predicts them from what "
-                "the tasks share, and the refits may learn from them."
-            )
-    if given.group is not None:
-        facts["private"] = [facts["group_name"], *trials.naming_groups(columns)]
-    trials.add_importance(found, columns, max_rows)
-    trials.add_effects(found, columns, subject.levels(layout), subject.dates(layout))
-    facts |= {
-        "scale": model.scale,
-        "rows": len(rows),
-        "has_targets": truth is not None,
-        "grouped": given.group is not None,
-        "forward": given.time is not None,
-        "exposed": given.exposure is not None,
-        "refits": len(trials.refits),
-    }
-    if facts["kind"] == "regression":
-        facts["spreads"] = model(rows.take(np.arange(min(len(rows), max_rows)))).std(axis=0)
-    return [fit.parts for fit in trials.refits]
-
-
-def _checked(given: Given, n_rows: int, time_ordered: bool) -> Given:
-    by_row = {
-        k: per_row(k, v, n_rows) for k, v in given._asdict().items() if k != "X" and v is not None
-    }
-    for name in {"weight", "exposure"} & by_row.keys():
-        values = by_row[name] = by_row[name].astype(float)
-        if not ((values >= 0).all() and np.isfinite(values).all() and values.any()):
-            raise ValueError(f"Each {name} must be a number at least 0, and not all may be 0.")
-    if time_ordered or "time" in by_row:
-        by_row["time"] = np.unique(by_row.get("time", np.arange(n_rows)), return_inverse=True)[1]
-    return given._replace(**by_row)

@@ -12,17 +12,7 @@ from ._cases import Cases
 
 _SHUFFLES = 3
 
-
-class Score(NamedTuple):
-    """One value per output, NaN where it is undefined, and each row's influence on it.
-
-    To first order the value's sampling error is the sum of the influences.
-    """
-
-    value: Array
-    influence: Array
-
-
+# A scorer also gives each row's influence. To first order their sum is the score's sampling error.
 Scorer = Callable[[Array, Array, Array], tuple[float, Array]]
 
 
@@ -50,13 +40,14 @@ def _share_below(others: Array, share: Array, values: Array) -> Array:
     return (below[others.searchsorted(values)] + below[others.searchsorted(values, "right")]) / 2
 
 
-def score(scorer: Scorer, truth: Array, outputs: Array, weight: Array) -> Score:
+def score(scorer: Scorer, truth: Array, outputs: Array, weight: Array) -> tuple[Array, Array]:
+    """One value for each output, NaN where it is undefined, and each row's influence on it."""
     value, influence = np.full(truth.shape[1], np.nan), np.zeros(truth.shape)
     for m, known in enumerate(~np.isnan(truth + outputs).T):
         if known.any() and np.ptp(truth[known, m]) > 0:
             found = scorer(truth[known, m], outputs[known, m], weight[known])
             value[m], influence[known, m] = found
-    return Score(value, influence)
+    return value, influence
 
 
 def mean_defined(values: Array) -> Array:
@@ -93,19 +84,15 @@ def permutation_importance(
         outputs = predict(rows)
         value, influence = score(scorer, truth, outputs, weight)
         influence = influence.sum(axis=1) / max(np.sum(~np.isnan(value)), 1)
-        by_part = [
-            mean_defined(score(scorer, truth[p], outputs[p], weight[p]).value) for p in parts
-        ]
-        return value, np.bincount(group, influence), np.array(by_part)
+        by_part = [score(scorer, truth[p], outputs[p], weight[p])[0] for p in parts]
+        return value, np.bincount(group, influence), mean_defined(np.array(by_part))
 
     whole = scores(rows)
     orders = [rng.permutation(len(rows)) for _ in range(_SHUFFLES)]
     falls = []
     for j in columns:
         shuffled = [scores(rows.with_column(j, rows.column(j)[order])) for order in orders]
-        falls.append(
-            [np.mean([whole[i] - one[i] for one in shuffled], axis=0) for i in range(len(whole))]
-        )
+        falls.append([np.mean([whole[i] - one[i] for one in shuffled], axis=0) for i in range(3)])
     drop, influence, by_part = (np.array(values) for values in zip(*falls, strict=True))
     error = np.sqrt(np.sum(influence**2, axis=1) * groups / max(groups - 1, 1))
     t = stats.t(groups - 1)

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy import stats
 
-from ._names import LEAST_ROWS, short
+from .names import LEAST_ROWS, short
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00")
@@ -66,22 +66,15 @@ def _number(value: float, beside: float = 0.0, signed: bool = False) -> str:
     return format(value, style).replace("-", "−")
 
 
-def _bars(values: pd.DataFrame, margins: pd.DataFrame) -> pd.DataFrame:
+def _bars(values: Any, margins: Any) -> list[dict[str, float]]:
     """Each value's bar and error bar on one axis, as percentages of its length."""
-    value, margin = np.nan_to_num(values.to_numpy()), np.nan_to_num(margins.to_numpy())
-    least, most = min((value - margin).min(), 0.0), max((value + margin).max(), 0.0)
-
-    def place(x: float) -> float:
-        return round(100 * (x - least) / ((most - least) or 1.0), 1)
-
-    def bar(i: int, j: int) -> dict[str, float]:
-        (left, right), v, m = sorted([place(0), place(value[i, j])]), value[i, j], margin[i, j]
-        ends = {"left": left, "right": right, "low": place(v - m), "high": place(v + m)}
-        shown = {"value": values.iat[i, j], "margin": margins.iat[i, j]}
-        return ends | shown | {"zero": place(0), "size": max(np.abs(value).max(), margin.max())}
-
-    cells = [[bar(i, j) for j in range(value.shape[1])] for i in range(len(value))]
-    return pd.DataFrame(cells, values.index, values.columns)
+    shown = pd.DataFrame({"value": np.ravel(values), "margin": np.ravel(margins)}, dtype=float)
+    value, margin = np.nan_to_num(shown.to_numpy()).T
+    ends = pd.DataFrame({"left": value.clip(max=0), "right": value.clip(min=0), "zero": 0.0})
+    ends["low"], ends["high"] = value - margin, value + margin
+    least, most = ends.min(axis=None), ends.max(axis=None)
+    places = (100 * (ends - least) / ((most - least) or 1.0)).round(1)
+    return shown.join(places).assign(size=max(np.abs(value).max(), margin.max())).to_dict("records")
 
 
 def _importance(table: pd.DataFrame) -> list[dict[str, Any]]:
@@ -90,10 +83,10 @@ def _importance(table: pd.DataFrame) -> list[dict[str, Any]]:
     kinds = kinds or ["weight"]
     if table.empty:
         return []
-    bars = _bars(table[kinds], table.reindex(columns=[f"{kind}_margin" for kind in kinds]))
+    bars = iter(_bars(table[kinds], table.reindex(columns=[f"{kind}_margin" for kind in kinds])))
     return [
-        {"name": name, "bars": bars.iloc[i].to_dict(), **row}
-        for i, (name, row) in enumerate(table.iterrows())
+        {"name": name, "bars": {kind: next(bars) for kind in kinds}, **row}
+        for name, row in table.iterrows()
     ]
 
 
@@ -163,17 +156,14 @@ def _draw(lines: list[pd.DataFrame], limits: list[float], percent: bool) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
 
 
-def _slopes(found: Any) -> dict[str, Any]:
+def _slopes(found: Any) -> pd.DataFrame:
     """The weightiest inputs' slopes: for each target, or their mean and range over tasks."""
     table = found.coefficients.loc[found.importance.index[:15]]
     table = table[[_may_name(name, level, found.facts) for name, level in table.index]].head(40)
     if table.shape[1] > _MOST_OUTPUTS or found.facts["task_count"]:
         table = table.agg(["mean", "min", "max"], axis=1)
         table.columns = ["Mean", "Lowest", "Highest"]
-    return {
-        "headings": table.columns,
-        "rows": list(zip(table.index, table.values.tolist(), strict=True)),
-    }
+    return table
 
 
 def _may_name(column: str, level: Any, facts: dict[str, Any]) -> bool:
@@ -183,16 +173,13 @@ def _may_name(column: str, level: Any, facts: dict[str, Any]) -> bool:
 def _latent(groups: pd.DataFrame, facts: dict[str, Any]) -> list[dict[str, Any]]:
     named = [_may_name(*pair, facts) for pair in zip(groups["input"], groups["level"], strict=True)]
     groups = groups.assign(level=groups["level"].where(np.array(named, bool)))
-    return [
-        {
-            "number": feature,
-            "overlap": rows["overlap"].iloc[0],
-            "columns": [
-                (name, own.to_dict("records")) for name, own in rows.groupby("input", sort=False)
-            ],
-        }
-        for feature, rows in groups.groupby("feature", sort=False)
-    ]
+    features = []
+    for number, rows in groups.groupby("feature", sort=False):
+        columns = [
+            (name, own.to_dict("records")) for name, own in rows.groupby("input", sort=False)
+        ]
+        features.append({"number": number, "overlap": rows["overlap"].iloc[0], "columns": columns})
+    return features
 
 
 def _groups(found: Any) -> list[dict[str, Any]]:
@@ -216,16 +203,13 @@ def _groups(found: Any) -> list[dict[str, Any]]:
             shown = levels.iloc[order[:_MOST_LEVELS]]
             first = shown.iloc[:15].sort_values("effect", ascending=False)
             shown = pd.concat([first, shown.iloc[15:].sort_values("effect", ascending=False)])
-            bars = _bars(shown[["effect"]], shown[["margin"]])["effect"]
-            rows = [
-                {"name": level, "rows": count, "bar": bar, "effect": slopes.get(level)}
-                for level, count, bar in zip(shown["level"], shown["rows"], bars, strict=True)
-            ]
+            shown["bar"] = _bars(shown["effect"], shown["margin"])
+            rows = shown.to_dict("records")
             factors.append({"name": name, "count": len(levels), "rows": rows, "slopes": slopes})
         shares = []
         if len(parts := found.variance_components):
             parts = parts[parts["output"] == output]
-            bars = _bars(parts[["share"]], parts[["share"]] * np.nan)["share"]
+            bars = _bars(parts["share"], parts["share"] * np.nan)
             shares = list(zip(parts["source"], bars, parts["variance"] ** 0.5, strict=True))
         sections.append({"output": output, "shares": shares, "factors": factors})
     return sections
@@ -235,7 +219,7 @@ def _contrasts(table: pd.DataFrame) -> dict[str, list[dict[str, Any]]]:
     """By output. `ends` are the effect and its interval, and `ratios` their exponentials."""
     sections = {}
     for output, own in table.groupby("output", sort=False):
-        bars = _bars(own[["effect"]], own[["margin"]])["effect"]
+        bars = _bars(own["effect"], own["margin"])
         ends = own[["effect"]].to_numpy() + own[["margin"]].to_numpy() * [0, -1, 1]
         own = own.assign(bar=bars, ends=ends.tolist(), ratios=np.exp(ends.clip(-99, 99)).tolist())
         sections[output] = own.to_dict("records")
@@ -270,9 +254,4 @@ def _by_output(found: Any) -> dict[str, Any]:
     table = table.loc[[name for name in found.importance.index if name in table.index][:8]].T
     largest = np.nan_to_num(table.to_numpy()).max() or 1.0
     shades = (table.fillna(0).clip(lower=0) / largest).round(2)
-    cells = [
-        list(zip(values, shade, strict=True))
-        for values, shade in zip(table.values, shades.values, strict=True)
-    ]
-    rows = list(zip(table.index, cells, strict=True))
-    return {"inputs": table.columns, "rows": rows, "size": largest}
+    return {"table": table, "shades": shades, "size": largest}

@@ -10,11 +10,12 @@ from scipy import sparse
 from sklearn.utils.validation import check_scalar
 
 from ilsvm._util.arrays import Array
+from ilsvm.datasets import spell
+from ilsvm.tabular import date_text
 
 from ._cases import TASK, Cases, Predictor
-from ._given import check_rows
-from ._names import MISSING, text
 from ._subject import Subject
+from .names import MISSING, level
 
 _BACKGROUND_ROWS = 200
 _OTHERS = "(other inputs)"
@@ -63,26 +64,36 @@ def explain_rows(
     """
     check_scalar(max_inputs, "max_inputs", Integral, min_val=2)
     subject = Subject.of(model, X, feature_names)
-    own, typical = subject.read(X, task=task), subject.read(background, task=background_task)
-    if (own.task is None) != (typical.task is None):
+    X, own = subject.read(X, task=task)
+    background, typical = subject.read(background, task=background_task)
+    if ("task" in own) != ("task" in typical):
         raise ValueError("Give both task and background_task, or neither.")
-    count = np.shape(own.X)[0]
-    tasks = None if own.task is None else np.concatenate([own.task, typical.task])
-    pool, layout = check_rows(subject.parts, subject.names, _stack(own.X, typical.X), tasks)
-    if not 0 < count < len(pool):
+    tasks = np.concatenate([own["task"], typical["task"]]) if "task" in own else None
+    pool, predict = subject.lay_out(_stack(X, background), tasks)
+    if not 0 < (count := np.shape(X)[0]) < len(pool):
         raise ValueError("X and background each need at least one row.")
-    rng = np.random.default_rng(random_state)
+    rng, layout = np.random.default_rng(random_state), predict.layout
     others = count + rng.permutation(len(pool) - count)[:_BACKGROUND_ROWS]
-    predict = subject.predictor(layout)
     columns = subject.weightiest(layout, max_inputs)
-    grouped = len(columns) < subject.n_inputs(layout)
+    grouped = len(columns) < len(subject.inputs(layout))
     if pool.task is not None:
         columns[subject.task_name] = TASK
-    baseline, words = predict(pool.take(others)).mean(axis=0), subject.words(layout)
+    baseline = predict(pool.take(others)).mean(axis=0)
+    levels, dates = subject.levels(layout), subject.dates(layout)
+
+    def in_words(name: str, value: Any) -> str:
+        if pd.isna(value):
+            return MISSING
+        if name in dates:
+            return date_text(value)
+        if name in levels and columns[name] != TASK:
+            return level(levels[name], value)
+        return f"{value:.6g}" if isinstance(value, float) else spell(value)
+
     tables = []
     for row in range(count):
         shares = _shapley(predict, pool, row, others, [*columns.values()], grouped, rng)
-        values = [_spell(pool.column(j)[row], words.get(name)) for name, j in columns.items()]
+        values = [in_words(name, pool.column(j)[row]) for name, j in columns.items()]
         for m, output in enumerate(subject.outputs):
             table = pd.DataFrame(
                 {"row": row, "output": output, "input": [*columns] + [_OTHERS] * grouped}
@@ -134,11 +145,3 @@ def _stack(first: Any, second: Any) -> Any:
     if sparse.issparse(first) or sparse.issparse(second):
         return sparse.vstack([sparse.csr_array(first), sparse.csr_array(second)])
     return np.vstack([first, second])
-
-
-def _spell(value: Any, words: Any) -> str:
-    if pd.isna(value):
-        return MISSING
-    if words is None:
-        return f"{value:.6g}" if isinstance(value, float) else text(value)
-    return words(value)

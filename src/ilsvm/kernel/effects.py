@@ -8,10 +8,9 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.preprocessing import SplineTransformer
 
 from ilsvm._util.arrays import Array
-from ilsvm.core.contrast import Contrast, fit_contrast
+from ilsvm.core.contrast import Contrast, bends, fit_contrast
 from ilsvm.core.mixed import fit_mixed
 
 from . import defaults
@@ -70,14 +69,13 @@ def mixed_contrast(model: Model, output: int, family: Any, compared: Compared) -
 
 
 def _bends(model: Model, places: Array) -> Array:
-    """A cubic spline in each number. The curve is shrunk, and what it leaves would confound."""
+    """A spline in each number that has more than two values."""
     inputs, found = model.inputs, [np.zeros((len(places), 0))]
     curved = np.flatnonzero(inputs.segments >= 2)
     for number in curved if len(curved) * _ROWS_PER_SLOPE <= len(places) else ():
         knots = inputs.knots[number, : inputs.segments[number] + 1]
         values = np.interp(places[:, number], np.arange(len(knots)), knots)
-        spline = SplineTransformer(knots=np.quantile(knots, [[0], [0.5], [1]]), include_bias=False)
-        found.append(spline.fit_transform(values[:, None]))
+        found.append(bends(values, knots))
     return np.hstack(found)
 
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from ilsvm import plots
 from ilsvm._util.files import Json, atomic, write_json
-from ilsvm.explain import plots
 from ilsvm.storage import load_model
 
 from ..fitting import Data

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ilsvm.datasets import Preprocessor, numbered, spell
 
@@ -32,6 +33,11 @@ class Names:
     def traced(self) -> bool:
         """Whether each of the estimator's inputs comes from one of the user's columns."""
         return set(self.source) <= set(self.columns)
+
+
+def column_weights(parts: Parts, names: Names) -> pd.Series:
+    """Each column's share of the model's weight. A column of categories adds up its indicators."""
+    return pd.Series(parts.traits.input_weights, names.source).groupby(level=0, sort=False).sum()
 
 
 def name_inputs(parts: Parts, given: Sequence[str] | None = None) -> Names:
@@ -78,23 +84,14 @@ def task_position(column: int | str | None, names: list[str]) -> int | None:
     return names.index(column) if isinstance(column, str) else column % len(names)
 
 
-def text(value: Any) -> str:
-    return spell(value) if isinstance(value, float) else str(value)
-
-
 def level(values: Sequence[str], code: float) -> str:
     if np.isnan(code):
         return MISSING
     return values[int(code)] if code < len(values) else "(new)"
 
 
-def day(days: float) -> str:
-    """Days since 1970 as a date, with the time if it is not midnight."""
-    return str(np.datetime64(round(days * 1440), "m")).removesuffix("T00:00").replace("T", " ")
-
-
 def short(name: Any, width: int = 24) -> str:
     """A name for an axis: one line of printable characters, cut in the middle."""
-    line = "".join(c if c.isprintable() else " " for c in text(name))
+    line = "".join(c if c.isprintable() else " " for c in spell(name))
     tail = width // 3
     return line if len(line) <= width else f"{line[: width - tail - 1]}…{line[-tail:]}"
