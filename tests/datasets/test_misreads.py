@@ -214,6 +214,13 @@ def test_money(csv):
     doubted(csv(FRAME.assign(mass=cycle("$5", "€6"))), "'mass' mixes the currencies")
 
 
+def test_a_minus_sign_may_follow_its_number(csv):
+    path = csv(FRAME.assign(mass=cycle("1,250.50-", "3.25", "7.00-", "0.5")))
+    assert_array_equal(read_dataset(path).X[:4, 0], [-1250.5, 3.25, -7, 0.5])
+    grades = csv(FRAME.assign(mass=cycle("1", "1-", "2+", "2-", "3-")))
+    assert doubted(grades, "may be numbers").categories == {"mass": ["1", "1-", "2+", "2-", "3-"]}
+
+
 @pytest.mark.parametrize("mark", ["-", "None"])
 def test_a_gap_that_may_mean_zero_is_doubted(csv, mark):
     path = csv(FRAME.assign(mass=cycle(1.5, 2.5, f" {mark} ")))

@@ -81,16 +81,9 @@ def _validate(
     trial, dataset = clone(model), scheme.dataset
     if dataset.task is not None:
         trial.set_params(handle_unknown_task="shared")  # groups can hold out a whole task
-    with warnings.catch_warnings(action="ignore"):  # only the final fit's concern the user
-        found = tune(
-            trial,
-            dataset,
-            {"C": [C]},
-            folds=folds,
-            select_by=metric,
-            inputs="marked",
-            on_fit=on_fit,
-        )
+    how: dict[str, Any] = {"select_by": metric, "inputs": "marked", "on_fit": on_fit}
+    with warnings.catch_warnings(action="ignore"):  # only the final fit's warnings concern the user
+        found = tune(trial, dataset, {"C": [C]}, folds=folds, **how)
     return HeldOut(scheme.label, Data(dataset), found.rows, found.outputs)
 
 

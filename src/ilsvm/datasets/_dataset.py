@@ -1,6 +1,5 @@
 """The in-memory form of every dataset, whatever file it came from."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -8,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from ._errors import DataError, some, warn_of
-from ._options import LAYOUT, SUBKINDS, ColumnName, ColumnNames, Options, given
+from ._options import LAYOUT, SUBKINDS, ColumnNames, Options, given
 from ._table import Table, frame_table
 
 Kind = Literal["classes", "labels", "regression"]
@@ -110,18 +109,7 @@ class Dataset:
         task: ColumnNames = None,
         *,
         test: Any = None,
-        kind: str | None = None,
-        group: ColumnName | None = None,
-        weight: ColumnName | None = None,
-        exposure: ColumnName | None = None,
-        time: ColumnName | None = None,
-        ignore: ColumnNames = None,
-        categorical: ColumnNames = None,
-        numeric: ColumnNames = None,
-        missing: str | float | Sequence[str | float] | None = None,
-        decimal: str | None = None,
-        date_order: str | None = None,
-        limits: Mapping[str, int] | None = None,
+        **options: Any,
     ) -> "Dataset":
         """Give the columns of a pandas DataFrame their roles and types.
 
@@ -164,26 +152,10 @@ class Dataset:
         >>> data.X.tolist(), data.categories, data.y.tolist()
         ([[1.5, 0.0], [nan, 1.0], [2.0, 0.0]], {'sex': ['f', 'm']}, [0, 1, 0])
         """
-        options = Options(
-            target=target,
-            task=task,
-            kind=kind,
-            group=group,
-            weight=weight,
-            exposure=exposure,
-            time=time,
-            ignore=ignore,
-            categorical=categorical,
-            numeric=numeric,
-            missing=missing,
-            decimal=decimal,
-            date_order=date_order,
-            limits=limits,
-        )
+        settings = Options(target=target, task=task, **options)
         parts = {"The DataFrame": frame} | ({} if test is None else {"The test DataFrame": test})
-        return from_tables(
-            [frame_table(own, name, decimal) for name, own in parts.items()], options
-        )
+        tables = [frame_table(own, name, settings.decimal) for name, own in parts.items()]
+        return from_tables(tables, settings)
 
     @cached_property
     def labeled(self) -> np.ndarray:

@@ -38,28 +38,22 @@ class Trials:
         self, subject: Subject, X: Any, given: dict[str, Any], found: Explanation, seed: int | None
     ) -> None:
         self.subject, self.found, self.facts = subject, found, found.facts
-        self.rng = np.random.default_rng(seed)
+        self.outputs, self.rng = subject.outputs, np.random.default_rng(seed)
         rows, self.model = subject.lay_out(X, given.get("task"))
         given = _checked(given, len(rows), subject.parts.traits.time_ordered)
         ones = np.ones(len(rows))
         weight, exposure = given.get("weight", ones), given.get("exposure", ones)
         counted = np.flatnonzero(weight * exposure)  # a row with none of either says nothing
-        self.rows, self.weight, self.exposure = (
-            rows.take(counted),
-            weight[counted],
-            exposure[counted],
-        )
-        self.given = {name: values[counted] for name, values in given.items()}
+        self.rows, self.given = rows.take(counted), {k: v[counted] for k, v in given.items()}
+        self.weight, self.exposure = weight[counted], exposure[counted]
         self.group = self.given.get("group", np.arange(len(counted)))
-        self.levels, self.dates = (
-            subject.levels(self.model.layout),
-            subject.dates(self.model.layout),
-        )
+        self.levels = subject.levels(self.model.layout)
+        self.dates = subject.dates(self.model.layout)
 
         self.truth: Any = None  # y as rows × outputs, per unit of exposure, if any is known
         self.grows = _grows_with_exposure(subject.families)
         if "y" in given:
-            truth = truth_matrix(self.given["y"], subject.classes, len(subject.outputs))
+            truth = truth_matrix(self.given["y"], subject.classes, len(self.outputs))
             if not np.isnan(truth).all():
                 self.truth = truth / self.exposure[:, None] ** self.grows
         self.refits: list[Predictor] = []
@@ -80,9 +74,7 @@ class Trials:
         if self.truth is not None:
             self._add_differences(factors, ranked, curves)
         elif rows.task is not None and len(tasks := self.model.parts.core.tasks_) > 1:
-            self.found.tasks = task_departures(
-                self.model, rows, tasks, curves, self.subject.outputs
-            )
+            self.found.tasks = task_departures(self.model, rows, tasks, curves, self.outputs)
         self.facts |= {
             "scale": self.model.scale,
             "rows": len(self.rows),
@@ -102,21 +94,16 @@ class Trials:
         strata = self.truth[:, 0] if self.truth.shape[1] == 1 else self.truth
         if kind == "classes":
             strata = self.truth @ np.arange(self.truth.shape[1])
-        roles: Any = {
-            "task": self.rows.task,
-            "group": given.get("group"),
-            "time": given.get("time"),
-        }
+        roles: Any = {"task": self.rows.task} | {k: given.get(k) for k in ("group", "time")}
         data = Dataset(self.rows.X, strata, kind, [], [], **roles)
         keywords = {"sample_weight": "weight", "exposure": "exposure", "groups": "group"}
         seeds = self.rng.integers(2**31 - 1, size=count + 1).tolist()
         folds, refits = make_folds(data, np.arange(len(self.rows)), count, seeds.pop()), []
         for (train, _), seed in zip(_progress(folds, "refit"), seeds, strict=True):
             by_row = {key: given[name][train] for key, name in keywords.items() if name in given}
+            rows, y = self.rows.take(train), given["y"][train]
             with warnings.catch_warnings(action="ignore"):  # the user never gets these fits
-                refits.append(
-                    self.model.refit(self.rows.take(train), given["y"][train], by_row, seed)
-                )
+                refits.append(self.model.refit(rows, y, by_row, seed))
         self.refits = refits
         for number, (_, held) in enumerate(folds):
             self.fold[held] = number
@@ -152,11 +139,10 @@ class Trials:
                 )
         if "group" in self.given:  # a column with one value for each group says which a row is
             codes = pd.factorize(self.group)[0]
-            self.facts["private"] = [self.facts["group_name"]] + [
-                n
-                for n, j in columns.items()
-                if (pd.factorize(self.rows.column(j))[0] == codes).all()
-            ]
+            self.facts["private"] = [self.facts["group_name"]]
+            for name, j in columns.items():
+                if (pd.factorize(self.rows.column(j))[0] == codes).all():
+                    self.facts["private"].append(name)
         return columns
 
     def _add_importance(self, columns: dict[str, int], most: int) -> None:
@@ -169,7 +155,7 @@ class Trials:
         numbers = self.truth is None or self.model.scale == "prediction"
         group, weight = self.group[sample], (self.weight * self.exposure)[sample]
         held_out = partial(self._held_out, fold=fold)
-        table, names = pd.DataFrame(index=list(columns)), found.facts["outputs"]
+        table = pd.DataFrame(index=list(columns))
         predictors = {"drop": self.model} | ({"held_out": held_out} if self.refits else {})
         seed = self.rng.integers(2**31)
         for name, predict in predictors.items():
@@ -179,22 +165,23 @@ class Trials:
                 predict, rows, truth, weight, r2 if numbers else auc, shuffled, group, fold, rng
             )
             table[name], table[f"{name}_margin"] = mean_defined(result.drop), result.margin
-            found.facts[f"{name}_score"] = float(mean_defined(result.score))
+            self.facts[f"{name}_score"] = float(mean_defined(result.score))
         if self.refits:
             ranks = pd.DataFrame(result.by_part.T, table.index).rank(ascending=False, method="max")
             table["best_rank"], table["worst_rank"] = ranks.min(axis=1), ranks.max(axis=1)
             # The inputs that were not shuffled count too: the same rows chose among them.
-            tried = found.facts["inputs"] + (self.rows.task is not None)
+            tried = self.facts["inputs"] + (self.rows.task is not None)
             table["clear"] = (table[name] > 0) & (result.p_value < _FALSE_ALARMS / tried)
         if table[name].isna().all():
             found.notes.append("No input can be scored: nothing that is predicted varies here.")
-        found.importance_by_output = pd.DataFrame(result.drop, table.index, names)
+        found.importance_by_output = pd.DataFrame(result.drop, table.index, self.outputs)
         table = table.sort_values(name, ascending=False, kind="stable")
-        weights = found.importance["weight"][: None if found.facts["traced"] else 0]
+        weights = found.importance["weight"]
+        weights = weights if self.facts["traced"] else weights[:0]
         found.importance = pd.concat([table, weights], axis=1)
         if self.refits:
             found.importance["clear"] = found.importance["clear"].eq(True)
-        found.facts |= {"measure": "R²" if numbers else "AUC", "scored_rows": len(sample)}
+        self.facts |= {"measure": "R²" if numbers else "AUC", "scored_rows": len(sample)}
 
     def _add_effects(self, columns: dict[str, int]) -> tuple[Cases, list[Curve]]:
         """Also returns the rows that the curves are means over."""
@@ -210,7 +197,7 @@ class Trials:
         if self.refits:
             misfit = self._misfit()
             curves = [with_observed(one, self.refits, rows, misfit) for one in curves]
-        self.found.effects = effects_table(curves, self.subject.outputs)
+        self.found.effects = effects_table(curves, self.outputs)
         self.facts["curve_rows"] = len(rows)
         return rows, curves
 
@@ -245,7 +232,7 @@ class Trials:
             joined = (pd.concat(own, ignore_index=True) for own in tables)
             found.groups, found.variance_components, found.tasks = joined
         self._add_contrasts(others, factors, neutral)
-        if len(self.subject.outputs) > _MOST_OUTPUTS and (factors or len(found.contrasts)):
+        if len(self.outputs) > _MOST_OUTPUTS and (factors or len(found.contrasts)):
             note = f"Groups and levels are compared on the first {_MOST_OUTPUTS} outputs alone."
             found.notes.append(note)
 
@@ -253,9 +240,8 @@ class Trials:
         self, columns: dict[str, int], factors: dict[str, Array], neutral: Cases
     ) -> None:
         used, notes = np.sort(self.rng.permutation(len(neutral))[:_MOST_ROWS]), self.found.notes
-        terms = {
-            n: Term.of(self.rows.column(j)[used], self.levels.get(n)) for n, j in columns.items()
-        }
+        rows = self.rows.take(used)
+        terms = {n: Term.of(rows.column(j), self.levels.get(n)) for n, j in columns.items()}
         hidden = [*self.facts["private"], *self.dates]
         compared = [name for name, term in terms.items() if term.names and name not in hidden]
         records, failed = [], []
@@ -275,9 +261,7 @@ class Trials:
                 "levels apart, or one of them always has the same outcome."
             )
         if len(compared) > _MOST_COMPARED:
-            notes.append(
-                f"Levels are compared for the {_MOST_COMPARED} most important inputs with few."
-            )
+            notes.append(f"Only the {_MOST_COMPARED} most important inputs' levels are compared.")
         if records and len(used) < len(neutral):
             notes.append(f"Levels are compared on a sample of {len(used):,} rows.")
 

@@ -43,11 +43,11 @@ def parse_number(cell: str, decimal: str | None) -> float | None:
 
 
 def without_accounting(cell: str) -> str:
-    """Accountants write (1.50) for -1.50, and a dash beside the currency sign for zero."""
+    """Accountants write (1.50) or 1.50- for -1.50, and a dash beside a currency sign for zero."""
     if (amount := _CURRENCY.sub("", cell)) != cell and amount in GAP_OR_ZERO:
         return "0"
-    bracketed = re.fullmatch(r"\((.+)\)", amount)
-    return f"-{bracketed[1]}" if bracketed else cell
+    negative = re.fullmatch(r"\((.+)\)|(.*[.,][0-9]+)-", amount)  # a bare 2- may be a grade
+    return f"-{negative[1] or negative[2]}" if negative else cell
 
 
 def currencies(cells: Iterable[str]) -> list[str]:

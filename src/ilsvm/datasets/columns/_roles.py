@@ -1,4 +1,4 @@
-"""Give the columns of a table their roles and types, and say what was decided."""
+"""Give the columns of a table their roles and types."""
 
 from typing import Any
 
