@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, stats
 from sklearn.base import clone
@@ -208,7 +207,7 @@ def test_a_model_with_a_users_terms_is_saved_without_them(case, tmp_path):
     assert_array_equal(loaded.transform(X), model.transform(X))
     assert (loaded.term_values_, loaded.term_states_) == (model.term_values_, ())
     loaded.save(tmp_path / "b.nc")
-    assert xr.load_dataset(tmp_path / "a.nc").identical(xr.load_dataset(tmp_path / "b.nc"))
+    assert (tmp_path / "a.nc").read_bytes() == (tmp_path / "b.nc").read_bytes()
     with pytest.raises(ValueError, match="only the name of its term Mine"):
         loaded.fit(X, y)
     assert_array_equal(outputs(loaded, X), outputs(model, X))

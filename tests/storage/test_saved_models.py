@@ -8,6 +8,7 @@ import sys
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import h5py
 import netCDF4
 import numpy as np
 import pandas as pd
@@ -216,12 +217,12 @@ def saved(tmp_path):
     return tmp_path / "model.nc"
 
 
-def test_a_loaded_model_saves_to_the_same_content_and_refits(saved):
+def test_a_loaded_model_saves_to_the_same_bytes_and_refits(saved):
     model = load_model(saved)
     model.save(saved.with_name("again.nc"))
-    # HDF5 stamps a file that is made in memory with the time, so the bytes may differ.
-    with netCDF4.Dataset(saved) as first, netCDF4.Dataset(saved.with_name("again.nc")) as again:
-        assert first.__dict__ == again.__dict__ and first.sha256
+    assert saved.read_bytes() == saved.with_name("again.nc").read_bytes()
+    with h5py.File(saved) as file:
+        assert not any(h5py.h5g.get_objinfo(part.id).mtime for part in (file, *file.values()))
     assert_array_equal(clone(model).fit(X, X[:, :2]).predict(X), model.predict(X))
     assert model.set_params(warm_start=True, C=2).fit(X, X[:, :2]).score(X, X[:, :2]) > 0.9
 
@@ -237,7 +238,7 @@ def test_reading_options_and_extras_are_kept(saved):
 
 def test_a_damaged_file_is_refused_or_still_right(saved):
     raw, rng, expected = saved.read_bytes(), random.Random(0), load_model(saved).predict(X)
-    end = len(raw.rstrip(b"\0"))  # the file is padded to a whole number of blocks
+    end = len(raw)
     for length in (100, end // 2, end - 1):
         saved.write_bytes(raw[:length])
         with pytest.raises(ValueError, match=r"model\.nc.*damaged or truncated"):

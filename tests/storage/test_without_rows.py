@@ -12,8 +12,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
+from sklearn.pipeline import make_pipeline
 
-from ilsvm import KernelILSVMClassifier, KernelILSVMRegressor, load_model
+from ilsvm import KernelILSVMClassifier, KernelILSVMRegressor, load_model, save_model
+from ilsvm.datasets import Dataset, Preprocessor
 from ilsvm.kernel.compact.expansion import _overall
 from ilsvm.kernel.compact.model import Compactor
 
@@ -150,9 +152,27 @@ def test_a_member_with_next_to_no_noise_is_imitated_steadily():
 
 @pytest.mark.filterwarnings("ignore:Without its training rows")
 def test_a_task_that_was_measured_again_and_again_keeps_its_narrow_interval(tmp_path):
-    rng, who = np.random.default_rng(0), np.arange(40).repeat(4)
-    age, y = rng.integers(20, 70, (40, 1))[who], rng.normal(70, 10, 40)[who] + rng.normal(size=160)
+    rng, who = np.random.default_rng(0), np.arange(40).repeat(5)
+    age, y = rng.integers(20, 70, (40, 1))[who], rng.normal(70, 10, 40)[who] + rng.normal(size=200)
     KernelILSVMRegressor(random_state=0).fit(age, y, task=who).save(tmp_path / "model.nc")
     loaded = load_model(tmp_path / "model.nc")
     known, new = (np.diff(loaded.predict_interval(age, task=t), axis=0) for t in (who, who + 40))
     assert known.mean() < 8 and new.mean() > 25
+
+
+@pytest.mark.parametrize("in_pipeline", [False, True])
+def test_a_person_with_under_five_visits_is_not_named_and_the_cost_is_told(tmp_path, in_pipeline):
+    rng, who = np.random.default_rng(0), np.r_[np.arange(40).repeat(4), [40] * 5]
+    X = pd.DataFrame({"who": [f"Person {i}" if i < 40 else "Regular" for i in who]})
+    X["x"], y = rng.normal(size=len(who)), rng.normal(size=41)[who] + rng.normal(0, 0.3, len(who))
+    data, model = (
+        Dataset.from_frame(X.assign(y=y), target="y"),
+        KernelILSVMRegressor(random_state=0),
+    )
+    if in_pipeline:
+        model = make_pipeline(Preprocessor.for_dataset(data, as_table=True), model)
+    with pytest.warns(UserWarning, match="higher. Levels with under 5 rows"):
+        save_model(model.fit(X, y), path := tmp_path / "model.nc", dataset=data)
+    assert b"Regular" in path.read_bytes() and b"Person" not in path.read_bytes()
+    low, high = load_model(path).predict_interval(X)
+    assert np.mean((low < y) & (y < high)) > 0.8

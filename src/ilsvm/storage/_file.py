@@ -1,6 +1,7 @@
 """Save and load fitted models as NetCDF files that hold data only, never code."""
 
 import hashlib
+import io
 import json
 import os
 from importlib.metadata import version
@@ -16,7 +17,7 @@ from ilsvm._util.hdf5 import check_heaps, disable_locking
 from ilsvm.datasets import DataError
 
 from ._codec import decode, encode
-from ._rows import named_levels, without_rows
+from ._rows import least_rows, named_levels, without_rows
 
 if TYPE_CHECKING:
     from ilsvm.datasets import Dataset
@@ -67,7 +68,7 @@ def save_model(
     check_is_fitted(model)
     columns = None if dataset is None else _columns(dataset)
     if not keep_rows:
-        model = without_rows(model)
+        model = without_rows(model, least_rows(model))
         if columns and dataset:
             columns |= named_levels(model, dataset)
     arrays: dict[str, np.ndarray] = {}
@@ -75,19 +76,24 @@ def save_model(
     structure = {"model": tree, "columns": columns, "extras": encode(extras, arrays, "extras")}
     text = json.dumps(structure, allow_nan=False)
     arrays = {_STRUCTURE: np.frombuffer(text.encode(), dtype=np.uint8)} | arrays
-    # Made in memory, since HDF5 hides why a write failed, and cannot close the file afterwards.
-    file = _open(path, "w", memory=0)
-    file.ilsvm_format = "model"
-    file.format_version = np.int32(FORMAT_VERSION)
-    file.sha256 = _checksum(arrays)
-    file.versions = json.dumps(
-        {"ilsvm": ilsvm.__version__} | {n: version(n) for n in ("numpy", "scikit-learn")}
-    )
-    for name, values in arrays.items():
-        axes = [file.createDimension(f"{name}_{i}", n) for i, n in enumerate(values.shape)]
-        file.createVariable(name, values.dtype, axes, fill_value=False)[...] = values
     with atomic(path, private=keep_rows) as scratch:
-        scratch.write_bytes(file.close())
+        scratch.write_bytes(_image(arrays))
+
+
+def _image(arrays: dict[str, np.ndarray]) -> bytes:
+    """The file's bytes. On a disk, HDF5 would hide why a write failed."""
+    import h5py  # in memory, netCDF4 would stamp the file with the time
+
+    versions = {"ilsvm": ilsvm.__version__} | {n: version(n) for n in ("numpy", "scikit-learn")}
+    image = io.BytesIO()
+    with h5py.File(image, "w", libver=("v108", "v108")) as file:
+        file.attrs["ilsvm_format"] = np.bytes_("model")
+        file.attrs["format_version"] = np.int32(FORMAT_VERSION)
+        file.attrs["sha256"] = np.bytes_(_checksum(arrays))
+        file.attrs["versions"] = np.bytes_(json.dumps(versions))
+        for name, values in arrays.items():
+            file.create_dataset(name, data=values, track_times=False)
+    return image.getvalue()
 
 
 def load_model(path: PathLike) -> Any:
@@ -100,12 +106,15 @@ def load_model(path: PathLike) -> Any:
 
 def read_model_file(path: PathLike) -> tuple[Any, dict[str, Any] | None, dict[str, Any]]:
     """The model, the description of its training columns if one was saved, and the extras."""
+    disable_locking()
+    import netCDF4
+
     with open(path, "rb") as raw:
         if raw.read(4) != b"\x89HDF":
             raise DataError(f"{path} is not an ilsvm model file.")
     try:
         check_heaps(path)
-        with _open(path, "r") as file:
+        with netCDF4.Dataset(Path(path).resolve()) as file:  # an absolute path is no URL
             _check_header(file.__dict__, path)
             # Arrays are stored uncompressed, so the file cannot hold more than its size.
             if sum(variable.size for variable in file.variables.values()) > os.path.getsize(path):
@@ -123,14 +132,6 @@ def read_model_file(path: PathLike) -> tuple[Any, dict[str, Any] | None, dict[st
         raise DataError(
             f"{path} cannot be loaded: the model file is damaged or truncated ({error})."
         ) from error
-
-
-def _open(path: PathLike, mode: Any, **options: Any) -> Any:
-    disable_locking()
-    import netCDF4
-
-    # An absolute path is never taken for a URL.
-    return netCDF4.Dataset(Path(path).resolve(), mode, **options)
 
 
 def _check_header(attributes: dict[str, Any], path: PathLike) -> None:

@@ -11,6 +11,7 @@ from scipy.special import rel_entr
 from ilsvm._util.arrays import Array
 from ilsvm.calibration.drift import Drift
 from ilsvm.calibration.intervals import Dispersion
+from ilsvm.kernel.compact.centres import LEAST_ROWS
 from ilsvm.kernel.compact.model import CompactModel, Compactor
 from ilsvm.kernel.effects import GroupSummary
 from ilsvm.kernel.model import Model, Prediction
@@ -43,7 +44,7 @@ def without_rows(estimator: Any) -> Any:
     saved = copy(estimator)
     with threads(estimator.n_jobs) as map_:
         compactor = Compactor(full, map_)
-        shared = compactor.blur.shared[len(full.inputs.gappy) :]
+        shared = [n >= LEAST_ROWS for n in compactor.blur.level_rows[len(full.inputs.gappy) :]]
         saved.ensemble_ = replace(compactor.model(), summaries=_summaries(estimator, shared))
         trials = {
             name: (_predicted(full, rows), _predicted(saved.ensemble_, blurred))
@@ -62,10 +63,12 @@ def without_rows(estimator: Any) -> Any:
         if (named := _withheld(tasks, shared[-1])) != tasks:
             saved.tasks_ = np.array(named, dtype=object)
     if costs[worst := max(costs, key=costs.__getitem__)] > _NOTABLE_COST:
+        cause = f"Levels with under {LEAST_ROWS} rows are predicted as new ones. "
         warnings.warn(
             f"Without its training rows, the saved model's {'error' if predictive else 'log loss'} "
-            f"on {_KINDS[worst]} is about {costs[worst]:.0%} higher. To save the exact model, with "
-            "the rows, use `keep_rows`.",
+            f"on {_KINDS[worst]} is about {costs[worst]:.0%} higher. "
+            f"{'' if all(own.all() for own in shared) else cause}"
+            "To save the exact model, with the rows, use `keep_rows`.",
             CompactionWarning,
             stacklevel=2,
         )
@@ -73,7 +76,7 @@ def without_rows(estimator: Any) -> Any:
 
 
 def _withheld(levels: list, shared: Array) -> list:
-    """A stand-in for the name of each level that only one row has."""
+    """A stand-in for the name of each level that too few rows have."""
     kept = set(np.flatnonzero(shared).tolist())
     return [level if code in kept else f"(withheld {code})" for code, level in enumerate(levels)]
 

@@ -18,8 +18,8 @@ class Blur:
 
     old: InputMap
     new: InputMap
-    shared: list[Array]  # for each category, which levels more than one row has
-    words: Array | None  # likewise
+    level_rows: list[Array]  # for each category, how many rows each level has
+    words: Array | None  # which of them more than one row has
 
     @classmethod
     def of(cls, old: InputMap, rows: PriorRows, records: Array) -> "Blur":
@@ -41,7 +41,7 @@ class Blur:
         if old.words is not None and rows.words is not None:
             words = (rows.words != 0).T @ records > 1
             new = replace(new, words=replace(old.words, factors=old.words.factors * words[:-1]))
-        return cls(old, new, [np.bincount(codes, records) > 1 for codes in rows.codes.T], words)
+        return cls(old, new, [np.bincount(codes, records) for codes in rows.codes.T], words)
 
     def rows(self, rows: PriorRows) -> PriorRows:
         values = np.empty(rows.places.shape)
@@ -50,11 +50,11 @@ class Blur:
         words = None if rows.words is None else sparse.csr_array(rows.words * self.words)
         return PriorRows(self.new.places(values), self.without_rare(rows).codes, words)
 
-    def without_rare(self, rows: PriorRows) -> PriorRows:
-        """A level of one row becomes a new one."""
+    def without_rare(self, rows: PriorRows, least: int = LEAST_ROWS) -> PriorRows:
+        """A level of fewer rows may be one person, so it becomes a new one."""
         codes = rows.codes.copy()
-        for own, shared in zip(codes.T, self.shared, strict=True):
-            own[(own >= 0) & ~shared[own.clip(0)]] = -1
+        for own, counts in zip(codes.T, self.level_rows, strict=True):
+            own[(own >= 0) & (counts[own.clip(0)] < least)] = -1
         return replace(rows, codes=codes)
 
     def prior(self, prior: Prior) -> Prior:

@@ -113,12 +113,10 @@ class Compactor:
             if len(others := np.setdiff1d(self.clumps[own[i]], own[i])):
                 mate[i] = self.rng.choice(others)
         mate = np.where(self._repeated[own], own, mate)
-        first, second = (self.full.problem.rows[chosen] for chosen in (own, mate))
-        rows = between(
-            self.blur.without_rare(first), self.blur.without_rare(second), self.rng, -0.25
-        )
-        # Only the full model knows the levels of one row. By Good and Turing's estimate, as many
-        # new rows have those as training rows have the levels of two.
+        first, second = (self.blur.without_rare(self.full.problem.rows[i], 2) for i in (own, mate))
+        rows = between(first, second, self.rng, -0.25)
+        # Only the full model knows the rare levels. By Good and Turing's estimate, as many new rows
+        # have a level of one row as training rows have a level of two.
         for codes, known in zip(
             rows.codes.T, self.full.problem.rows.codes[self.chosen].T, strict=True
         ):
