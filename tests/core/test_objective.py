@@ -8,11 +8,11 @@ from scipy import sparse, stats
 from scipy.special import expit
 
 from ilsvm.core.codes import ExampleCodes
-from ilsvm.core.evidence import evidence_cost
+from ilsvm.core.evidence.ridge import evidence_cost
 from ilsvm.core.families import Encoded, Free
 from ilsvm.core.inputs import ScaledInputs, column_moments
 from ilsvm.core.latent import Field, Variances
-from ilsvm.core.margin import CodeMargin, MarginSettings, ProjectionMargin, TaskLayout
+from ilsvm.core.margin import CodeMargin, ProjectionMargin, TaskLayout
 from ilsvm.core.objective import Objective
 from ilsvm.core.projection import SharedProjection
 from ilsvm.core.sticks import Sticks
@@ -41,7 +41,7 @@ def example(rng):
 def update(latent, psi, factors, rng):
     """Only the paper's loop gives each example its own λ."""
     if not latent.variances.noise_per_example:
-        return latent.fit(psi, factors, estimate=True)
+        return latent.fit(psi, factors)
     factors = latent.coordinate_pass(psi, factors or latent.first_factors(psi, rng))
     return latent.estimate_variances(psi, factors)
 
@@ -82,7 +82,7 @@ def test_the_projections_term_matches_monte_carlo(rng, pooled, variances):
 def test_the_codes_term_matches_monte_carlo(rng, offset, variances):
     X, inputs, weights = example(rng)
     psi = rng.uniform(0.1, 0.9, (N, K))
-    factors = ExampleCodes(inputs, weights, variances, offset).fit(psi, None, estimate=True)
+    factors = ExampleCodes(inputs, weights, variances, offset).fit(psi, None)
     W, ratio = draw_gaussian(rng, factors.loadings, factors.spread[:, None], factors.prior)
     Z = rng.random((DRAWS, N, K)) < psi
     samples = surprise(X, Z @ W + factors.offset, factors.noise) @ weights + ratio.sum(axis=(1, 2))
@@ -150,11 +150,12 @@ def build(kind, rng):
     X, inputs, weights = example(rng)
     if kind.endswith("sparse"):
         inputs = ScaledInputs(sparse.csr_array(X), X.mean(axis=0), X.std(axis=0))
-    settings = MarginSettings(3.0, "newton", latent_scale=0.6, input_scale=0.2, constant=1.0)
+    settings = dict(weight=3.0, solver="newton", latent_scale=0.6, input_scale=0.2, constant=1.0)
     if kind.startswith("codes"):
         y = np.arange(N - 2) % 3  # the last two rows have no label
         loss = CrammerSingerLoss(y, weights[:-2], 1 - np.eye(3), squared=True)
-        margin = CodeMargin(ScaledInputs(X[:-2], np.zeros(D), np.ones(D)), loss, settings, y, 3, N)
+        labelled = ScaledInputs(X[:-2], np.zeros(D), np.ones(D))
+        margin = CodeMargin(inputs=labelled, loss=loss, y=y, n_classes=3, n_rows=N, **settings)
         latent = ExampleCodes(inputs, weights, FIXED, fit_offset=True)
         encoded = kind != "codes"
         family = Encoded(inputs, weights, decay=0.8) if encoded else Free()
@@ -162,7 +163,8 @@ def build(kind, rng):
     task = np.arange(N) // 4 if kind.startswith("own") else None
     labels = np.sign(rng.normal(size=(2, N) if task is None else N))
     loss = BoxLoss(labels, np.ones(labels.shape), squared=True, labels=labels)
-    margin = ProjectionMargin(inputs, loss, settings, TaskLayout(2, task, 4.0, threads=1))
+    layout = TaskLayout(2, task, 4.0, threads=1)
+    margin = ProjectionMargin(inputs=inputs, loss=loss, layout=layout, **settings)
     latent = SharedProjection(inputs, weights, FIXED, pooled_spread=False)
     return Objective(latent, margin, Free(), 2.0, 1e-11), (D, K)
 

@@ -17,7 +17,7 @@ from ilsvm.core.inputs import ScaledInputs
 from ilsvm.core.latent import Variances
 from ilsvm.core.objective import Objective
 from ilsvm.core.projection import SharedProjection
-from ilsvm.core.schedules import PaperSchedule
+from ilsvm.core.schedules.paper import PaperSchedule
 from ilsvm.estimators import _ablations
 
 pytestmark = [

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from ilsvm.core.evidence import TaskEvidence
+from ilsvm.core.evidence.tasks import TaskEvidence
 from ilsvm.core.inputs import ScaledInputs
 from ilsvm.dual.design import OwnRows
 from ilsvm.dual.types import Curvature

@@ -90,7 +90,7 @@ def test_task_mistakes_are_named(sites):
         model.fit(X, y, task=task).predict(X)
     with pytest.raises(ValueError, match="fitted without task="):
         model.fit(X, y).predict(X, task=task)
-    with pytest.raises(ValueError, match="no column of that name"):
+    with pytest.raises(ValueError, match="'site', but X has no such column"):
         model.set_params(task_column="site").fit(X, y)
 
 

@@ -29,7 +29,7 @@ class ExampleCodes:
         self.n_rows, self._width = inputs.shape
         self.size = float(weights.sum()) * self._width
 
-    def fit(self, psi: Array, previous: Factors | None, estimate: bool) -> Factors:
+    def fit(self, psi: Array, previous: Factors | None) -> Factors:
         start = previous or self.variances
         precision = self._weights / start.noise
         usage = precision @ psi
@@ -43,7 +43,7 @@ class ExampleCodes:
         if self._fit_offset:
             offset = offset - mean_code @ loadings
         spread = 1 / (1 / start.prior + usage)
-        return self._factors(psi, loadings, offset, spread, start.noise, start.prior, estimate)
+        return self._factors(psi, loadings, offset, spread, start.noise, start.prior, True)
 
     def coordinate_pass(self, psi: Array, previous: Factors) -> Factors:
         """The journal's eq. 31 once for each feature in turn. It has no offset."""

@@ -1,5 +1,6 @@
 """What the inference loop needs from a latent model, and the mean-field sweep that they share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -46,19 +47,8 @@ class Field:
     def sweep(self, psi: Array, bias: Array) -> Array:
         """Update ψ one column at a time. `bias` is the part of the logit from elsewhere."""
         own = self.quadratic.diagonal()
-        coupling = self.quadratic - np.diag(own)
-        columns = np.array(psi.T, order="C")
         base = np.atleast_2d(bias).T + self.weight * (self.linear - 0.5 * own).T
-        for start in range(0, len(own), _SWEEP_BLOCK):
-            block = slice(start, start + _SWEEP_BLOCK)
-            # Columns outside the block stand still meanwhile, so one product serves it all.
-            outside = coupling[block].copy()
-            outside[:, block] = 0.0
-            fixed = base[block] - self.weight * (outside @ columns)
-            inside = columns[block]
-            for k, row in enumerate(coupling[block, block]):
-                inside[k] = sigmoid(fixed[k] - self.weight * (row @ inside))
-        return columns.T
+        return gauss_seidel(self.quadratic, base, psi.T, lambda k, x: sigmoid(x), self.weight).T
 
 
 @dataclass(frozen=True)
@@ -82,8 +72,14 @@ class LatentModel(Protocol):
     def first_factors(self, psi: Array, rng: np.random.Generator) -> Factors:
         """q(W) at the paper's start."""
 
-    def fit(self, psi: Array, previous: Factors | None, estimate: bool) -> Factors:
-        """Update q(W), then the variances that are estimated, if `estimate`."""
+    def coordinate_pass(self, psi: Array, previous: Factors) -> Factors:
+        """The paper's update of q(W)."""
+
+    def estimate_variances(self, psi: Array, previous: Factors) -> Factors:
+        """The paper's update of λ and v."""
+
+    def fit(self, psi: Array, previous: Factors | None) -> Factors:
+        """The best q(W), and then the variances that are estimated."""
 
     def propose(
         self, psi: Array, factors: Factors | None, limit: int, rng: np.random.Generator
@@ -92,6 +88,22 @@ class LatentModel(Protocol):
 
     def removal_costs(self, psi: Array, factors: Factors) -> Array:
         """About how much `value` would rise without each column."""
+
+
+def gauss_seidel(
+    H: Array, base: Array, start: Array, finish: Callable, weight: Array | float = 1.0
+) -> Array:
+    """One pass of  x_k ← finish(k, base_k − weight · Σ_{j≠k} H_kj x_j)  over the rows of x."""
+    x, coupling = np.array(start, order="C"), H - np.diag(H.diagonal())
+    for first in range(0, len(H), _SWEEP_BLOCK):
+        block = slice(first, first + _SWEEP_BLOCK)
+        # Rows outside the block stand still meanwhile, so one product serves it all.
+        outside = coupling[block].copy()
+        outside[:, block] = 0.0
+        fixed, inside = base[block] - weight * (outside @ x), x[block]
+        for k, row in enumerate(coupling[block, block]):
+            inside[k] = finish(first + k, fixed[k] - weight * (row @ inside))
+    return x
 
 
 def sigmoid(logits: Array) -> Array:

@@ -1,24 +1,17 @@
 """The one regularized-Bayes loop. It is given a latent model, a margin term and a schedule."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 import numpy as np
 
 from ilsvm._util.arrays import Array
 
 from .objective import Objective, State
+from .schedules.adaptive import AdaptiveSchedule
+from .schedules.paper import PaperSchedule
 
-
-class Schedule(Protocol):
-    def start(self, objective: Objective, earlier: Array | None, rng: np.random.Generator) -> State:
-        """`earlier` holds the parameters of a fit to start from."""
-
-    def rounds(
-        self, objective: Objective, state: State, rng: np.random.Generator
-    ) -> Iterator[State]:
-        """Successive states, ending when they have converged."""
+Schedule = PaperSchedule | AdaptiveSchedule
 
 
 @dataclass(frozen=True)
@@ -38,7 +31,10 @@ def infer(
     earlier: Array | None = None,
     report: Callable[[int, State], None] | None = None,
 ) -> Inference:
-    """Minimise J. The decoupled method leaves the margin term out, and solves its SVMs last."""
+    """Minimise J, from the parameters of an `earlier` fit if they are given.
+
+    The decoupled method leaves the margin term out, and solves its SVMs last.
+    """
     minimised = objective if joint else replace(objective, margin=None)
     state = schedule.start(minimised, earlier, rng)
     history: list[float] = []

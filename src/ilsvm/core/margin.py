@@ -1,16 +1,16 @@
 """The large-margin terms: c · (½‖μ‖² + C Σ loss), minimised over μ for a given ψ."""
 
 from abc import ABC, abstractmethod
-from copy import copy
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from ilsvm._util.arrays import Array, Matrix
 from ilsvm.dual.design import Design, OwnRows, SharedRows, in_task_columns
-from ilsvm.dual.problem import Problem
+from ilsvm.dual.problem import Iterate, Problem
 from ilsvm.dual.solve import solve
 from ilsvm.dual.types import Loss
 
@@ -21,14 +21,12 @@ from .projection import positive_parts
 @dataclass(frozen=True)
 class MarginFit:
     psi: Array
+    design: Design
+    solution: Iterate
     latent: Array  # μ on the latent features, outputs × K
     fixed: Array  # μ on the inputs (if included), then on the constant
-    multipliers: Array
     value: float
-    gap: float
     drive: Array  # c times the multipliers, carried to ψ's rows: rows × outputs
-    design: Design
-    weights: Array  # μ as the design takes it
 
     @property
     def pull(self) -> Array:
@@ -36,21 +34,29 @@ class MarginFit:
         return self.drive @ self.latent
 
 
-@dataclass(frozen=True)
-class MarginSettings:
+class LinearTerms(NamedTuple):
+    """The scores' coefficients, with a row for each output."""
+
+    latent: Array
+    direct: Array  # on the scaled inputs
+    intercept: Array
+
+
+@dataclass(frozen=True, kw_only=True)
+class Margin(ABC):
+    inputs: ScaledInputs
+    loss: Loss
     weight: float  # c
     solver: str
     latent_scale: float  # multiplies the latent features
     input_scale: float  # multiplies the inputs beside them; 0 leaves them out
     constant: float  # the intercept's feature; 0 for no intercept
 
-
-class Margin(ABC):
-    def __init__(self, inputs: ScaledInputs, loss: Loss, settings: MarginSettings) -> None:
-        self._inputs, self._loss, self._settings = inputs, loss, settings
-        self._fixed = np.full((inputs.shape[0], 1), settings.constant)
-        if settings.input_scale:
-            self._fixed = inputs.with_constant(settings.input_scale, settings.constant)
+    @cached_property
+    def _fixed(self) -> Matrix:
+        if self.input_scale:
+            return self.inputs.with_constant(self.input_scale, self.constant)
+        return np.full((self.inputs.shape[0], 1), self.constant)
 
     @abstractmethod
     def _features(self, psi: Array) -> Array: ...
@@ -69,19 +75,8 @@ class Margin(ABC):
         """As `propose`, for a fit that has already taken up its first proposals."""
         return self.propose(fit, limit)
 
-    def reweighted(self, weight: float) -> Self:
-        """The same term with another c."""
-        other = copy(self)
-        other._settings = replace(self._settings, weight=weight)
-        return other
-
-    def with_loss(self, loss: Loss) -> Self:
-        other = copy(self)
-        other._loss = loss
-        return other
-
     def fit(self, psi: Array, previous: MarginFit | None, tol: float) -> MarginFit:
-        scale, c = self._settings.latent_scale, self._settings.weight
+        scale, c = self.latent_scale, self.weight
         # Only ψψᵀ matters to the SVM, so dead and dependent columns can leave the arithmetic.
         squares, axes = np.linalg.eigh(psi.T @ psi)
         kept = squares >= 1e-12 * squares[-1]
@@ -93,46 +88,26 @@ class Margin(ABC):
             design.inherit(previous.design)
             overlap = previous.latent @ (previous.psi.T @ psi) @ axes
             carried = overlap / (squares + 1e-4 * squares.mean()) @ axes.T
-            start = (np.hstack([carried @ basis, previous.fixed]), previous.multipliers)
-        answer = solve(Problem(design, self._loss), self._settings.solver, tol, start)
+            start = (np.hstack([carried @ basis, previous.fixed]), previous.solution.multipliers)
+        answer = solve(Problem(design, self.loss), self.solver, tol, start)
         latent, fixed = np.hsplit(answer.weights, [basis.shape[1]])
         drive = c * scale * self._drive(answer.multipliers)
-        value = c * answer.objective
-        return MarginFit(
-            psi,
-            latent @ basis.T,
-            fixed,
-            answer.multipliers,
-            value,
-            answer.gap,
-            drive,
-            design,
-            answer.weights,
-        )
+        return MarginFit(psi, design, answer, latent @ basis.T, fixed, c * answer.objective, drive)
 
     def removal_costs(self, fit: MarginFit) -> Array:
         """About how much `value` would rise without each column."""
         gram = fit.psi.T @ fit.psi
         unique = 1 / np.linalg.inv(gram + 1e-6 * gram.trace() * np.eye(len(gram))).diagonal()
-        stiffness = (
-            self._settings.latent_scale**2 * self._loss.C.sum() / len(fit.latent) / len(fit.psi)
-        )
-        return (
-            0.5
-            * self._settings.weight
-            * (fit.latent**2).sum(axis=0)
-            * (1 + 0.5 * stiffness * unique)
-        )
+        stiffness = self.latent_scale**2 * self.loss.C.sum() / len(fit.latent) / len(fit.psi)
+        return 0.5 * self.weight * (fit.latent**2).sum(axis=0) * (1 + 0.5 * stiffness * unique)
 
-    def linear_terms(self, fit: MarginFit) -> tuple[Array, Array, Array]:
-        """The scores' coefficients on the latent features and the inputs, and their intercept."""
-        settings = self._settings
-        direct = np.zeros((len(fit.latent), self._inputs.shape[1]))
-        if settings.input_scale:
-            direct = settings.input_scale * fit.fixed[:, :-1]
+    def linear_terms(self, fit: MarginFit) -> LinearTerms:
+        direct = np.zeros((len(fit.latent), self.inputs.shape[1]))
+        if self.input_scale:
+            direct = self.input_scale * fit.fixed[:, :-1]
         # Sparse columns went in without their centring.
-        intercept = settings.constant * fit.fixed[:, -1] + direct @ self._inputs.shift
-        return settings.latent_scale * fit.latent, direct, intercept
+        intercept = self.constant * fit.fixed[:, -1] + direct @ self.inputs.shift
+        return LinearTerms(self.latent_scale * fit.latent, direct, intercept)
 
 
 @dataclass(frozen=True)
@@ -152,62 +127,52 @@ class TaskLayout:
         return OwnRows(F, self.task, self.n_tasks, shared, self.threads)
 
 
+@dataclass(frozen=True, kw_only=True)
 class ProjectionMargin(Margin):
     """One SVM per task on ψᵀx."""
 
-    def __init__(
-        self, inputs: ScaledInputs, loss: Loss, settings: MarginSettings, layout: TaskLayout
-    ) -> None:
-        super().__init__(inputs, loss, settings)
-        self._layout = layout
+    layout: TaskLayout
 
     def _features(self, psi: Array) -> Array:
-        return self._inputs.times(psi)
+        return self.inputs.times(psi)
 
     def _design(self, F: Matrix) -> Design:
-        return self._layout.design(F)
+        return self.layout.design(F)
 
     def _drive(self, multipliers: Array) -> Array:
-        if self._layout.task is None:
-            return self._inputs.transpose_times(multipliers.T)
-        by_task = in_task_columns(multipliers[:, None], self._layout.task, self._layout.n_tasks).T
-        product = by_task @ self._inputs.stored
+        if self.layout.task is None:
+            return self.inputs.transpose_times(multipliers.T)
+        by_task = in_task_columns(multipliers[:, None], self.layout.task, self.layout.n_tasks).T
+        product = by_task @ self.inputs.stored
         dense = product.toarray() if sparse.issparse(product) else product
-        return dense.T - np.outer(self._inputs.shift, by_task.sum(axis=1))
+        return dense.T - np.outer(self.inputs.shift, by_task.sum(axis=1))
 
     def propose(self, fit: MarginFit, limit: int) -> Array:
         """Both signs of the directions along which the tasks' weights are pulled hardest."""
         # A shared mean multiplies the pull that the tasks have in common.
-        common = np.sqrt(1 + self._layout.shared_variance * self._layout.n_tasks) - 1
+        common = np.sqrt(1 + self.layout.shared_variance * self.layout.n_tasks) - 1
         drive = fit.drive + common * fit.drive.mean(axis=1, keepdims=True)
         axes = np.linalg.svd(drive, full_matrices=False)[0][:, : (limit + 1) // 2]
         both = np.stack([axes, -axes], axis=2).reshape(len(axes), -1)
         return positive_parts(both[:, :limit])
 
 
+@dataclass(frozen=True, kw_only=True)
 class CodeMargin(Margin):
     """One multi-class SVM on the codes. The labelled rows come first among ψ's."""
 
-    def __init__(
-        self,
-        inputs: ScaledInputs,
-        loss: Loss,
-        settings: MarginSettings,
-        y: Array,
-        n_classes: int,
-        n_rows: int,
-    ) -> None:
-        super().__init__(inputs, loss, settings)
-        self._y, self._n_classes, self._n_rows = y, n_classes, n_rows
+    y: Array
+    n_classes: int
+    n_rows: int  # of ψ
 
     def _features(self, psi: Array) -> Array:
-        return psi[: len(self._y)]
+        return psi[: len(self.y)]
 
     def _design(self, F: Matrix) -> Design:
-        return SharedRows(F, self._n_classes)
+        return SharedRows(F, self.n_classes)
 
     def _drive(self, multipliers: Array) -> Array:
-        return np.pad(multipliers.T, ((0, self._n_rows - len(self._y)), (0, 0)))
+        return np.pad(multipliers.T, ((0, self.n_rows - len(self.y)), (0, 0)))
 
     def propose(self, fit: MarginFit, limit: int) -> Array:
         """Columns that mark the rows of one class, the classes with the most loss first."""
@@ -218,22 +183,24 @@ class CodeMargin(Margin):
 
         A class that lies in two places needs these: no single feature could mark it all.
         """
-        halves, loss = [], fit.multipliers.max(axis=0)
+        halves, loss = [], fit.solution.multipliers.max(axis=0)
         for members in self._classes_by_loss(fit).T[: (limit + 1) // 2]:
-            share = ((loss + 1e-6 * self._loss.C) * members)[:, None]
+            share = ((loss + 1e-6 * self.loss.C) * members)[:, None]
             share /= max(share.sum(), 1e-300)
             scores = rng.standard_normal(share.shape)
             for _ in range(5):  # power iterations on the weighted covariance
-                scores = self._inputs.times(self._inputs.transpose_times(share * scores))
+                scores = self.inputs.times(self.inputs.transpose_times(share * scores))
                 scores -= np.vdot(share, scores)
                 scores /= max(np.abs(scores).max(), 1e-300)
             halves += [members & (scores[:, 0] > 0), members & (scores[:, 0] <= 0)]
         return self._columns(np.column_stack(halves[:limit]))
 
     def _classes_by_loss(self, fit: MarginFit) -> Array:
-        marks = self._y[:, None] == np.arange(self._n_classes)
-        return marks[:, np.argsort(-(fit.multipliers.T * marks).sum(axis=0), kind="stable")]
+        marks = self.y[:, None] == np.arange(self.n_classes)
+        return marks[
+            :, np.argsort(-(fit.solution.multipliers.T * marks).sum(axis=0), kind="stable")
+        ]
 
     def _columns(self, marks: Array) -> Array:
-        unlabelled = np.tile(marks.mean(axis=0), (self._n_rows - len(marks), 1))
+        unlabelled = np.tile(marks.mean(axis=0), (self.n_rows - len(marks), 1))
         return np.clip(np.vstack([marks, unlabelled]), 0.01, 0.99)

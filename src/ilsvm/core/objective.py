@@ -54,7 +54,7 @@ class Objective:
             sticks = previous.sticks.update(psi.sum(axis=0), len(psi))
         else:
             sticks = Sticks.closed(self.alpha, psi)
-        factors = self.latent.fit(psi, previous.factors if previous else None, estimate=True)
+        factors = self.latent.fit(psi, previous.factors if previous else None)
         divergence = sticks.divergence(psi) + self.family.penalty(parameters)
         margin = previous.margin if previous else None
         terms = tuple(

@@ -7,11 +7,10 @@ from ilsvm._util.arrays import Array
 
 from .directions import leading_eigenpairs, rotate_towards
 from .inputs import ScaledInputs
-from .latent import Factors, Field, Variances, gaussian_divergence
+from .latent import Factors, Field, Variances, gauss_seidel, gaussian_divergence
 
 _MAX_SCATTER_COLUMNS = 1000
 _WORTHWHILE_VARIANCE = 6  # in units of λ
-_PASS_BLOCK = 16
 
 
 class SharedProjection:
@@ -36,7 +35,7 @@ class SharedProjection:
         if self._width <= min(n_rows, _MAX_SCATTER_COLUMNS) and not inputs.is_sparse:
             self._scatter = inputs.transpose_times(weights[:, None] * inputs.stored)
 
-    def fit(self, psi: Array, previous: Factors | None, estimate: bool) -> Factors:
+    def fit(self, psi: Array, previous: Factors | None) -> Factors:
         start = previous or self.variances
         noise, prior = float(start.noise), start.prior
         U = _second_moment(psi)
@@ -44,7 +43,7 @@ class SharedProjection:
         encoder = np.linalg.inv(U + noise / prior * np.eye(len(U)))
         cross = self._scatter_times(psi) @ encoder  # Σ x φᵀ
         outer = encoder @ (psi.T @ cross)  # Σ φ φᵀ
-        return self._factors(psi, encoder, cross, outer, spread, noise, prior, estimate)
+        return self._factors(psi, encoder, cross, outer, spread, noise, prior, True)
 
     def first_factors(self, psi: Array, rng: np.random.Generator) -> Factors:
         """Line 3 of the journal's Algorithm 2: q(W) starts as its prior."""
@@ -54,9 +53,9 @@ class SharedProjection:
     def coordinate_pass(self, psi: Array, previous: Factors) -> Factors:
         """Eq. 25 once for each feature in turn, which stops well short of the best Φ."""
         U, noise, prior = _second_moment(psi), previous.noise, previous.prior
-        if np.ndim(noise):
-            targets = self._inputs.times(psi).T
-            phi = _pass_by_example(U, noise / prior, targets, previous.loadings)
+        if np.ndim(noise):  # a pass on (U + λ_n/v) φ_n = ψᵀx_n, for every n
+            targets, ridges = self._inputs.times(psi).T, noise / prior
+            phi = gauss_seidel(U, targets, previous.loadings, lambda k, x: x / (U[k, k] + ridges))
             spread = self._spread(U, np.reshape(noise, (-1, 1)), prior)
             return self._by_example(psi, phi, spread, noise, prior)
         # With one λ the pass is linear in x_n, so it can be made on the map in place of each φ_n.
@@ -174,20 +173,6 @@ class SharedProjection:
             self._inputs.transpose_times(weighted), phi.T @ weighted + np.diag(precision @ spread)
         )
         return Factors(float(self._weights @ each), field, noise, prior, spread, loadings)
-
-
-def _pass_by_example(U: Array, ridges: Array | float, targets: Array, start: Array) -> Array:
-    """One Gauss–Seidel pass on (U + ridge_n I) φ_n = target_n, for every column n."""
-    phi, coupling = np.array(start, order="C"), U - np.diag(U.diagonal())
-    for first in range(0, len(U), _PASS_BLOCK):
-        block = slice(first, first + _PASS_BLOCK)
-        # Features outside the block stand still meanwhile, so one product serves it all.
-        outside = coupling[block].copy()
-        outside[:, block] = 0.0
-        fixed, inside = targets[block] - outside @ phi, phi[block]
-        for k, row in enumerate(coupling[block, block]):
-            inside[k] = (fixed[k] - row @ inside) / (U[first + k, first + k] + ridges)
-    return phi
 
 
 def positive_parts(directions: Array) -> Array:

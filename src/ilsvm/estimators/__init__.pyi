@@ -1,11 +1,11 @@
-from ._base import LatentSVM as LatentSVM
 from ._base import TruncationWarning as TruncationWarning
 from ._checks import target_array as target_array
 from ._classes import encode_classes as encode_classes
-from ._ilsvm import ILSVMClassifier as ILSVMClassifier
 from ._kernel_map import RBFMap as RBFMap
-from ._mt_classifier import MTILSVMClassifier as MTILSVMClassifier
-from ._mt_regressor import MTILSVMRegressor as MTILSVMRegressor
 from .kernel._base import KernelLatentSVM as KernelLatentSVM
 from .kernel._classifier import KernelILSVMClassifier as KernelILSVMClassifier
 from .kernel._regressor import KernelILSVMRegressor as KernelILSVMRegressor
+from .linear._base import LatentSVM as LatentSVM
+from .linear._ilsvm import ILSVMClassifier as ILSVMClassifier
+from .linear._mt_classifier import MTILSVMClassifier as MTILSVMClassifier
+from .linear._mt_regressor import MTILSVMRegressor as MTILSVMRegressor

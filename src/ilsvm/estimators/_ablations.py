@@ -1,8 +1,8 @@
 """The models with one part taken out, for the studies' controls. No setting does this."""
 
-from ._ilsvm import ILSVMClassifier
-from ._mt_classifier import MTILSVMClassifier
-from ._mt_regressor import MTILSVMRegressor
+from .linear._ilsvm import ILSVMClassifier
+from .linear._mt_classifier import MTILSVMClassifier
+from .linear._mt_regressor import MTILSVMRegressor
 
 
 class ILSVMWithFreeCodes(ILSVMClassifier):

@@ -1,11 +1,12 @@
 """Checks of the estimators' settings and of their inputs, with errors that name the cause."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
@@ -67,26 +68,44 @@ _RULES: dict[str, list[Rule]] = {
     "max_iter": [_AUTO, _COUNT],
     "warm_start": [_FLAG],
     "handle_unknown_task": [words("error", "shared")],
+    "decision": [words("auto", "accuracy", "f1")],
+    "weight_type": [words("auto", "counts", "sampling")],
+    "max_exact_rows": [_COUNT],
+    "n_landmarks": [_COUNT],
+    "time_ordered": [_FLAG],
 }
 
 
-def check_settings(settings: dict[str, Any], plain_loss: str, solvers: tuple[str, ...]) -> None:
-    rules = _RULES | {
-        "loss": [words("auto", plain_loss, f"squared_{plain_loss}")],
-        "solver": [words(*solvers)],
-    }
-    for name, value in settings.items():
+def check_settings(estimator: Any, **own_rules: list[Rule]) -> None:
+    rules = _RULES | own_rules
+    for name, value in estimator.get_params(deep=False).items():
         if name in rules and not any(holds(value) for _, holds in rules[name]):
             expected = " or ".join(text for text, _ in rules[name])
             raise ValueError(f"{name} must be {expected}, got {value!r}.")
 
 
-def check_inputs(X: Any) -> Matrix:
-    X = check_array(X, accept_sparse="csr", dtype=np.float64, input_name="X")
-    if not sparse.issparse(X):
-        return X
-    X = sparse.csr_array(X, copy=not X.has_canonical_format)
-    X.sum_duplicates()
+def check_probabilities(name: str, values: Any) -> Array:
+    found = np.atleast_1d(values)
+    is_numbers = found.dtype.kind in "iuf" and found.ndim == 1 and len(found) > 0
+    if not (is_numbers and ((found > 0) & (found < 1)).all()):
+        raise ValueError(f"{name} must be between 0 and 1, got {values!r}.")
+    return found
+
+
+def column_position(setting: str, column: Any, names: Collection, table: str = "X") -> int:
+    """From a position, or one of the columns' `names`."""
+    if isinstance(column, Integral) and -len(names) <= int(column) < len(names):
+        return int(column) % len(names)
+    if not isinstance(column, Hashable) or column not in (names := list(names)):
+        raise ValueError(f"{setting} is {column!r}, but {table} has no such column.")
+    return names.index(column)
+
+
+def canonical(X: Matrix) -> Matrix:
+    """A sparse matrix as a CSR array that holds each entry once."""
+    if sparse.issparse(X):
+        X = sparse.csr_array(X, copy=not X.has_canonical_format)
+        X.sum_duplicates()
     return X
 
 
@@ -118,7 +137,7 @@ def target_array(y: Any, n_rows: int) -> Array:
     array = y.toarray() if sparse.issparse(y) else np.asarray(y)
     if array.dtype.kind == "U" and isinstance(y, list | tuple):
         mixed = np.asarray(y, dtype=object)  # numpy would spell NaN as the label "nan"
-        array = mixed if is_unknown(mixed).any() else array
+        array = mixed if pd.isna(mixed).any() else array
     if array.dtype.kind == "c":
         raise ValueError("Complex data not supported: y must be real.")
     check_length("y", array, n_rows)
@@ -136,17 +155,6 @@ def target_like(y: Any, predicted: Array) -> Array:
     return array.reshape(predicted.shape)
 
 
-def is_unknown(values: Array) -> Array:
-    """NaN, NaT, None and pandas' NA."""
-    if values.dtype.kind in "fmM":
-        return np.isnan(values)
-    if values.dtype.kind != "O":
-        return np.zeros(values.shape, dtype=bool)
-    import pandas as pd
-
-    return pd.isna(values)
-
-
 def distinct(name: str, values: Array) -> tuple[Array, Array]:
     """The sorted distinct values, and each entry's position among them."""
     if values.dtype.kind == "O" and all(isinstance(value, Real | np.bool_) for value in values):
@@ -162,7 +170,7 @@ def validated_inputs(estimator: Any, X: Any, features: Any, reset: bool) -> Matr
     named = hasattr(X, "columns")
     if named:  # wrong names say more than the values that they bring
         validate_data(estimator, X, reset=reset, skip_check_array=True)
-    features = check_inputs(features)
+    features = check_array(features, accept_sparse="csr", dtype=np.float64, input_name="X")
     if not named:
         validate_data(estimator, X, reset=reset, skip_check_array=True)
-    return features
+    return canonical(features)

@@ -4,15 +4,16 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ilsvm._util.arrays import Array
 
-from ._checks import check_weights, distinct, is_unknown, target_like
+from ._checks import check_weights, distinct, target_like
 
 
 def encode_classes(y: Array) -> tuple[Array, Array]:
     """The sorted classes, and each entry's position among them; −1 where it is unknown."""
-    known = ~is_unknown(y)
+    known = ~pd.isna(y)
     if not known.any():
         raise ValueError("y has no known label: every entry is NaN.")
     codes = np.full(y.shape, -1)
@@ -27,7 +28,7 @@ def encode_classes(y: Array) -> tuple[Array, Array]:
 def accuracy(y: Any, predicted: Array, sample_weight: Any, allowed: Array | None = None) -> float:
     """The share of y's known entries that are predicted right."""
     y = target_like(y, predicted)
-    if not (known := ~is_unknown(y)).any():
+    if not (known := ~pd.isna(y)).any():
         raise ValueError("y has no known label to score: every entry is NaN.")
     if allowed is not None and (unknown := set(y[known].tolist()) - set(allowed.tolist())):
         raise ValueError(f"y holds {unknown.pop()!r}, but the labels are {allowed.tolist()}.")

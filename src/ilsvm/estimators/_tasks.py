@@ -1,10 +1,10 @@
 """Which task a row belongs to: from the `task` keyword, or from a column of X."""
 
 from datetime import date
-from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from ilsvm._util.arrays import Array, Matrix
 from ilsvm.tabular import spelling
 
-from ._checks import check_length, is_unknown, validated_inputs
+from ._checks import check_length, column_position, distinct, validated_inputs
 
 
 def take_task_column(X: Any, column: int | str) -> tuple[Any, Array]:
@@ -24,16 +24,8 @@ def take_task_column(X: Any, column: int | str) -> tuple[Any, Array]:
         X = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
     if X.ndim != 2:
         raise ValueError(f"X must be a matrix to hold task_column, got shape {X.shape}.")
-    width = X.shape[1]
-    if isinstance(column, str):
-        if not framed or column not in X.columns:
-            raise ValueError(f"task_column is {column!r}, but X has no column of that name.")
-        index = list(X.columns).index(column)
-    elif isinstance(column, Integral) and -width <= column < width:
-        index = int(column) % width
-    else:
-        raise ValueError(f"task_column is {column!r}, but X has {width} columns.")
-    others = np.delete(np.arange(width), index)
+    index = column_position("task_column", column, X.columns if framed else range(X.shape[1]))
+    others = np.delete(np.arange(X.shape[1]), index)
     if framed:
         return X.iloc[:, others], np.asarray(X.iloc[:, index])
     task = X[:, [index]]
@@ -45,7 +37,7 @@ def check_task(task: Any, n_rows: int) -> Array:
     check_length("task", values, n_rows)
     if values.ndim != 1:
         raise ValueError(f"task must name one task per row, got shape {values.shape}.")
-    if (missing := is_unknown(values)).any():
+    if (missing := pd.isna(values)).any():
         raise ValueError(f"The task is missing (NaN) in row {missing.argmax()}.")
     if values.dtype.kind == "O" and all(isinstance(v, date | np.datetime64) for v in values):
         values = values.astype("datetime64[us]")
@@ -77,6 +69,27 @@ class TaskRows:
     tasks_: Array
     own_rows_: bool
     target_matrix_: bool
+    n_features_in_: int
+
+    @property
+    def _column_names(self) -> Array:
+        """Of X, or else its columns' positions."""
+        return getattr(self, "feature_names_in_", np.arange(self.n_features_in_))
+
+    @property
+    def _input_columns(self) -> Array:
+        """The positions of X's columns, without that of the task."""
+        names, column = self._column_names, self.task_column
+        task = [] if column is None else [column_position("task_column", column, names)]
+        return np.delete(np.arange(len(names)), task)
+
+    def _fit_tasks(self, names: Array | None, y: Array) -> Array | None:
+        """Note the tasks and the form of y. Return each row's position in `tasks_`."""
+        self.own_rows_, self.target_matrix_ = names is not None, y.ndim == 2
+        self.tasks_, codes = np.arange(y.shape[1] if y.ndim == 2 else 1), None
+        if names is not None:
+            self.tasks_, codes = distinct("task", names)
+        return codes
 
     def _shaped(self, columns: Array) -> Array:
         return columns if self.target_matrix_ else columns[:, 0]

@@ -85,7 +85,7 @@ def encode(value: Any, arrays: dict[str, np.ndarray], where: str = "model") -> A
             f"Cannot save {where}, which is a {name}. A saved model holds arrays, numbers, text "
             f"and these classes only: {', '.join(CLASSES)}."
         )
-    if is_dataclass(cls):
+    if is_dataclass(cls) and not hasattr(cls, "_stored"):
         keys = [field.name for field in fields(cls)]
         items = {key: encode(getattr(value, key), arrays, f"{where}.{key}") for key in keys}
         return {"record": name, "fields": items}

@@ -11,7 +11,7 @@ import numpy as np
 from ilsvm._util.arrays import Array
 from ilsvm.core.loop import infer
 from ilsvm.core.objective import Objective
-from ilsvm.core.schedules import AdaptiveSchedule
+from ilsvm.core.schedules.adaptive import AdaptiveSchedule
 from ilsvm.dual.box import BoxLoss
 
 _FOLDS = 3
@@ -37,13 +37,13 @@ def held_out_share(
         errors = np.zeros(targets.shape)
         for fold in range(_FOLDS):
             loss = BoxLoss(targets, factor * costs * (folds != fold), squared=True)
-            own = replace(objective, margin=objective.margin.with_loss(loss))
+            own = replace(objective, margin=replace(objective.margin, loss=loss))
             found = infer(
                 own, _ROUGH_SEARCH, joint=joint, max_iter=100, rng=rng, earlier=starts.get(fold)
             )
             starts[fold], fit = found.state.parameters, own.resolve(found.state).margin
             assert fit
-            errors += (targets - fit.design.scores(fit.weights)) * (folds == fold)
+            errors += (targets - fit.design.scores(fit.solution.weights)) * (folds == fold)
         if (total := np.vdot(costs, errors**2)) >= (1 - _STEP_GAIN) * least:
             break
         best, least = (float(factor), errors), total

@@ -104,16 +104,12 @@ class Replaced:
 
     def __init__(self, latent: LatentModel) -> None:
         self._latent = latent
-        self.variances, self.n_rows, self.size = latent.variances, latent.n_rows, latent.size
 
-    def fit(self, psi: Array, previous: Factors | None, estimate: bool) -> Factors:
-        return _silenced(self._latent.fit(psi, previous, estimate))
+    def fit(self, psi: Array, previous: Factors | None) -> Factors:
+        factors = self._latent.fit(psi, previous)
+        return replace(factors, value=0.0, field=replace(factors.field, weight=0.0))
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):  # unpickling asks before `_latent` is there
             raise AttributeError(name)
         return getattr(self._latent, name)
-
-
-def _silenced(factors: Factors) -> Factors:
-    return replace(factors, value=0.0, field=replace(factors.field, weight=0.0))

@@ -2,13 +2,14 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from typing import Any, Self
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import sparse
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_regressor
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm import tqdm
@@ -25,16 +26,9 @@ from ilsvm.kernel.training import Settings
 from ilsvm.tabular import Encoder, Table
 
 from .._base import Saveable, TruncationWarning
-from .._checks import check_weights, distinct, target_array
+from .._checks import canonical, check_settings, check_weights, column_position, target_array, words
 from .._tasks import TaskRows
-from ._checks import (
-    categorical_mask,
-    check_exposure,
-    check_groups,
-    check_kernel_settings,
-    check_size,
-    column_position,
-)
+from ._checks import categorical_mask, check_exposure, check_groups, check_size
 from ._compact import without_rows
 from ._contrast import contrast_series
 from ._description import describe, effects_table, variance_shares
@@ -42,16 +36,33 @@ from ._threads import threads
 from ._validation import by_record, find_time
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
-    _stored: tuple[str, ...] = (
+    loss: Any = "squared"
+    joint: bool = True
+    alpha: float = 1.0
+    truncation: int = 8
+    task_column: int | str | None = None
+    handle_unknown_task: str = "shared"
+    max_exact_rows: int = 4000
+    n_landmarks: int = 1000
+    categorical_features: Any = "from_dtype"
+    time_column: int | str | None = None
+    time_ordered: bool = False
+    weight_type: str = "auto"
+    verbose: int = 0
+    n_jobs: int | None = None
+    random_state: Any = None
+
+    _stored: ClassVar[tuple[str, ...]] = (
         *("encoder_", "ensemble_", "tasks_", "own_rows_", "target_matrix_", "n_outputs_"),
         *("solver_", "components_", "feature_relevance_", "feature_usage_"),
         *("n_active_features_", "objective_history_", "n_iter_", "kernel_weights_"),
         *("task_variances_", "_validation"),
     )
     _least_named_rows = LEAST_ROWS  # of a level, in a default model file
-    _losses: tuple[str, ...]
-    _without: tuple[str, ...] = ()  # parts that the ablation leaves out
+    _losses: ClassVar[tuple[str, ...]]
+    _without: tuple[str, ...] = field(default=(), init=False)  # parts that the ablation leaves out
 
     @abstractmethod
     def _encode(self, y: Any, table: Table, weights: Array, exposure: Array) -> Array:
@@ -100,7 +111,10 @@ class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
     def _fit(
         self, X: Any, y: Any, task: Any, sample_weight: Any, groups: Any, exposure: Any
     ) -> Self:
-        check_kernel_settings(self.get_params(deep=False), self._losses)
+        losses = [words(*self._losses)]
+        if is_regressor(self):
+            losses.append(("one for each target", lambda v: isinstance(v, Mapping | list | tuple)))
+        check_settings(self, loss=losses)
         self.__dict__.pop("ensemble_", None)  # a fit that fails leaves no half-made model
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         bar = tqdm(
@@ -151,17 +165,10 @@ class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
         """Also returns which of the rows they are."""
         features, names = self._inputs_and_task(X, task, reset=True)
         count, columns = features.shape[0], list(getattr(X, "columns", range(self.n_features_in_)))
-        shape, weights = target_array(y, count).shape, check_weights(sample_weight, count)
-        self.own_rows_, self.target_matrix_ = names is not None, len(shape) == 2
-        self.n_outputs_ = shape[1] if len(shape) == 2 else 1
+        targets, weights = target_array(y, count), check_weights(sample_weight, count)
+        codes, self.n_outputs_ = self._fit_tasks(names, targets), targets.size // count
         exposure = check_exposure(exposure, count, self._name_losses(y))
-        self.tasks_, codes = np.arange(self.n_outputs_), None
-        if names is not None:
-            self.tasks_, codes = distinct("task", names)
-        mask = categorical_mask(self.categorical_features, columns, self.n_features_in_)
-        kept = np.arange(self.n_features_in_)
-        if (column := self.task_column) is not None:
-            kept = np.delete(kept, columns.index(column) if isinstance(column, str) else column)
+        mask, kept = categorical_mask(self.categorical_features, columns), self._input_columns
         training = features if weights.all() else features[weights > 0]
         self.encoder_ = Encoder.fit(training, mask[kept], [str(columns[j]) for j in kept])
         table = self.encoder_(features).with_category(codes)
@@ -216,10 +223,7 @@ class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
                 f"X needs at least one row and one input, but has shape {features.shape}."
             )
         validate_data(self, X, reset=reset, skip_check_array=True)
-        if sparse.issparse(features):
-            features = sparse.csr_array(features, copy=not features.has_canonical_format)
-            features.sum_duplicates()
-        return features
+        return canonical(features)
 
     def _predict(self, X: Any, task: ArrayLike | None, map_: Map) -> Prediction:
         features, codes = self._new_rows(X, task)
@@ -231,10 +235,7 @@ class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
     def feature_importances_(self) -> Array:
         """`feature_relevance_`, with a zero for `task_column`, for scikit-learn's selectors."""
         check_is_fitted(self)
-        if (column := self.task_column) is None:
-            return self.feature_relevance_
-        place = list(self.feature_names_in_).index(column) if isinstance(column, str) else column
-        return np.insert(self.feature_relevance_, place % self.n_features_in_, 0.0)
+        return np.bincount(self._input_columns, self.feature_relevance_, self.n_features_in_)
 
     @property
     def validation_(self) -> pd.DataFrame:

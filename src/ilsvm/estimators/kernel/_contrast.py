@@ -9,7 +9,7 @@ from ilsvm.kernel.effects import Compared, mixed_contrast
 from ilsvm.tabular import spelling
 
 from .._base import one_blas_thread
-from ._checks import check_probabilities
+from .._checks import check_probabilities
 from ._description import check_output, column_name, factors_of
 
 

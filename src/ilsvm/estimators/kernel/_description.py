@@ -16,7 +16,7 @@ from ilsvm.kernel.summary import input_variances, task_variances, word_shares
 from ilsvm.tabular import Encoder
 
 from .._base import one_blas_thread
-from ._checks import check_probabilities
+from .._checks import check_probabilities
 
 
 def describe(fitted: Fitted, encoder: Encoder, has_task: bool) -> dict[str, Any]:

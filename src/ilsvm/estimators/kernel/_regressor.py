@@ -1,14 +1,15 @@
 """Kernel iLSVM for quantities, counts and amounts."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 from sklearn.base import RegressorMixin
 
 from ilsvm._util.arrays import Array
+from ilsvm.core.inputs import stack_columns
 from ilsvm.kernel.fit import Fitted
 from ilsvm.kernel.likelihoods import Bernoulli, Gamma, Gaussian, Likelihood, PerTarget, Poisson
 from ilsvm.kernel.observations import Observations
@@ -16,13 +17,13 @@ from ilsvm.kernel.problem import Map
 from ilsvm.kernel.solvers.svm import Margin, tube
 from ilsvm.tabular import Table
 
-from .._checks import target_array
+from .._checks import check_probabilities, target_array
 from .._docstrings import with_shared_docs
-from .._mt_regressor import _as_numbers, r2_on_known
+from .._numbers import as_numbers, r2_on_known
 from .._outliers import without_codes, without_outliers
 from ._base import KernelLatentSVM
 from ._calibration import calibrate
-from ._checks import check_exposure, check_probabilities, losses_by_target
+from ._checks import check_exposure, losses_by_target
 from ._threads import threads
 from ._validation import regression_scores
 
@@ -36,6 +37,7 @@ _LIKELIHOODS = {
 
 
 @with_shared_docs
+@dataclass(kw_only=True, repr=False, eq=False)
 class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
     """A kernel regression whose inputs are selected by an Indian buffet process. It tunes itself.
 
@@ -78,45 +80,11 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
     True
     """
 
+    loss: str | Sequence[str] | Mapping[Any, str] = "squared"
+    drop_outliers: bool | str = "auto"
+
     _stored = ("units_", "error_quantiles_", "bounds_", "losses_")
     _losses = tuple(_LIKELIHOODS)
-
-    def __init__(
-        self,
-        *,
-        loss: str | Sequence[str] | Mapping[Any, str] = "squared",
-        drop_outliers: bool | str = "auto",
-        joint: bool = True,
-        alpha: float = 1.0,
-        truncation: int = 8,
-        task_column: int | str | None = None,
-        handle_unknown_task: str = "shared",
-        max_exact_rows: int = 4000,
-        n_landmarks: int = 1000,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-        categorical_features: Any = "from_dtype",
-        time_column: int | str | None = None,
-        time_ordered: bool = False,
-        weight_type: str = "auto",
-        verbose: int = 0,
-    ) -> None:
-        self.categorical_features = categorical_features
-        self.time_column = time_column
-        self.time_ordered = time_ordered
-        self.weight_type = weight_type
-        self.verbose = verbose
-        self.loss = loss
-        self.drop_outliers = drop_outliers
-        self.joint = joint
-        self.alpha = alpha
-        self.truncation = truncation
-        self.task_column = task_column
-        self.handle_unknown_task = handle_unknown_task
-        self.max_exact_rows = max_exact_rows
-        self.n_landmarks = n_landmarks
-        self.n_jobs = n_jobs
-        self.random_state = random_state
 
     def fit(
         self,
@@ -222,7 +190,7 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
         return np.clip(means * exposures, *self.bounds_)
 
     def _encode(self, y: Any, table: Table, weights: Array, exposure: Array) -> Array:
-        Y = _as_numbers(target_array(y, len(table))).reshape(len(table), -1)
+        Y = as_numbers(target_array(y, len(table)))
         exposures, used = self._exposures(exposure), weights[:, None] > 0
         for loss, wrong, needed in (
             ("poisson", Y < 0, "counts of 0 or more"),
@@ -246,14 +214,7 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
         elif self.drop_outliers:
             # A count is judged as it was given, and its exposure may explain it.
             others = np.c_[table.codes, exposure] if np.ptp(exposure) else table.codes
-            X = table.numbers
-            if others.size:
-                X = (
-                    sparse.hstack([X, sparse.csr_array(others)], "csr")
-                    if sparse.issparse(X)
-                    else np.c_[X, others]
-                )
-            Y = without_outliers(X, Y, weights, task)
+            Y = without_outliers(stack_columns(table.numbers, others), Y, weights, task)
         return Y / np.where(exposures > 0, exposures, np.nan)
 
     @property

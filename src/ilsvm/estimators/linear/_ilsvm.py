@@ -1,6 +1,7 @@
 """iLSVM: a binary code for every example, shaped by a multi-class SVM on the codes."""
 
-from collections.abc import Sequence
+import warnings
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Self
 
@@ -12,13 +13,12 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from ilsvm._util.arrays import Array, Matrix
 from ilsvm.core.codes import ExampleCodes, infer_codes, row_keys
-from ilsvm.core.evidence import RARE, evidence_cost, held_out_factors
+from ilsvm.core.evidence.rare import RARE, held_out_factors
+from ilsvm.core.evidence.ridge import evidence_cost
 from ilsvm.core.families import Encoded, Family, Free, encode
-from ilsvm.core.inputs import ScaledInputs, stack_rows
-from ilsvm.core.margin import CodeMargin, MarginSettings
+from ilsvm.core.inputs import ScaledInputs
+from ilsvm.core.margin import CodeMargin, LinearTerms
 from ilsvm.core.objective import Objective, State
-from ilsvm.core.terms.base import Term
-from ilsvm.core.terms.data import TrainingData
 from ilsvm.dual.api import cost_matrix
 from ilsvm.dual.crammer_singer import CrammerSingerLoss
 from ilsvm.dual.design import SharedRows
@@ -27,11 +27,14 @@ from ilsvm.sampler.chains import check_size
 from ilsvm.sampler.classes import Labels
 from ilsvm.sampler.codes import CodeChain, CodeDraw, CodeModel
 
-from ._base import Fitted, LatentSVM, one_blas_thread
-from ._checks import target_array, validated_inputs
-from ._classes import accuracy, class_costs, encode_classes
-from ._compact import PerColumn
-from ._docstrings import with_shared_docs
+from .._base import one_blas_thread
+from .._checks import target_array, validated_inputs
+from .._classes import accuracy, class_costs, encode_classes
+from .._docstrings import with_shared_docs
+from ._base import CONSTANT, Fitted, LatentSVM
+from ._columns import PerColumn
+from ._presets import CODE_PRESETS, CodePreset
+from ._rows import Rows
 
 # Duality gaps while searching and at the end. Tighter ones change few predictions.
 _GAPS = (1e-2, 1e-4)
@@ -40,6 +43,7 @@ _LOOSE_GAPS = (1e-1, 1e-2)  # for the other solvers, once there are many weights
 
 
 @with_shared_docs
+@dataclass(kw_only=True, repr=False, eq=False)
 class ILSVMClassifier(ClassifierMixin, LatentSVM):
     """Infinite latent SVM: a Crammer–Singer classifier on binary codes of unbounded length.
 
@@ -101,6 +105,12 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
     array([0, 1])
     """
 
+    truncation: int = 300
+    include_inputs: bool = True
+    cost: ArrayLike | None = None
+    class_weight: dict | str | None = None
+    latent_values: str = "binary"
+
     _stored = (
         *("classes_", "offset_", "component_spread_", "prior_log_odds_"),
         *("encoder_coef_", "encoder_intercept_", "input_coef_"),
@@ -108,73 +118,14 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
     )
     _solvers = MULTICLASS_SOLVERS
     _encode_codes = True
-    unlabeled_codes_: Array | None = None
-    unlabeled_keys_: Array | None = None
-    code_draws_: list[CodeDraw] | None = None
+    unlabeled_codes_: Array | None = field(default=None, init=False)
+    unlabeled_keys_: Array | None = field(default=None, init=False)
+    code_draws_: list[CodeDraw] | None = field(default=None, init=False)
     offset_, encoder_coef_, input_coef_ = PerColumn(), PerColumn(), PerColumn()
 
-    def __init__(
-        self,
-        *,
-        C: float = 1.0,
-        alpha: float = 1.0,
-        truncation: int = 300,
-        joint: bool = True,
-        include_inputs: bool = True,
-        fit_intercept: bool | str = "auto",
-        scaling: str = "auto",
-        loss: str = "auto",
-        cost: ArrayLike | None = None,
-        class_weight: dict | str | None = None,
-        constraints: Sequence[Term] | None = None,
-        likelihood: Term | None = None,
-        likelihood_weight: float | str = "auto",
-        margin_weight: float | str = "auto",
-        noise_variance: float | str = "auto",
-        prior_variance: float | str = "auto",
-        inference: str = "adaptive",
-        latent_values: str = "binary",
-        n_chains: int = 4,
-        n_draws: int = 500,
-        n_init: int = 1,
-        n_estimators: int | str = "auto",
-        solver: str = "auto",
-        tol: float | str = "auto",
-        max_iter: int | str = "auto",
-        warm_start: bool = False,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-        verbose: int = 0,
-    ) -> None:
-        self.C = C
-        self.alpha = alpha
-        self.truncation = truncation
-        self.joint = joint
-        self.include_inputs = include_inputs
-        self.fit_intercept = fit_intercept
-        self.scaling = scaling
-        self.loss = loss
-        self.cost = cost
-        self.class_weight = class_weight
-        self.constraints = constraints
-        self.likelihood = likelihood
-        self.likelihood_weight = likelihood_weight
-        self.margin_weight = margin_weight
-        self.noise_variance = noise_variance
-        self.prior_variance = prior_variance
-        self.inference = inference
-        self.latent_values = latent_values
-        self.n_chains = n_chains
-        self.n_draws = n_draws
-        self.n_init = n_init
-        self.n_estimators = n_estimators
-        self.solver = solver
-        self.tol = tol
-        self.max_iter = max_iter
-        self.warm_start = warm_start
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+    @property
+    def _preset(self) -> CodePreset:
+        return CODE_PRESETS[self.inference]
 
     def fit(
         self,
@@ -216,49 +167,31 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
                 "At least two classes with a weight above zero are needed, but y has "
                 f"{len(present)} class: {self.classes_[present].tolist()}."
             )
+        given = Rows(X, np.where(codes < 0, np.nan, codes), weights)
+        given = given.with_unlabeled(self._unlabeled(X_unlabeled))
+        # The labelled rows go first. A term may refer to any row by its position, so it keeps all.
         labelled = np.flatnonzero(costs > 0)
-        kept = (weights > 0) | self._has_terms  # a term may refer to any row by its position
-        order = np.r_[labelled, np.flatnonzero((costs == 0) & kept)]
-        everything, weights = X[order], weights[order]
-        if X_unlabeled is not None:
-            everything = stack_rows(everything, self._unlabeled(X_unlabeled))
-            weights = np.pad(weights, (0, everything.shape[0] - len(order)), constant_values=1.0)
-
-        if self._samples:
-            with one_blas_thread():
-                self._sample(everything, weights, codes[labelled], costs[labelled])
-            return self
-
+        others = np.setdiff1d(np.flatnonzero((given.weights > 0) | self._has_terms), labelled)
+        order = np.r_[labelled, others]
         with one_blas_thread():
-            objective, margin, gap = self._objective(
-                everything, weights, codes[labelled], costs[labelled]
-            )
+            rows, y, costs = given[order], codes[labelled], costs[labelled]
+            if self._samples:
+                self._sample(rows, y, costs)
+                return self
+            objective, final_gap = self._objective(rows, y, costs)
             if self._has_terms:
-                positions = np.r_[order, len(order) : len(weights)]
-                back = np.argsort(positions)
-                known = np.full(len(weights), np.nan)
-                known[: len(codes)] = np.where(codes < 0, np.nan, codes)
-                data = TrainingData(
-                    X=everything[back],
-                    y=known,
-                    task=None,
-                    sample_weight=weights[back],
-                    centre=self.centre_,
-                    scale=self.scale_,
-                    projection=False,
-                    unit=0.5 * objective.latent.size,
-                )
-                objective = self._with_terms(objective, data, positions, row_data)
+                unit = 0.5 * objective.latent.size
+                objective = self._with_terms(objective, given, row_data, order, unit)
         starts = [
             np.vstack([member.encoder_coef_.T, member.encoder_intercept_])
             for member in self._with_my_columns(earlier)
             if member.encoder_coef_.size
         ]
-        keys = None if self._preset.descends else row_keys(self._used(everything[len(labelled) :]))
-        describe = partial(_describe, margin, isinstance(objective.family, Encoded), keys)
-        self._fit_members(self._preset.ilsvm, objective, gap, describe, starts)
+        keys = row_keys(self._used(rows.X[len(y) :])) if self.inference == "2011" else None
+        describe = partial(_describe, isinstance(objective.family, Encoded), keys)
+        self._fit_members(objective, final_gap, describe, starts)
         if len(np.unique(self._class_scores(X).argmax(axis=1))) == 1:
-            self._warn_constant()
+            warnings.warn(CONSTANT, stacklevel=2)
         return self
 
     def decision_function(self, X: Any) -> Array:
@@ -269,10 +202,8 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
 
     def predict(self, X: Any) -> Array:
         """The class with the highest score."""
-        scores = self.decision_function(X)
-        return self.classes_[
-            (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
-        ]
+        check_is_fitted(self)
+        return self.classes_[self._class_scores(self._features_of(X)).argmax(axis=1)]
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """Accuracy on the rows whose class is known."""
@@ -322,22 +253,19 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
         ]
         return np.mean(scores, axis=0)
 
-    def _objective(
-        self, X: Matrix, weights: Array, y: Array, costs: Array
-    ) -> tuple[Objective, CodeMargin, float]:
-        """The first len(y) rows of X are the labelled ones."""
-        preset, n_classes = self._preset.ilsvm, len(self.classes_)
-        inputs, variance = self._fit_scaling(X, weights, centred=preset.fit_offset)
-        labelled = inputs if len(y) == len(weights) else self._inputs(X[: len(y)])
+    def _objective(self, rows: Rows, y: Array, costs: Array) -> tuple[Objective, float]:
+        """Also the duality gap for the end. The first len(y) rows are the labelled ones."""
+        preset, n_classes, weights = self._preset, len(self.classes_), rows.weights
+        inputs, variance = self._fit_scaling(rows, centred=preset.fit_offset)
+        labelled = inputs if len(y) == len(weights) else self._inputs(rows.X[: len(y)])
         width, cost = inputs.shape[1], cost_matrix(self.cost, n_classes)
         gap, final_gap = self._choose_solver(n_classes, width)
         make_loss = partial(CrammerSingerLoss, y, cost=cost)
         self.cost_factors_ = np.ones(n_classes)
-        counted = min(width, preset.counted_columns or width)
+        counted = min(width, preset.counted_columns)
         beta = self._setting("likelihood_weight", counted / width)
         unit, cost_unit, weight = 1.0, 1.0, 1.0
-        if self._preset.adapts_units:
-            assert preset.least_cost and preset.margin_per_column
+        if preset.adapts_units:
             unit = (width * variance) ** -0.5
             marks = 2.0 * (y == np.arange(n_classes)[:, None]) - 2 / n_classes
             design = SharedRows(labelled.with_constant(unit, preset.constant), n_classes)
@@ -353,42 +281,39 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
         self.margin_weight_ = self._setting("margin_weight", weight)
 
         family: Family = Free()
-        if self._encode_codes and preset.encoder_decay and preset.decoupled_per_column:
+        if self._encode_codes and preset.encoder_decay:
             # The encoder is part of the predictor, so in a joint fit c weighs its penalty too.
             strength = self.margin_weight_ if self.joint else preset.decoupled_per_column * counted
             family = Encoded(inputs, weights, preset.encoder_decay * strength * width * variance)
         # The factor is for the inputs. Codes that shared it would learn a rare class by heart.
         factor = self.cost_factors_[0]
         stretch = factor**0.5 if self.include_inputs else 1.0
-        settings = MarginSettings(
-            self.margin_weight_,
-            self.solver_,
+        margin = CodeMargin(
+            inputs=labelled,
+            loss=make_loss(self.C_ * costs * factor / stretch**2, squared=self.loss_ != "hinge"),
+            weight=self.margin_weight_,
+            solver=self.solver_,
             latent_scale=preset.code_scale,
             input_scale=stretch * unit * self.include_inputs,
             constant=stretch * preset.constant * self.fit_intercept_,
+            y=y,
+            n_classes=n_classes,
+            n_rows=len(weights),
         )
-        loss = make_loss(self.C_ * costs * factor / stretch**2, squared=self.loss_ != "hinge")
-        margin = CodeMargin(labelled, loss, settings, y, n_classes, len(weights))
-        variances = self._variances(variance, preset)
-        latent = ExampleCodes(inputs, beta * weights, variances, preset.fit_offset)
-        return Objective(latent, margin, family, self.alpha, gap), margin, final_gap
+        latent = ExampleCodes(inputs, beta * weights, self._variances(variance), preset.fit_offset)
+        return Objective(latent, margin, family, self.alpha, gap), final_gap
 
-    def _sample(self, X: Matrix, weights: Array, y: Array, costs: Array) -> None:
-        """The first len(y) rows of X are the labelled ones."""
-        preset, n_classes, real = (
-            self._preset.ilsvm,
-            len(self.classes_),
-            self.latent_values == "real",
-        )
-        inputs, variance = self._fit_scaling(X, weights, centred=True)
+    def _sample(self, rows: Rows, y: Array, costs: Array) -> None:
+        """The first len(y) rows are the labelled ones."""
+        n_classes, real = len(self.classes_), self.latent_values == "real"
+        inputs, variance = self._fit_scaling(rows, centred=True)
         n_rows, width = inputs.shape
         check_size(3 * n_rows * width + 4 * width**2 * self.include_inputs)
-        counted = min(width, preset.counted_columns or width)
+        counted = min(width, self._preset.counted_columns)
         self.likelihood_weight_ = self._setting("likelihood_weight", counted / width)
         # Fewer inputs have fewer features, and a binary code varies a quarter as much as a size.
-        self.margin_weight_ = self._setting(
-            "margin_weight", min(30, width / 2) / (1 if real else 4)
-        )
+        weight = min(30, width / 2) / (1 if real else 4)
+        self.margin_weight_ = self._setting("margin_weight", weight)
         squared, extra = self.loss_ != "hinge", (0, n_rows - len(y))
         self.C_, self.cost_factors_ = self.C * (1.0 if squared else 0.5), np.ones(n_classes)
         margins = np.array(cost_matrix(self.cost, n_classes), dtype=float, order="C")
@@ -396,9 +321,9 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
             X=inputs.dense(),
             labels=Labels(np.pad(y, extra), self.C_ * np.pad(costs, extra), margins, squared),
             unit=(width * variance) ** -0.5,
-            weights=self.likelihood_weight_ * weights,
+            weights=self.likelihood_weight_ * rows.weights,
             likelihood_weight=self.likelihood_weight_,
-            variances=self._variances(variance, preset),
+            variances=self._variances(variance),
             alpha=self.alpha,
             weight_scale=self.margin_weight_**-0.5,
             real=real,
@@ -414,20 +339,19 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
 
     def _choose_solver(self, n_classes: int, width: int) -> tuple[float, float]:
         """Set `solver_`. Return the duality gaps for the search and for the end."""
-        features = 2 * width if self._preset.descends else self.truncation
+        features = self.truncation if self.inference == "2011" else 2 * width
         few = n_classes * features <= FEW_WEIGHTS
         self.solver_ = self._setting("solver", "osqp" if few else "coordinate")
-        if not self._preset.ilsvm.loose_search:
+        if not self._preset.loose_search:
             return (_GAPS[1],) * 2 if few else (_LOOSE_GAPS[1],) * 2
         return _GAPS if few else _COORDINATE_GAPS if self.solver_ == "coordinate" else _LOOSE_GAPS
 
 
-def _describe(margin: CodeMargin, encoded: bool, keys: Array | None, state: State) -> Fitted:
+def _describe(encoded: bool, keys: Array | None, state: State, svm: LinearTerms) -> Fitted:
     """`keys` name the last rows of ψ, whose codes are kept."""
-    assert state.margin is not None
-    latent, direct, intercept = margin.linear_terms(state.margin)
     count = state.psi.shape[1]
     encoder = state.parameters if encoded else np.zeros((1, count))
+    codes = None if keys is None else state.psi[len(state.psi) - len(keys) :].copy()
     return {
         "components_": state.factors.loadings,
         "offset_": state.factors.offset,
@@ -436,12 +360,10 @@ def _describe(margin: CodeMargin, encoded: bool, keys: Array | None, state: Stat
         "encoder_coef_": np.ascontiguousarray(encoder[:-1].T),
         "encoder_intercept_": encoder[-1],
         "unlabeled_keys_": keys,
-        "unlabeled_codes_": None
-        if keys is None
-        else state.psi[len(state.psi) - len(keys) :].copy(),
-        "latent_coef_": latent,
-        "input_coef_": direct,
-        "intercept_": intercept,
+        "unlabeled_codes_": codes,
+        "latent_coef_": svm.latent,
+        "input_coef_": svm.direct,
+        "intercept_": svm.intercept,
     }
 
 

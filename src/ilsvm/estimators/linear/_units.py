@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ilsvm._util.arrays import Array
-from ilsvm.core.evidence import TaskEvidence, TaskVariances
+from ilsvm.core.evidence.tasks import TaskEvidence, TaskVariances
 
 _LEAST_FOR_UNITS = 5
 _LIKE_SPREAD = 2.0  # tasks whose spreads are within this ratio share their units

@@ -1,101 +1,21 @@
-"""The orders in which updates are made: the paper's, and the adaptive one."""
+"""The default search: descent on ψ, and moves that change the set of features."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
-from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from ilsvm._util.arrays import Array
 
+from ..objective import Objective, State
 from . import moves
 from .descent import descend
-from .latent import Factors, interior
-from .objective import Objective, State
-from .sticks import Sticks
-
-_INNER_TOL = 1e-3
 
 _FIRST_FEATURES = 64  # the most that the start takes from the inputs; moves can add more
 _STALL_WINDOW = 3
 _TRIAL_STEPS = 5  # the descent steps that a move gets to prove itself
 _MOVE_GAIN = 10  # moves must be worth this many steps' tolerance for the search to go on
-
-
-@runtime_checkable
-class PrintedUpdates(Protocol):
-    """The steps on q(W) that the paper's loop needs from a latent model."""
-
-    def first_factors(self, psi: Array, rng: np.random.Generator) -> Factors: ...
-
-    def coordinate_pass(self, psi: Array, previous: Factors) -> Factors: ...
-
-    def estimate_variances(self, psi: Array, previous: Factors) -> Factors: ...
-
-
-@dataclass(frozen=True)
-class PaperSchedule:
-    """Algorithms 2 and 3 of the journal paper. J may rise from one round to the next."""
-
-    truncation: int
-    tol: float
-    sweeps: int  # the most in one round
-    pulls: bool  # whether the margin term enters the update of ψ
-
-    def start(self, objective: Objective, earlier: Array | None, rng: np.random.Generator) -> State:
-        """The protocol fixes the start, so `earlier` goes unused."""
-        shape = (objective.latent.n_rows, self.truncation)
-        psi = interior(0.5 + np.sqrt(0.001) * rng.standard_normal(shape))
-        sticks = Sticks.prior(objective.alpha, self.truncation)
-        factors = _printed(objective).first_factors(psi, rng)
-        return State(psi, psi, sticks, factors, None, sticks.divergence(psi))
-
-    def rounds(
-        self, objective: Objective, state: State, rng: np.random.Generator
-    ) -> Iterator[State]:
-        before = np.inf
-        while True:
-            state = objective.resolve(self._inner_loop(objective, state))
-            if objective.latent.variances.estimated:
-                factors = _printed(objective).estimate_variances(state.psi, state.factors)
-                state = replace(state, factors=factors)
-            yield state
-            # The decoupled method is one round.
-            if not objective.margin or abs(before - state.value) < self.tol * abs(state.value):
-                return
-            before = state.value
-
-    def _inner_loop(self, objective: Objective, state: State) -> State:
-        """Sticks, W and ψ in turn, with the multipliers and μ held fixed."""
-        pull = state.margin.pull if state.margin and self.pulls else 0.0
-        before = state.value - np.sum(pull * state.psi)
-        for _ in range(self.sweeps):
-            sticks = state.sticks.update(state.psi.sum(axis=0), len(state.psi))
-            factors = _printed(objective).coordinate_pass(state.psi, state.factors)
-            psi = factors.field.sweep(state.psi, sticks.log_odds + pull)
-            factors = _moved(factors, state.psi, psi)
-            state = State(psi, psi, sticks, factors, state.margin, sticks.divergence(psi))
-            lagrangian = state.value - np.sum(pull * psi)
-            if abs(before - lagrangian) < _INNER_TOL * abs(state.value):
-                break
-            before = lagrangian
-        return state
-
-
-def _printed(objective: Objective) -> PrintedUpdates:
-    if not isinstance(objective.latent, PrintedUpdates):
-        raise ValueError('inference="2011" has updates for the paper\'s Gaussian likelihood only.')
-    return objective.latent
-
-
-def _moved(factors: Factors, old: Array, new: Array) -> Factors:
-    """The same q(W), with its value taken at a new ψ."""
-    field, own = factors.field, factors.field.quadratic.diagonal()
-    # The term is quadratic in ψ, so its slope at the midpoint gives the change exactly.
-    slopes = (old + new) @ (0.5 * (field.quadratic - np.diag(own))) + 0.5 * own - field.linear
-    change = np.sum(field.weight * np.einsum("rk,rk->r", new - old, slopes))
-    return replace(factors, value=factors.value + float(change))
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,7 @@
 """MT-iLSVM for binary tasks."""
 
 import warnings
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -10,14 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 
-from ilsvm._util.arrays import Array
-from ilsvm.core.evidence import RARE, held_out_factors
-from ilsvm.core.terms.base import Term
+from ilsvm._util.arrays import Array, Matrix
+from ilsvm.core.evidence.rare import RARE, held_out_factors
 from ilsvm.dual.box import BoxLoss
 from ilsvm.sampler.losses import Hinge, SquaredHinge
 
-from ._classes import accuracy, class_costs, encode_classes
-from ._docstrings import with_shared_docs
+from .._classes import accuracy, class_costs, encode_classes
+from .._docstrings import with_shared_docs
+from ._base import CONSTANT
 from ._multitask import MultiTaskLatentSVM, Training, WeightPrior
 
 _CLOSER = 100.0  # divides the tasks' own variances, in a second prior for a rare label
@@ -25,6 +24,7 @@ _SAMPLED_COSTS = {"hinge": 0.5, "squared_hinge": 0.1}  # the sampler's units of 
 
 
 @with_shared_docs
+@dataclass(kw_only=True, repr=False, eq=False)
 class MTILSVMClassifier(ClassifierMixin, MultiTaskLatentSVM):
     """Multi-task infinite latent SVM: binary tasks that share a learned projection of the inputs.
 
@@ -65,73 +65,10 @@ class MTILSVMClassifier(ClassifierMixin, MultiTaskLatentSVM):
     True
     """
 
+    class_weight: dict | str | None = None
+
     _stored = ("classes_", "label_values_")
     _unknown = -1.0
-
-    def __init__(
-        self,
-        *,
-        C: float = 1.0,
-        alpha: float = 1.0,
-        truncation: int = 100,
-        joint: bool = True,
-        include_inputs: bool = False,
-        fit_intercept: bool | str = "auto",
-        scaling: str = "auto",
-        loss: str = "auto",
-        class_weight: dict | str | None = None,
-        shared_mean: bool | str = "auto",
-        task_column: int | str | None = None,
-        handle_unknown_task: str = "error",
-        constraints: Sequence[Term] | None = None,
-        likelihood: Term | None = None,
-        likelihood_weight: float | str = "auto",
-        margin_weight: float | str = "auto",
-        noise_variance: float | str = "auto",
-        prior_variance: float | str = "auto",
-        inference: str = "adaptive",
-        n_chains: int = 4,
-        n_draws: int = 500,
-        n_init: int = 1,
-        n_estimators: int | str = "auto",
-        solver: str = "auto",
-        tol: float | str = "auto",
-        max_iter: int | str = "auto",
-        warm_start: bool = False,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-        verbose: int = 0,
-    ) -> None:
-        self.C = C
-        self.alpha = alpha
-        self.truncation = truncation
-        self.joint = joint
-        self.include_inputs = include_inputs
-        self.fit_intercept = fit_intercept
-        self.scaling = scaling
-        self.loss = loss
-        self.class_weight = class_weight
-        self.shared_mean = shared_mean
-        self.task_column = task_column
-        self.handle_unknown_task = handle_unknown_task
-        self.constraints = constraints
-        self.likelihood = likelihood
-        self.likelihood_weight = likelihood_weight
-        self.margin_weight = margin_weight
-        self.noise_variance = noise_variance
-        self.prior_variance = prior_variance
-        self.inference = inference
-        self.n_chains = n_chains
-        self.n_draws = n_draws
-        self.n_init = n_init
-        self.n_estimators = n_estimators
-        self.solver = solver
-        self.tol = tol
-        self.max_iter = max_iter
-        self.warm_start = warm_start
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
 
     def decision_function(self, X: Any, task: ArrayLike | None = None) -> Array:
         """Scores in the shape that y had. Above zero means the second label value."""
@@ -148,7 +85,7 @@ class MTILSVMClassifier(ClassifierMixin, MultiTaskLatentSVM):
         """The share of the known labels that are predicted right, each label counting once."""
         return accuracy(y, self.predict(X, task), sample_weight, self.label_values_)
 
-    def _numbers(self, y: Array) -> Array:
+    def _numbers(self, X: Matrix, y: Array, weights: Array, task: Array | None) -> Array:
         values, codes = encode_classes(y)
         if len(values) > 2:
             raise ValueError(
@@ -176,8 +113,8 @@ class MTILSVMClassifier(ClassifierMixin, MultiTaskLatentSVM):
         if not self._preset.adapts_units:
             return data, self._plain_prior(data)
         if (task := data.layout.task) is None:
-            least = self._preset.multitask.least_label_cost or 0.0
-            prior = self._plain_prior(data, least * (not self.shared_mean_))
+            least = 0.0 if self.shared_mean_ else self._preset.least_label_cost
+            prior = self._plain_prior(data, least)
         else:
             found = self._evidence(data, data.costs, task).fit(data.values)
             prior = self._task_prior(data, found)
@@ -242,7 +179,7 @@ class MTILSVMClassifier(ClassifierMixin, MultiTaskLatentSVM):
                 model._narrow.coef_[constant] = 0.0
                 model.intercept_[constant] = np.where(positive[constant], 1.0, -1.0)
         if not constant.all() and ((scores > 0) == (scores[..., :1] > 0)).all():
-            self._warn_constant()
+            warnings.warn(CONSTANT, stacklevel=3)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

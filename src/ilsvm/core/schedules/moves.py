@@ -6,7 +6,7 @@ import numpy as np
 
 from ilsvm._util.arrays import Array
 
-from .objective import Objective, State
+from ..objective import Objective, State
 
 # A feature is active when at least this many rows of Z are expected to use it.
 ACTIVE = 0.5

@@ -1,16 +1,31 @@
-"""What a fit can do without: empty columns, and repeats of a row."""
+"""The columns of a fit: which of them it uses, and in what units."""
 
-from collections.abc import Iterator
-from hashlib import blake2b
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from ilsvm._util.arrays import Array, Matrix
+from ilsvm.core.inputs import column_moments
 
-_FEW_REPEATS = 0.01
+
+def input_units(X: Matrix, weights: Array, scaling: str) -> tuple[Array, Array, float]:
+    """Each column's mean and scale, and the mean variance of the scaled columns."""
+    size = abs(X).max(axis=0)
+    size = size.toarray().ravel() if sparse.issparse(size) else size
+    size = np.where(size > 0, size, 1.0)  # so that fourth powers cannot overflow
+    mean, second, fourth = column_moments(X @ sparse.diags_array(1 / size), weights)
+    varies = second > 1e-26
+    second = second * varies
+    scale = np.ones(X.shape[1])
+    if scaling == "columns":
+        # 1.7 standard deviations of a normal column, but the full height of a rare indicator,
+        # which standardising would blow up.
+        scale = size * np.sqrt(np.divide(fourth, second, out=scale, where=varies))
+    if scaling != "none" and varies.any():
+        scale = scale * np.sqrt(np.mean(second * (size / scale) ** 2))
+        scale = np.where(varies, scale, size)
+    return mean * size, scale, float(np.mean(second * (size / scale) ** 2)) or 1.0
 
 
 def used_columns(X: Matrix, most_empty: int) -> Array | None:
@@ -48,29 +63,3 @@ class PerColumn:
             wide[...] = self._fill
         wide[..., model.used_columns_] = held
         return wide
-
-
-def merge_repeats(X: Matrix, labels: Array, weights: Array) -> tuple[Array, Array]:
-    """The positions of the distinct rows that have weight, and each one's total weight.
-
-    Their order follows from their values. Weights and repeats then lead to the same arithmetic,
-    which matters because the search magnifies rounding. Rows that nearly all count once are left
-    as they come.
-    """
-    rows = np.flatnonzero(weights)
-    keys = [
-        blake2b(row + label.tobytes(), digest_size=16).digest()
-        for row, label in zip(_row_bytes(X[rows]), labels[rows], strict=True)
-    ]
-    _, first, position = np.unique(keys, return_index=True, return_inverse=True)
-    totals = np.bincount(position, weights[rows])
-    if np.mean(np.abs(totals - 1) > 1e-9) <= _FEW_REPEATS:
-        return rows, weights[rows]
-    return rows[first], totals
-
-
-def _row_bytes(X: Matrix) -> Iterator[bytes]:
-    if not sparse.issparse(X):
-        return (row.tobytes() for row in X)
-    entries = np.c_[X.indices, X.data]
-    return (entries[start:end].tobytes() for start, end in pairwise(X.indptr))

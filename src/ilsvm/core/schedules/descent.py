@@ -12,7 +12,7 @@ import numpy as np
 
 from ilsvm._util.arrays import Array
 
-from .objective import Objective, State
+from ..objective import Objective, State
 
 _MEMORY = 10
 _MAX_TRIALS = 5

@@ -1,32 +1,32 @@
 """MT-iLSVM for real-valued tasks."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from numbers import Real
+import warnings
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri, stdtrit
 from sklearn.base import RegressorMixin
-from sklearn.metrics import r2_score
 
 from ilsvm._util.arrays import Array, Matrix
-from ilsvm.core.evidence import TaskEvidence
+from ilsvm.core.evidence.tasks import TaskEvidence
 from ilsvm.core.evidence.wide import held_out_share, is_wide
 from ilsvm.core.objective import Objective
-from ilsvm.core.terms.base import Term
 from ilsvm.dual.box import BoxLoss
 from ilsvm.sampler.losses import Errors, error_quantiles
 
-from ._checks import check_weights, is_unknown, target_like
-from ._docstrings import with_shared_docs
+from .._checks import check_probabilities
+from .._docstrings import with_shared_docs
+from .._numbers import as_numbers, r2_on_known
+from .._outliers import without_codes, without_outliers
+from ._base import CONSTANT
 from ._multitask import MultiTaskLatentSVM, Training, WeightPrior
-from ._outliers import without_codes, without_outliers
-from ._targets import Units, choose_units, column_units, task_units
+from ._units import Units, choose_units, column_units, task_units
 
 
 @with_shared_docs
+@dataclass(kw_only=True, repr=False, eq=False)
 class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
     """Multi-task infinite latent SVM: regressions that share a learned projection of the inputs.
 
@@ -73,77 +73,13 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
     array([1., 3.])
     """
 
+    epsilon: float = 0.0
+    drop_outliers: bool | str = "auto"
+
     _stored = ("outliers_", "error_variances_", "error_freedom_")
     _plain_loss = "epsilon_insensitive"
     _unknown = 0.0
-    error_variances_: Array
-
-    def __init__(
-        self,
-        *,
-        C: float = 1.0,
-        alpha: float = 1.0,
-        truncation: int = 100,
-        joint: bool = True,
-        include_inputs: bool = False,
-        fit_intercept: bool | str = "auto",
-        scaling: str = "auto",
-        loss: str = "auto",
-        epsilon: float = 0.0,
-        drop_outliers: bool | str = "auto",
-        shared_mean: bool | str = "auto",
-        task_column: int | str | None = None,
-        handle_unknown_task: str = "error",
-        constraints: Sequence[Term] | None = None,
-        likelihood: Term | None = None,
-        likelihood_weight: float | str = "auto",
-        margin_weight: float | str = "auto",
-        noise_variance: float | str = "auto",
-        prior_variance: float | str = "auto",
-        inference: str = "adaptive",
-        n_chains: int = 4,
-        n_draws: int = 500,
-        n_init: int = 1,
-        n_estimators: int | str = "auto",
-        solver: str = "auto",
-        tol: float | str = "auto",
-        max_iter: int | str = "auto",
-        warm_start: bool = False,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-        verbose: int = 0,
-    ) -> None:
-        self.C = C
-        self.alpha = alpha
-        self.truncation = truncation
-        self.joint = joint
-        self.include_inputs = include_inputs
-        self.fit_intercept = fit_intercept
-        self.scaling = scaling
-        self.loss = loss
-        self.epsilon = epsilon
-        self.drop_outliers = drop_outliers
-        self.shared_mean = shared_mean
-        self.task_column = task_column
-        self.handle_unknown_task = handle_unknown_task
-        self.constraints = constraints
-        self.likelihood = likelihood
-        self.likelihood_weight = likelihood_weight
-        self.margin_weight = margin_weight
-        self.noise_variance = noise_variance
-        self.prior_variance = prior_variance
-        self.inference = inference
-        self.n_chains = n_chains
-        self.n_draws = n_draws
-        self.n_init = n_init
-        self.n_estimators = n_estimators
-        self.solver = solver
-        self.tol = tol
-        self.max_iter = max_iter
-        self.warm_start = warm_start
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+    error_variances_: Array = field(init=False)
 
     def predict(self, X: Any, task: ArrayLike | None = None) -> Array:
         """Predictions in the shape that y had."""
@@ -170,8 +106,7 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
         -------
         low, high : arrays in the shape of `predict`'s
         """
-        if not (isinstance(coverage, Real) and 0 < float(coverage) < 1):
-            raise ValueError(f"coverage must be a number between 0 and 1, got {coverage!r}.")
+        (coverage,) = check_probabilities("coverage", coverage)
         X, codes = self._new_rows(X, task)
         if self.draws_ is not None:
             low, high = self._quantiles(self.draws_, X, codes, 0.5 + coverage * np.r_[-0.5, 0.5])
@@ -211,11 +146,8 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
         """R² on the known targets: pooled over rows, and averaged over the columns of a matrix."""
         return r2_on_known(y, self.predict(X, task), sample_weight)
 
-    def _numbers(self, y: Array) -> Array:
-        return _as_numbers(y)
-
-    def _usable(self, X: Matrix, y: Array, weights: Array, task: Array | None) -> Array:
-        drops = self._setting("drop_outliers", self._preset.drop_outliers)
+    def _numbers(self, X: Matrix, y: Array, weights: Array, task: Array | None) -> Array:
+        y, drops = as_numbers(y), self._setting("drop_outliers", self._preset.drop_outliers)
         if drops == "auto":
             kept = without_codes(y, weights, task)
         else:
@@ -300,31 +232,9 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
         self._widen_intervals(data, y - scores)
         varies = data.values.std(axis=-1) > 1e-9
         if varies.any() and (scores.std(axis=-1) <= 1e-3 * y.std(axis=-1)).all():
-            self._warn_constant()
+            warnings.warn(CONSTANT, stacklevel=3)
 
 
 def _in_units(data: Training, units: Units) -> Training:
     values = (data.values - data.spread(units.centre)) / data.spread(units.scale)
     return replace(data, values=values * (data.costs > 0), units=units)
-
-
-def _as_numbers(y: Array) -> Array:
-    try:
-        numbers = np.where(is_unknown(y), np.nan, y).astype(float)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"y must hold numbers for regression: {error}") from error
-    if np.isinf(numbers).any():
-        raise ValueError("Input y contains infinity. Mark an unknown target with NaN.")
-    return numbers
-
-
-def r2_on_known(y: Any, predicted: Array, sample_weight: ArrayLike | None) -> float:
-    y = _as_numbers(target_like(y, predicted)).reshape(len(predicted), -1)
-    predicted = predicted.reshape(y.shape)
-    weights = check_weights(sample_weight, len(y))
-    scores = [
-        r2_score(true[known], guess[known], sample_weight=weights[known])
-        for true, guess, known in zip(y.T, predicted.T, ~np.isnan(y.T), strict=True)
-        if known.any()
-    ]
-    return float(np.mean(scores))

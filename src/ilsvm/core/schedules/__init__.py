@@ -1,0 +1,1 @@
+"""The orders in which updates are made: the paper's, and the adaptive one."""

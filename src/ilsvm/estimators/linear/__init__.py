@@ -1,0 +1,1 @@
+"""The paper's two models, iLSVM and MT-iLSVM."""
