@@ -1,5 +1,5 @@
-from .calibration import TaskCalibratedClassifier as TaskCalibratedClassifier
-from .calibration import TaskThresholdClassifier as TaskThresholdClassifier
+from .estimators import TaskCalibratedClassifier as TaskCalibratedClassifier
+from .estimators import TaskThresholdClassifier as TaskThresholdClassifier
 from .calibration import choose_thresholds as choose_thresholds
 from .estimators import ILSVMClassifier as ILSVMClassifier
 from .estimators import KernelILSVMClassifier as KernelILSVMClassifier

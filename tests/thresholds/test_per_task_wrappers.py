@@ -17,10 +17,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
-from ilsvm import MTILSVMClassifier
+from ilsvm import MTILSVMClassifier, TaskCalibratedClassifier, TaskThresholdClassifier, choose_thresholds
 from ilsvm.calibration import decisions
-from ilsvm.calibration._sigmoids import TaskCalibratedClassifier
-from ilsvm.calibration._thresholds import TaskThresholdClassifier, choose_thresholds
 
 WRAPPERS = [TaskThresholdClassifier, TaskCalibratedClassifier]
 
@@ -31,7 +29,7 @@ class Passthrough(ClassifierMixin, BaseEstimator):
     def __init__(self, task_column=None):
         self.task_column = task_column
 
-    def fit(self, X, y, task=None):
+    def fit(self, X, y, task=None, sample_weight=None):
         self.matrix_ = np.ndim(y) == 2
         self.classes_ = np.array([0, 1]) if self.matrix_ else np.unique(y[~pd.isna(y)])
         return self
@@ -271,3 +269,19 @@ def test_the_command_line_and_the_workflow_calibrate_as_the_wrappers_do(own_rows
         decisions.label_probabilities(sigmoids, values, task),
         expit(calibrated.decision_function(X, task)),
     )
+
+
+@pytest.mark.parametrize("wrapper", WRAPPERS)
+def test_weights_act_as_repeated_rows(wrapper):
+    scores, Y, _ = planted(300, [2], [0])
+    y, counts = Y[:, 0], np.where(Y[:, 0] == 1, 1, 9)
+    weighted = wrapper(Passthrough()).fit(scores, y, sample_weight=counts)
+    repeated = wrapper(Passthrough()).fit(scores.repeat(counts, axis=0), y.repeat(counts))
+    np.testing.assert_allclose(*(m.decision_function(scores) for m in (weighted, repeated)))
+
+
+def test_a_task_is_the_same_as_a_number_and_as_text():
+    scores, Y, _ = planted(200, [2, 2], [-2, 1])
+    X, site = scores.reshape(-1, 1), np.tile([5, 7], 200)
+    model = TaskCalibratedClassifier(Passthrough()).fit(X, Y.ravel(), task=site)
+    assert (model.predict_proba(X, site.astype(str)) == model.predict_proba(X, site)).all()

@@ -1,15 +1,13 @@
 """Probabilities from decision values: one sigmoid per task, fitted out of fold."""
 
-from __future__ import annotations
-
-from typing import Any, Self
-
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from ._per_task import PerTaskWrapper, TaskScores
+from ilsvm._util.arrays import Array
+
+# One task's decision values and 0/1 labels, on the rows where both are known.
+TaskScores = tuple[Array, Array]
 
 # Prior precision of a label's standardised slope and intercept around the pooled ones.
 # A few dozen rows outweigh it.
@@ -22,7 +20,7 @@ _MAX_SLOPE_SPREAD = 1.0
 _MAX_STEPS = 100
 
 
-def fit_sigmoids(tasks: list[TaskScores]) -> NDArray:
+def fit_sigmoids(tasks: list[TaskScores]) -> Array:
     """Slope and intercept of each task's log odds; one more row holds the pooled sigmoid.
 
     Log slopes and intercepts have a Gaussian prior whose mean and variance are estimated from all
@@ -39,7 +37,7 @@ def fit_sigmoids(tasks: list[TaskScores]) -> NDArray:
     mean = np.array([np.log(max(pooled[0] * unit, 0.1)), pooled[0] * centre + pooled[1]])
     theta, spread = np.tile(mean, (n_tasks, 1)), np.ones(2)
 
-    def totals(*columns: NDArray) -> NDArray:
+    def totals(*columns: Array) -> Array:
         return np.column_stack([np.bincount(task, column, n_tasks) for column in columns])
 
     for _ in range(_MAX_STEPS):
@@ -62,19 +60,19 @@ def fit_sigmoids(tasks: list[TaskScores]) -> NDArray:
     return np.vstack([np.where(sizes[:, None] > 0, own, pooled), pooled])
 
 
-def fit_sigmoids_apart(labels: list[TaskScores]) -> NDArray:
+def fit_sigmoids_apart(labels: list[TaskScores]) -> Array:
     """As `fit_sigmoids`, for labels that need have nothing in common."""
     pooled = _pool(labels)[2]
     return np.array([*(_fit_sigmoid(s, y, pooled, _WEAK_PRECISION) for s, y in labels), pooled])
 
 
-def _pool(tasks: list[TaskScores]) -> tuple[NDArray, NDArray, NDArray]:
+def _pool(tasks: list[TaskScores]) -> tuple[Array, Array, Array]:
     """All scores, all labels, and one sigmoid for them."""
     scores, labels = (np.concatenate(part) for part in zip(*tasks, strict=True))
     return scores, labels, _fit_sigmoid(scores, labels, np.array([1.0, 0.0]), 1e-6)
 
 
-def _softened(labels: NDArray) -> NDArray:
+def _softened(labels: Array) -> Array:
     """Platt's targets, which keep the slope finite on separable scores."""
     positives, negatives = labels.sum(), (1 - labels).sum()
     if not (positives and negatives):
@@ -82,7 +80,7 @@ def _softened(labels: NDArray) -> NDArray:
     return np.where(labels == 1, (positives + 1) / (positives + 2), 1 / (negatives + 2))
 
 
-def _fit_sigmoid(scores: NDArray, labels: NDArray, prior: NDArray, precision: float) -> NDArray:
+def _fit_sigmoid(scores: Array, labels: Array, prior: Array, precision: float) -> Array:
     """Platt scaling with a Gaussian prior, and a slope that cannot reverse the ranking."""
     if not len(scores):
         return prior
@@ -92,7 +90,7 @@ def _fit_sigmoid(scores: NDArray, labels: NDArray, prior: NDArray, precision: fl
     start = np.array([prior[0] * spread, prior[0] * centre + prior[1]])
     start = np.clip(start, -20, 20)
 
-    def loss(theta: NDArray) -> tuple[float, NDArray]:
+    def loss(theta: Array) -> tuple[float, Array]:
         odds, shift = design @ theta, theta - start
         value = np.sum(np.logaddexp(0, odds) - target * odds) + precision * shift @ shift / 2
         return value, design.T @ (expit(odds) - target) + precision * shift
@@ -100,64 +98,3 @@ def _fit_sigmoid(scores: NDArray, labels: NDArray, prior: NDArray, precision: fl
     bounds = [(1e-6, None), (None, None)]
     slope, intercept = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
     return np.array([slope / spread, intercept - slope * centre / spread])
-
-
-class TaskCalibratedClassifier(PerTaskWrapper):
-    """Give a classifier calibrated probabilities, with one sigmoid per task.
-
-    Each sigmoid is fitted to out-of-fold decision values and shrunk towards the tasks' common one,
-    the more so the fewer rows the task has and the more the tasks agree. A task that `fit` did not
-    see gets the sigmoid of all rows together.
-
-    Parameters
-    ----------
-    estimator : classifier with `decision_function`
-        Takes a label matrix (NaN = unknown), or binary labels with or without a task per row.
-    cv : int, splitter or list of (train, test), default=5
-        An integer gives shuffled folds, stratified by task and label.
-    random_state : int, RandomState or None, default=0
-        Seeds those folds.
-
-    Attributes
-    ----------
-    slopes_, intercepts_ : array of shape (n_tasks,)
-        Log odds = slope × decision value + intercept, in the order of `tasks_`.
-    pooled_sigmoid_ : array of shape (2,)
-        The slope and intercept for all rows together.
-    {wrapper attributes}
-
-    Examples
-    --------
-    >>> from sklearn.datasets import make_multilabel_classification
-    >>> from ilsvm import MTILSVMClassifier, TaskCalibratedClassifier
-    >>> X, Y = make_multilabel_classification(n_features=8, n_classes=3, random_state=0)
-    >>> model = TaskCalibratedClassifier(MTILSVMClassifier(random_state=0), cv=2).fit(X, Y)
-    >>> model.predict_proba(X).shape
-    (100, 3)
-    """
-
-    _stored = ("slopes_", "intercepts_", "pooled_sigmoid_")
-
-    def __init__(self, estimator: Any, *, cv: Any = 5, random_state: Any = 0) -> None:
-        self.estimator = estimator
-        self.cv = cv
-        self.random_state = random_state
-
-    def fit(self, X: Any, y: Any, task: ArrayLike | None = None, **fit_params: Any) -> Self:
-        """Fit the estimator and the sigmoids. `fit_params` go to the estimator alone."""
-        y = self._fit_estimator(X, y, task, fit_params)
-        sigmoids = fit_sigmoids(self._out_of_fold(X, y, task, fit_params))
-        self.slopes_, self.intercepts_ = sigmoids[:-1].T
-        self.pooled_sigmoid_ = sigmoids[-1]
-        return self
-
-    def decision_function(self, X: Any, task: ArrayLike | None = None) -> NDArray:
-        """Calibrated log odds of the positive class."""
-        scores, codes = self._scores_and_tasks(X, task)
-        sigmoids = np.vstack([np.c_[self.slopes_, self.intercepts_], self.pooled_sigmoid_])
-        return sigmoids[codes, 0] * scores + sigmoids[codes, 1]
-
-    def predict_proba(self, X: Any, task: ArrayLike | None = None) -> NDArray:
-        """Rows × labels probabilities of 1 for a label matrix, otherwise rows × 2 classes."""
-        positive = expit(self.decision_function(X, task))
-        return positive if self.label_matrix_ else np.column_stack([1 - positive, positive])

@@ -9,3 +9,5 @@ from .linear._base import LatentSVM as LatentSVM
 from .linear._ilsvm import ILSVMClassifier as ILSVMClassifier
 from .linear._mt_classifier import MTILSVMClassifier as MTILSVMClassifier
 from .linear._mt_regressor import MTILSVMRegressor as MTILSVMRegressor
+from ._wrappers import TaskCalibratedClassifier as TaskCalibratedClassifier
+from ._wrappers import TaskThresholdClassifier as TaskThresholdClassifier

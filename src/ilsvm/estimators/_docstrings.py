@@ -125,6 +125,19 @@ fit_intercept_, loss_, scaling_, solver_, n_estimators_, max_iter_ : bool, str o
     Likewise.
 n_features_in_, feature_names_in_ : int, array of str
     The number of X's columns and, if it was a DataFrame, their names.""",
+    "wrapper attributes": """\
+estimator_ : classifier
+    A copy of `estimator`, fitted on all rows.
+tasks_ : array of shape (n_tasks,)
+    The tasks, sorted, or the label columns' positions.
+classes_ : array
+    Those of `estimator_`.
+label_values_ : array of shape (2,)
+    The words for no and yes that `predict` gives.
+label_matrix_, own_rows_ : bool
+    Whether y was a matrix, and whether each row had a task.
+n_features_in_, feature_names_in_ : int, array of str
+    Those of `estimator_`, if it has them.""",
     "kernel parameters": """\
 joint : bool, default=True
     False leaves Z at its prior, so that all inputs weigh alike.

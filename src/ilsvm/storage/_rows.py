@@ -32,6 +32,7 @@ def without_rows(model: Any, least: int) -> Any:
         model.steps = [(name, without_rows(step, least)) for name, step in model.steps]
     elif hasattr(model, "estimator_"):
         model.estimator_ = without_rows(model.estimator_, least)
+        model.tasks_ = getattr(model.estimator_, "tasks_", model.tasks_)  # some may be withheld
     return model
 
 
