@@ -32,8 +32,8 @@ def test_every_record_fits_its_class_and_is_in_a_kept_file():
     for path in FOLDER.parent.glob("format-*/**/*.nc"):
         with netCDF4.Dataset(path) as file:
             kept += file["structure"][:].tobytes()
-    for name, (_, fields) in RECORDS.items():
-        assert len(fields.split()) == len(inspect.signature(named(name)).parameters), name
+    for name, record in RECORDS.items():
+        assert len(record["fields"]) == len(inspect.signature(named(name)).parameters), name
         # That one only wraps the records of format 1, whose tests save and load it.
         assert f'"record": "{name}"'.encode() in kept or name == "Format1Model"
 
@@ -60,3 +60,11 @@ def test_a_file_from_the_command_line_of_the_release_answers_as_it_did(capsys):
     main(["predict", *files, "--interval", "--new-tasks"])
     found = pd.read_csv(io.StringIO(capsys.readouterr().out))
     pd.testing.assert_frame_equal(found, pd.read_csv(RELEASE / "predicted.csv"), atol=2e-3)
+
+
+def test_a_file_of_the_release_keeps_its_terms():
+    folder = FOLDER / "terms"
+    model, X = load_model(folder / "model.nc"), runpy.run_path(folder / "regenerate.py")["X"]
+    assert_allclose(model.predict(X), json.loads((folder / "expected.json").read_text()))
+    graph, own = model.constraints
+    assert (graph.n_neighbors, graph.weight, graph.smoothness, own.name) == (4, 0.5, 3, "Nothing")

@@ -44,6 +44,7 @@ from ilsvm import (
 )
 from ilsvm.datasets import Dataset, Preprocessor
 from ilsvm.storage import _codec, _file, read_model_file
+from ilsvm.storage._schema import RECORDS
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -171,8 +172,9 @@ def test_records_are_rebuilt(tmp_path, monkeypatch):
     model.box_ = Box(Pair(np.arange(3.0), 0.5))
     with pytest.raises(TypeError, match="which is a Box"):
         save_model(model, tmp_path / "a.nc")
-    monkeypatch.setitem(_codec.CLASSES, "Box", f"{__name__}.Box")
-    monkeypatch.setitem(_codec.RECORDS, "Couple", (f"{__name__}.Pair", "first second"))
+    monkeypatch.setitem(RECORDS, "Box", {"class": f"{__name__}.Box", "fields": ["pair"]})
+    couple = {"class": f"{__name__}.Pair", "fields": ["first", "second"]}
+    monkeypatch.setitem(RECORDS, "Couple", couple)
     _codec.record_name.cache_clear()
     save_model(model, tmp_path / "a.nc")
     assert repr(load_model(tmp_path / "a.nc").box_) == repr(model.box_)
@@ -185,7 +187,8 @@ class Triple(NamedTuple):
 
 
 def test_a_field_that_an_older_file_lacks_takes_its_default(monkeypatch):
-    monkeypatch.setitem(_codec.RECORDS, "Couple", (f"{__name__}.Triple", "first second third"))
+    triple = {"class": f"{__name__}.Triple", "fields": ["first", "second", "third"]}
+    monkeypatch.setitem(RECORDS, "Couple", triple)
     tree = {"record": "Couple", "fields": {"second": 2.0, "first": 1.0}}
     assert _codec.decode(tree, {}) == Triple(1.0, 2.0, "default")
 

@@ -165,10 +165,8 @@ def test_a_person_with_under_five_visits_is_not_named_and_the_cost_is_told(tmp_p
     rng, who = np.random.default_rng(0), np.r_[np.arange(40).repeat(4), [40] * 5]
     X = pd.DataFrame({"who": [f"Person {i}" if i < 40 else "Regular" for i in who]})
     X["x"], y = rng.normal(size=len(who)), rng.normal(size=41)[who] + rng.normal(0, 0.3, len(who))
-    data, model = (
-        Dataset.from_frame(X.assign(y=y), target="y"),
-        KernelILSVMRegressor(random_state=0),
-    )
+    data = Dataset.from_frame(X.assign(y=y), target="y")
+    model = KernelILSVMRegressor(random_state=0)
     if in_pipeline:
         model = make_pipeline(Preprocessor.for_dataset(data, as_table=True), model)
     with pytest.warns(UserWarning, match="higher. Levels with under 5 rows"):

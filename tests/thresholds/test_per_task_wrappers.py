@@ -17,7 +17,12 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
-from ilsvm import MTILSVMClassifier, TaskCalibratedClassifier, TaskThresholdClassifier, choose_thresholds
+from ilsvm import (
+    MTILSVMClassifier,
+    TaskCalibratedClassifier,
+    TaskThresholdClassifier,
+    choose_thresholds,
+)
 from ilsvm.calibration import decisions
 
 WRAPPERS = [TaskThresholdClassifier, TaskCalibratedClassifier]

@@ -197,9 +197,8 @@ class CodeMargin(Margin):
 
     def _classes_by_loss(self, fit: MarginFit) -> Array:
         marks = self.y[:, None] == np.arange(self.n_classes)
-        return marks[
-            :, np.argsort(-(fit.solution.multipliers.T * marks).sum(axis=0), kind="stable")
-        ]
+        losses = (fit.solution.multipliers.T * marks).sum(axis=0)
+        return marks[:, np.argsort(-losses, kind="stable")]
 
     def _columns(self, marks: Array) -> Array:
         unlabelled = np.tile(marks.mean(axis=0), (self.n_rows - len(marks), 1))

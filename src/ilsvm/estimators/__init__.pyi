@@ -2,6 +2,8 @@ from ._base import TruncationWarning as TruncationWarning
 from ._checks import target_array as target_array
 from ._classes import encode_classes as encode_classes
 from ._kernel_map import RBFMap as RBFMap
+from ._wrappers import TaskCalibratedClassifier as TaskCalibratedClassifier
+from ._wrappers import TaskThresholdClassifier as TaskThresholdClassifier
 from .kernel._base import KernelLatentSVM as KernelLatentSVM
 from .kernel._classifier import KernelILSVMClassifier as KernelILSVMClassifier
 from .kernel._regressor import KernelILSVMRegressor as KernelILSVMRegressor
@@ -9,5 +11,3 @@ from .linear._base import LatentSVM as LatentSVM
 from .linear._ilsvm import ILSVMClassifier as ILSVMClassifier
 from .linear._mt_classifier import MTILSVMClassifier as MTILSVMClassifier
 from .linear._mt_regressor import MTILSVMRegressor as MTILSVMRegressor
-from ._wrappers import TaskCalibratedClassifier as TaskCalibratedClassifier
-from ._wrappers import TaskThresholdClassifier as TaskThresholdClassifier

@@ -24,12 +24,10 @@ def as_numbers(y: Array) -> Array:
 
 def r2_on_known(y: Any, predicted: Array, sample_weight: Any) -> float:
     y = as_numbers(target_like(y, predicted))
-    weights = check_weights(sample_weight, len(y))
+    predicted, weights = predicted.reshape(y.shape), check_weights(sample_weight, len(y))
     scores = [
         r2_score(true[known], guess[known], sample_weight=weights[known])
-        for true, guess, known in zip(
-            y.T, predicted.reshape(y.shape).T, ~np.isnan(y.T), strict=True
-        )
+        for true, guess, known in zip(y.T, predicted.T, ~np.isnan(y.T), strict=True)
         if known.any()
     ]
     return float(np.mean(scores))

@@ -24,7 +24,8 @@ def take_task_column(X: Any, column: int | str) -> tuple[Any, Array]:
         X = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
     if X.ndim != 2:
         raise ValueError(f"X must be a matrix to hold task_column, got shape {X.shape}.")
-    index = column_position("task_column", column, X.columns if framed else range(X.shape[1]))
+    names = X.columns if framed and isinstance(column, str) else range(X.shape[1])
+    index = column_position("task_column", column, names)
     others = np.delete(np.arange(X.shape[1]), index)
     if framed:
         return X.iloc[:, others], np.asarray(X.iloc[:, index])

@@ -287,6 +287,6 @@ def _given(**keywords: Any) -> dict[str, Any]:
 
 def _as_repeats(weights: Array) -> Array:
     """Each row's position, about as often as its weight says. Shares are raised to a mean of 1."""
-    ends, count = np.cumsum(weights), np.count_nonzero(weights)
+    ends, count = np.cumsum(weights), int(np.count_nonzero(weights))
     count = max(count, min(round(ends[-1]), _MOST_REPEATS))
     return np.searchsorted(ends, (np.arange(count) + 0.5) / count * ends[-1])

@@ -19,7 +19,7 @@ from ilsvm.core.latent import Variances
 from .buffet import Buffet
 from .classes import Labels, hamiltonian_step, total_penalty
 from .loadings import Loadings
-from .normals import draw_variance, normal
+from .normals import draw_variances, normal
 from .rows import mean_codes, move_entries
 
 _BIRTHS, _EXCHANGES = 8, 8  # in each sweep
@@ -287,15 +287,14 @@ class CodeChain:
         move_entries(self.codes, left, H, precision, model.real, self.scores, eta, labels, rng)
 
         settings, width = model.variances, inputs.shape[1]
-        if settings.estimate_noise:
-            errors = np.vecdot(inputs, inputs) - np.vecdot(self.codes, B + left)
-            likelihood = normal(model.weights.sum() * width, model.weights @ errors)
-            self.noise = draw_variance(
-                self.noise, settings.noise, lambda v: likelihood(v**0.5), rng, settings.noise_floor
-            )
-        if settings.estimate_prior:
-            spread = normal(W.size + width, np.trace(H) + self.offset @ self.offset)
-            self.prior = draw_variance(self.prior, settings.prior, lambda v: spread(v**0.5), rng)
+        errors = np.vecdot(inputs, inputs) - np.vecdot(self.codes, B + left)
+        of_errors = normal(model.weights.sum() * width, model.weights @ errors)
+        of_loadings = normal(W.size + width, np.trace(H) + self.offset @ self.offset)
+
+        def likelihood(noise: float, prior: float) -> float:
+            return of_errors(noise**0.5) + of_loadings(prior**0.5)
+
+        self.noise, self.prior = draw_variances(self.noise, self.prior, settings, likelihood, rng)
 
     def _draw_weights(self) -> None:
         F = self._design()

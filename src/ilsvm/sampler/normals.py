@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ilsvm._util.arrays import Array
+from ilsvm.core.latent import Variances
 
 LogLikelihood = Callable[[float], float]
 PRIOR_WIDTH = 1.5  # every scale is log-normal, with this deviation of its logarithm
@@ -50,12 +51,24 @@ def draw_scale(
         low, high = (point, high) if point < start else (low, point)
 
 
-def draw_variance(
-    variance: float, median: float, likelihood: LogLikelihood, rng: Generator, least: float = 0.0
-) -> float:
-    """The same, for a variance whose prior has this median."""
-    start, floor = math.sqrt(variance / median), math.sqrt(least / median)
-    return median * draw_scale(start, lambda s: likelihood(median * s**2), rng, floor) ** 2
+def draw_variances(
+    noise: float,
+    prior: float,
+    settings: Variances,
+    likelihood: Callable[[float, float], float],
+    rng: Generator,
+) -> tuple[float, float]:
+    """λ and then v, if they are estimated. `settings` holds their priors' medians."""
+
+    def draw(variance: float, median: float, given: LogLikelihood, least: float = 0.0) -> float:
+        start, floor = math.sqrt(variance / median), math.sqrt(least / median)
+        return median * draw_scale(start, lambda s: given(median * s**2), rng, floor) ** 2
+
+    if settings.estimate_noise:
+        noise = draw(noise, settings.noise, lambda v: likelihood(v, prior), settings.noise_floor)
+    if settings.estimate_prior:
+        prior = draw(prior, settings.prior, lambda v: likelihood(noise, v))
+    return noise, prior
 
 
 def normal(count: float, squares: float) -> LogLikelihood:

@@ -18,7 +18,7 @@ from ilsvm.core.latent import Variances
 from .buffet import Buffet
 from .columns import birth_and_death, flip
 from .losses import Loss, SquaredHinge
-from .normals import draw_scale, draw_variance, normal, parabola
+from .normals import draw_scale, draw_variances, normal, parabola
 from .quadratic import Quadratic
 
 _FEATURES_PER_INPUT = 12.0
@@ -231,7 +231,7 @@ class ProjectionChain:
 
     def _draw_variances(self) -> None:
         """λ and v. The covariance v ZZᵀ + λI is diagonal along Z's singular vectors."""
-        model, settings = self.model, self.model.variances
+        model, settings, rng = self.model, self.model.variances, self.rng
         sizes, turn = np.linalg.eigh(self.Z @ self.Z.T)
         spanned = sizes > 1e-6
         axes = (turn[:, spanned] / np.sqrt(sizes[spanned])).T @ self.Z
@@ -244,18 +244,7 @@ class ProjectionChain:
             variances = prior * sizes + noise
             return -(counts @ np.log(variances) + squares @ (1 / variances)) / 2
 
-        if settings.estimate_noise:
-            self.noise = draw_variance(
-                self.noise,
-                settings.noise,
-                lambda noise: likelihood(noise, self.prior),
-                self.rng,
-                settings.noise_floor,
-            )
-        if settings.estimate_prior:
-            self.prior = draw_variance(
-                self.prior, settings.prior, lambda prior: likelihood(self.noise, prior), self.rng
-            )
+        self.noise, self.prior = draw_variances(self.noise, self.prior, settings, likelihood, rng)
 
 
 def fine_scale(model: ProjectionModel, loss: Loss, rng: Generator) -> float:

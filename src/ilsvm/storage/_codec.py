@@ -4,7 +4,6 @@ import inspect
 import math
 import re
 from collections.abc import Callable, KeysView, Mapping
-from dataclasses import fields, is_dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
@@ -19,7 +18,7 @@ from sklearn.pipeline import Pipeline
 from ilsvm.core.terms.base import Term, UnsavedTerm
 
 from ._pipeline import ModelPipeline
-from ._schema import CLASSES, RECORDS, named, record_name
+from ._schema import CLASSES, named, record_fields, record_name
 from .format1.model import adapt
 from .format2 import add_validations
 
@@ -74,7 +73,7 @@ def encode(value: Any, arrays: dict[str, np.ndarray], where: str = "model") -> A
         return {"random_state": encode(value.get_state(legacy=False), arrays, where)}
     cls: Any = Pipeline if type(value) is ModelPipeline else type(value)
     if name := record_name(cls):
-        pairs = zip(RECORDS[name][1].split(), inspect.signature(cls).parameters, strict=True)
+        pairs = record_fields(name).items()
         items = {key: encode(getattr(value, own), arrays, f"{where}.{key}") for key, own in pairs}
         return {"record": name, "fields": items}
     name = cls.__name__
@@ -85,10 +84,6 @@ def encode(value: Any, arrays: dict[str, np.ndarray], where: str = "model") -> A
             f"Cannot save {where}, which is a {name}. A saved model holds arrays, numbers, text "
             f"and these classes only: {', '.join(CLASSES)}."
         )
-    if is_dataclass(cls) and not hasattr(cls, "_stored"):
-        keys = [field.name for field in fields(cls)]
-        items = {key: encode(getattr(value, key), arrays, f"{where}.{key}") for key in keys}
-        return {"record": name, "fields": items}
     parameters = inspect.signature(cls).parameters
     names = _declared(cls) or [key for key in vars(value) if key not in _NOT_SAVED]
     tree: dict[str, Any] = {"class": name, "parameters": {}, "state": {}}
@@ -160,15 +155,9 @@ def decode(tree: Any, arrays: dict[str, np.ndarray]) -> Any:
         generator.set_state(decode(tree["random_state"], arrays))
         return generator
     if "record" in tree:
-        items = {key: decode(item, arrays) for key, item in tree["fields"].items()}
-        cls = named(name := tree["record"])
-        if name in RECORDS:
-            # A field that an older file lacks takes the constructor's default.
-            own = dict(
-                zip(RECORDS[name][1].split(), inspect.signature(cls).parameters, strict=True)
-            )
-            items = {own[key]: item for key, item in items.items()}
-        return cls(**items)
+        # A field that an older file lacks takes the constructor's default.
+        cls, own = named(tree["record"]), record_fields(tree["record"])
+        return cls(**{own[key]: decode(item, arrays) for key, item in tree["fields"].items()})
     return _decode_object(tree, arrays)
 
 

@@ -44,7 +44,7 @@ def held_out_share(
             starts[fold], fit = found.state.parameters, own.resolve(found.state).margin
             assert fit
             errors += (targets - fit.design.scores(fit.solution.weights)) * (folds == fold)
-        if (total := np.vdot(costs, errors**2)) >= (1 - _STEP_GAIN) * least:
+        if (total := float(np.vdot(costs, errors**2))) >= (1 - _STEP_GAIN) * least:
             break
         best, least = (float(factor), errors), total
     return best

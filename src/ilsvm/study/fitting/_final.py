@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from ilsvm import calibration
+from ilsvm import estimators
 from ilsvm._util.files import Json
 from ilsvm.datasets import Split
 
@@ -59,4 +59,4 @@ def _with_thresholds(learner: Learner, thresholds: list[float], train: Covariate
     seen = np.array(thresholds)
     if train.task is not None and learner.data.y.ndim == 1:
         seen = seen[np.unique(train.task)]
-    return calibration.TaskThresholdClassifier(learner.new_model(), thresholds=seen)
+    return estimators.TaskThresholdClassifier(learner.new_model(), thresholds=seen)
