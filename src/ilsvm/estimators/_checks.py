@@ -92,12 +92,12 @@ def check_probabilities(name: str, values: Any) -> Array:
     return found
 
 
-def column_position(setting: str, column: Any, names: Collection, table: str = "X") -> int:
-    """From a position, or one of the columns' `names`."""
+def column_position(who: str, column: Any, names: Collection, table: str = "X") -> int:
+    """From a position, or one of the columns' `names`. `who` begins the error's message."""
     if isinstance(column, Integral) and -len(names) <= int(column) < len(names):
         return int(column) % len(names)
     if not isinstance(column, Hashable) or column not in (names := list(names)):
-        raise ValueError(f"{setting} is {column!r}, but {table} has no such column.")
+        raise ValueError(f"{who} {column!r}, but {table} has no such column.")
     return names.index(column)
 
 

@@ -25,7 +25,7 @@ def take_task_column(X: Any, column: int | str) -> tuple[Any, Array]:
     if X.ndim != 2:
         raise ValueError(f"X must be a matrix to hold task_column, got shape {X.shape}.")
     names = X.columns if framed and isinstance(column, str) else range(X.shape[1])
-    index = column_position("task_column", column, names)
+    index = column_position("task_column is", column, names)
     others = np.delete(np.arange(X.shape[1]), index)
     if framed:
         return X.iloc[:, others], np.asarray(X.iloc[:, index])
@@ -81,7 +81,7 @@ class TaskRows:
     def _input_columns(self) -> Array:
         """The positions of X's columns, without that of the task."""
         names, column = self._column_names, self.task_column
-        task = [] if column is None else [column_position("task_column", column, names)]
+        task = [] if column is None else [column_position("task_column is", column, names)]
         return np.delete(np.arange(len(names)), task)
 
     def _fit_tasks(self, names: Array | None, y: Array) -> Array | None:

@@ -207,7 +207,7 @@ class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
         """The position of `time_column` among the `kept` columns."""
         if self.time_column is None:
             return None
-        if (position := column_position("time_column", self.time_column, columns)) not in kept:
+        if (position := column_position("time_column is", self.time_column, columns)) not in kept:
             raise ValueError("time_column and task_column must be different columns.")
         return kept.tolist().index(position)
 

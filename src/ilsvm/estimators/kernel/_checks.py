@@ -22,7 +22,7 @@ def losses_by_target(loss: Any, names: Sequence, allowed: Sequence[str]) -> list
     if isinstance(loss, Mapping):
         losses = ["squared"] * len(names)
         for target, own in loss.items():
-            losses[column_position("loss names a target that", target, names, "y")] = own
+            losses[column_position("loss names", target, names, "y")] = own
     if len(losses) != len(names):
         raise ValueError(f"loss has {len(losses)} entries, but y has {len(names)} columns.")
     for name, own in zip(names, losses, strict=True):
@@ -64,7 +64,7 @@ def categorical_mask(features: Any, names: Sequence) -> Array:
                 f"categorical_features marks {len(features)} columns, but X has {len(names)}."
             )
         return np.array(features)
-    chosen = [column_position("one of categorical_features", one, names) for one in features]
+    chosen = [column_position("categorical_features names", one, names) for one in features]
     return np.isin(np.arange(len(names)), chosen)
 
 
