@@ -152,8 +152,8 @@ def test_a_member_with_next_to_no_noise_is_imitated_steadily():
 
 @pytest.mark.filterwarnings("ignore:Without its training rows")
 def test_a_task_that_was_measured_again_and_again_keeps_its_narrow_interval(tmp_path):
-    rng, who = np.random.default_rng(0), np.arange(40).repeat(5)
-    age, y = rng.integers(20, 70, (40, 1))[who], rng.normal(70, 10, 40)[who] + rng.normal(size=200)
+    rng, who = np.random.default_rng(0), np.arange(40).repeat(4)
+    age, y = rng.integers(20, 70, (40, 1))[who], rng.normal(70, 10, 40)[who] + rng.normal(size=160)
     KernelILSVMRegressor(random_state=0).fit(age, y, task=who).save(tmp_path / "model.nc")
     loaded = load_model(tmp_path / "model.nc")
     known, new = (np.diff(loaded.predict_interval(age, task=t), axis=0) for t in (who, who + 40))

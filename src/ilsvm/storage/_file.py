@@ -50,7 +50,8 @@ def save_model(
         Numbers, text, arrays, lists and dicts to keep beside the model.
     keep_rows : bool, default=False
         Keep the exact model, with any training rows that it holds, in a file that only its owner
-        can read. By default a kernel model is saved in a compact form that holds none.
+        can read. By default a kernel model is saved in a compact form that holds none, and that
+        takes an input's level with under five rows for a new one.
 
     Examples
     --------

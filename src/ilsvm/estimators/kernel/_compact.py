@@ -44,7 +44,7 @@ def without_rows(estimator: Any) -> Any:
     saved = copy(estimator)
     with threads(estimator.n_jobs) as map_:
         compactor = Compactor(full, map_)
-        shared = [n >= LEAST_ROWS for n in compactor.blur.level_rows[len(full.inputs.gappy) :]]
+        shared = compactor.blur.shared[len(full.inputs.gappy) :]
         saved.ensemble_ = replace(compactor.model(), summaries=_summaries(estimator, shared))
         trials = {
             name: (_predicted(full, rows), _predicted(saved.ensemble_, blurred))
@@ -67,7 +67,7 @@ def without_rows(estimator: Any) -> Any:
         warnings.warn(
             f"Without its training rows, the saved model's {'error' if predictive else 'log loss'} "
             f"on {_KINDS[worst]} is about {costs[worst]:.0%} higher. "
-            f"{'' if all(own.all() for own in shared) else cause}"
+            f"{'' if levels == estimator.encoder_.levels else cause}"
             "To save the exact model, with the rows, use `keep_rows`.",
             CompactionWarning,
             stacklevel=2,

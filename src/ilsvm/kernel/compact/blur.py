@@ -18,11 +18,11 @@ class Blur:
 
     old: InputMap
     new: InputMap
-    level_rows: list[Array]  # for each category, how many rows each level has
+    shared: list[Array]  # for each category, which levels have enough rows to be kept
     words: Array | None  # which of them more than one row has
 
     @classmethod
-    def of(cls, old: InputMap, rows: PriorRows, records: Array) -> "Blur":
+    def of(cls, old: InputMap, rows: PriorRows, records: Array, has_task: bool) -> "Blur":
         """Each knot becomes the mean of the values nearest to it in rank."""
         copies = np.minimum(np.ceil(records), LEAST_ROWS).astype(int)
         knots, medians, fences = old.knots.copy(), old.medians.copy(), old.fences.copy()
@@ -41,7 +41,11 @@ class Blur:
         if old.words is not None and rows.words is not None:
             words = (rows.words != 0).T @ records > 1
             new = replace(new, words=replace(old.words, factors=old.words.factors * words[:-1]))
-        return cls(old, new, [np.bincount(codes, records) for codes in rows.codes.T], words)
+        counts = [np.bincount(codes, records) for codes in rows.codes.T]
+        shared = [own >= LEAST_ROWS for own in counts]  # fewer rows may be one person's
+        if has_task:  # the model is asked to know each task, however small
+            shared[-1] = counts[-1] > 1
+        return cls(old, new, shared, words)
 
     def rows(self, rows: PriorRows) -> PriorRows:
         values = np.empty(rows.places.shape)
@@ -50,11 +54,11 @@ class Blur:
         words = None if rows.words is None else sparse.csr_array(rows.words * self.words)
         return PriorRows(self.new.places(values), self.without_rare(rows).codes, words)
 
-    def without_rare(self, rows: PriorRows, least: int = LEAST_ROWS) -> PriorRows:
-        """A level of fewer rows may be one person, so it becomes a new one."""
+    def without_rare(self, rows: PriorRows) -> PriorRows:
+        """A level of too few rows becomes a new one."""
         codes = rows.codes.copy()
-        for own, counts in zip(codes.T, self.level_rows, strict=True):
-            own[(own >= 0) & (counts[own.clip(0)] < least)] = -1
+        for own, shared in zip(codes.T, self.shared, strict=True):
+            own[(own >= 0) & ~shared[own.clip(0)]] = -1
         return replace(rows, codes=codes)
 
     def prior(self, prior: Prior) -> Prior:

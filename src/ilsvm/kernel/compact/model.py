@@ -52,7 +52,7 @@ class Compactor:
         copies = np.minimum(np.ceil(records), LEAST_ROWS).astype(int)
         if copies.sum() < LEAST_ROWS:
             raise ValueError(f"Under {LEAST_ROWS} rows cannot be averaged. Pass keep_rows=True.")
-        self.blur = Blur.of(full.inputs, full.problem.rows, records)
+        self.blur = Blur.of(full.inputs, full.problem.rows, records, full.targets.task is not None)
         self.prior = self.blur.prior(full.prior)
         chosen = np.repeat(np.arange(len(copies)), copies)[:_MOST_ROWS]
         self.rows = self.blur.without_rare(full.problem.rows[chosen])
@@ -113,16 +113,17 @@ class Compactor:
             if len(others := np.setdiff1d(self.clumps[own[i]], own[i])):
                 mate[i] = self.rng.choice(others)
         mate = np.where(self._repeated[own], own, mate)
-        first, second = (self.blur.without_rare(self.full.problem.rows[i], 2) for i in (own, mate))
-        rows = between(first, second, self.rng, -0.25)
+        rows = between(self.full.problem.rows[own], self.full.problem.rows[mate], self.rng, -0.25)
         # Only the full model knows the rare levels. By Good and Turing's estimate, as many new rows
         # have a level of one row as training rows have a level of two.
         for codes, known in zip(
             rows.codes.T, self.full.problem.rows.codes[self.chosen].T, strict=True
         ):
             counts = np.bincount(known)
-            met = self.rng.random(len(codes)) < np.mean(counts[known] == 2) * (counts == 1).any()
-            codes[met] = self.rng.choice(np.flatnonzero(counts == 1), met.sum())
+            single = np.flatnonzero(counts == 1)
+            codes[np.isin(codes, single)] = -1
+            met = self.rng.random(len(codes)) < np.mean(counts[known] == 2) * bool(len(single))
+            codes[met] = self.rng.choice(single, met.sum())
         served = {name: self._as_served(rows, gate) for name, gate in gates.items()}
         return {name: (own, self.blur.rows(own)) for name, own in served.items()}
 
