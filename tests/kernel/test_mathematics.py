@@ -10,12 +10,12 @@ from scipy.special import expit
 
 from ilsvm.core.sticks import Sticks
 from ilsvm.kernel import defaults, likelihoods
-from ilsvm.kernel.learning.objective import Block, Objective, slope
+from ilsvm.kernel.learning.objective import Objective, slope
 from ilsvm.kernel.likelihoods import Likelihood, Loss
 from ilsvm.kernel.members import Member
 from ilsvm.kernel.observations import Records, observe
 from ilsvm.kernel.prior.inputs import InputMap
-from ilsvm.kernel.prior.parameters import Parameters, Space
+from ilsvm.kernel.prior.parameters import Parameters, Space, Vector
 from ilsvm.kernel.problem import Regression
 from ilsvm.kernel.solvers import cover as covers
 from ilsvm.kernel.solvers.experts import solve_experts
@@ -135,13 +135,9 @@ def test_the_gradient_of_the_objective_in_every_parameter(deviance):
             + np.average(loss.deviance(eta, truth)[0], weights=weights) * defaults.LOSS_WEIGHT / 0.4
         ) / 2
 
-    objective, block = (
-        Objective(Regression(rows, Y, weights), loss, scatter, repeats),
-        Block(np.arange(70), np.arange(2)),
-    )
-    found = slope(
-        parameters.prior, parameters.values["sharpness"], objective, block, deviance and 0.4
-    )
+    objective = Objective(Regression(rows, Y, weights), loss, scatter, repeats)
+    block = objective.block(np.arange(70), np.arange(2))
+    found = slope(parameters.prior, parameters.values["sharpness"], block, deviance and 0.4)
     for name, gradient in parameters.pullback(found.gradient).items():
         step = 1e-3 * rng.choice([-1, 1], np.shape(gradient))
         up, down = (
@@ -156,7 +152,8 @@ def test_the_penalty_on_z_is_the_divergence_from_the_buffet():
     sticks, logits = Sticks.closed(2.0, parameters.psi[order].T), parameters.values["selection"]
     step = 1e-5 * np.random.default_rng(0).normal(size=logits.shape)
     up, down = (sticks.divergence(expit(logits + s)[order].T) for s in (step, -step))
-    found = parameters.penalty_slope("selection", parameters.buffet_odds(2.0))
+    vector = Vector(parameters, ("selection",))
+    found = vector.penalty_slope(logits.ravel(), parameters.buffet_odds(2.0))
     assert np.vdot(found, step) == pytest.approx((up - down) / 2, rel=1e-4)
 
 

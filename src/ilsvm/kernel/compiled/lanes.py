@@ -80,7 +80,14 @@ def _where(relation: str) -> Callable:
     )
 
 
+def _zipped(first: int) -> Callable:
+    """a[first], b[first], a[first + 1], b[first + 1], and so on."""
+    order = _INTS([first + lane // 2 + lane % 2 * LANES for lane in range(LANES)])
+    return _lanewise(lambda builder, a, b: builder.shuffle_vector(a, b, order))
+
+
 lanes = _lanewise(lambda builder, a: a)
+zip_first_halves, zip_second_halves = _zipped(0), _zipped(LANES // 2)
 absolute = _lanewise(lambda builder, a: _llvm(builder, "fabs", a))
 root = _lanewise(lambda builder, a: _llvm(builder, "sqrt", a))
 floor = _lanewise(lambda builder, a: _llvm(builder, "floor", a))

@@ -26,6 +26,8 @@ from .lanes import (
     store,
     total,
     two_to,
+    zip_first_halves,
+    zip_second_halves,
 )
 
 assert LANES == 64  # numba's cache watches this file alone, so a change of width must show here
@@ -167,21 +169,17 @@ def tile_pullback(
 ) -> tuple[Array, Array, Array, Array, float]:
     """The gradient of Σ G ∘ tile(A, A) in A, sizes, smoothness, gaps and task_slopes.
 
-    G is symmetric, so only the upper triangle is visited.
+    G is padded like a tile, and is zero below its diagonal.
     """
     K, C = len(sizes), codes.shape[1]
     on_A, on_gaps, on_task = np.zeros_like(A), np.zeros(gaps.shape), 0.0
     on_sizes, on_smoothness = np.zeros(K), np.zeros(K)
-    g, h = np.zeros(distances.shape[1:], np.float32), np.empty(distances.shape[1:], np.float32)
-    for i in range(len(G)):
-        for j in range(np.uint64(i), np.uint64(len(G))):
-            g[i, j] = G[i, j] + G[i, j]
-        g[i, i] = G[i, i]
+    h = np.zeros((G.shape[1], G.shape[1]), np.float32)
     for k in range(K + 1):
         for i in range(len(G)):
             pack, lane, first, second = i // LANES, i % LANES, lanes(0), lanes(0)
             for q in range(pack, len(A)):
-                pull, r = load(g, (i, q * LANES)), load(distances, (k, i, q * LANES))
+                pull, r = load(G, (i, q * LANES)), load(distances, (k, i, q * LANES))
                 if k < K:  # h is the slope in r for an L1 column, and in r² for a Matérn one
                     pull *= _decay(r)
                     first, second = first + pull, second + pull * r
@@ -208,7 +206,7 @@ def tile_pullback(
                     if k < K:
                         found += if_unequal(own, others, load(h, (i, q * LANES)))
                     else:
-                        found += if_equal(own, others, load(g, (i, q * LANES)))
+                        found += if_equal(own, others, load(G, (i, q * LANES)))
             on_gaps[k, c] = total(found)
         _pull_coordinates(h, A, k, k < K and is_l1[k], on_A)
     return on_A, on_sizes, on_smoothness, on_gaps, on_task
@@ -217,15 +215,17 @@ def tile_pullback(
 @compiled
 def _pull_coordinates(h: Array, A: Array, k: int, is_l1: bool, on_A: Array) -> None:
     """From h's upper triangle, a square at a time so that it stays in the first-level cache."""
-    square, linear = np.empty((LANES, LANES), np.float32), k == A.shape[1] - 1
+    square, spare = np.empty((LANES, LANES), np.float32), np.empty((LANES, LANES), np.float32)
+    linear = k == A.shape[1] - 1
     for q in range(len(A)):
         for pack in range(len(A)):
-            square[:] = 0
-            for lane in range(min(LANES, len(h) - pack * LANES) * (pack <= q)):
-                store(square, (lane, 0), load(h, (pack * LANES + lane, q * LANES)))
-            for other in range(min(LANES, len(h) - q * LANES) * (pack >= q)):
-                for lane in range(LANES):
-                    square[lane, other] += h[q * LANES + other, pack * LANES + lane]
+            top, left = min(pack, q) * LANES, max(pack, q) * LANES
+            for lane in range(LANES):
+                store(square, (lane, 0), load(h, (top + lane, left)))
+            if pack >= q:
+                _transpose(square, spare)
+            for lane in range(LANES * (pack == q)):
+                store(square, (lane, 0), load(square, (lane, 0)) + load(h, (top + lane, left)))
             for d in range(A.shape[2]):
                 b, found = load(A, (q, k, d, 0)), lanes(0)
                 for lane in range(LANES):
@@ -239,6 +239,17 @@ def _pull_coordinates(h: Array, A: Array, k: int, is_l1: bool, on_A: Array) -> N
                     (q, k, d, 0),
                     load(on_A, (q, k, d, 0)) + (found if is_l1 or linear else 2 * found),
                 )
+
+
+@compiled
+def _transpose(square: Array, spare: Array) -> None:
+    """Six perfect shuffles of 64 rows make the columns rows."""
+    for _ in range(6):
+        for row in range(LANES // 2):
+            a, b = load(square, (row, 0)), load(square, (row + LANES // 2, 0))
+            store(spare, (2 * row, 0), zip_first_halves(a, b))
+            store(spare, (2 * row + 1, 0), zip_second_halves(a, b))
+        square, spare = spare, square
 
 
 @compiled

@@ -6,18 +6,19 @@ from ilsvm._util.arrays import Array
 
 from .. import defaults
 from ..prior.covariance import Prior
-from ..problem import Map, Regression
-from .objective import Block
+from ..problem import Map
+from .objective import Block, Objective
 
 
 def draw_blocks(
     prior: Prior,
-    problem: Regression,
+    objective: Objective,
     training: Array,
     count: int,
     rng: np.random.Generator,
     map_: Map = map,
 ) -> list[Block]:
+    problem = objective.problem
     size, patterns = defaults.BLOCK_ROWS, problem.patterns
     pool = (
         training
@@ -30,7 +31,7 @@ def draw_blocks(
     )
     chosen = rng.choice(len(patterns), count, p=shares / shares.sum())
     if len(pool) <= size:
-        return [Block(pool[known[pattern]], patterns[pattern]) for pattern in chosen]
+        return [objective.block(pool[known[pattern]], patterns[pattern]) for pattern in chosen]
     points = prior.embed(problem.rows[pool])
 
     def draw(job: tuple[int, np.random.Generator]) -> Block:
@@ -45,6 +46,6 @@ def draw_blocks(
             first, some = points.span(own[0], own[-1] + 1)
             likeness = prior.between(prior.embed(problem.rows[pool[centre]]), some, linear=False)
             own = own[np.argpartition(-likeness[0, own - first], size - 1)[:size]]
-        return Block(pool[own], patterns[job[0]])
+        return objective.block(pool[own], patterns[job[0]])
 
     return list(map_(draw, zip(chosen, rng.spawn(count), strict=True)))

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import partial, reduce
 from itertools import product
 
 import numpy as np
 
 from ilsvm._util.arrays import Array
 
-from ..prior.parameters import Parameters
+from ..prior.parameters import Parameters, Values, Vector
 from ..problem import Map
 from .blocks import draw_blocks
-from .objective import Objective, evidence, slope
+from .objective import Block, Objective, evidence, slope
 
 _REFRESH = 20  # steps between new draws of blocks, and new sticks
 
@@ -31,72 +31,63 @@ class Optimiser:
 
     def scan(self, start: Parameters) -> Parameters:
         """The best of a few rates and noises. From too smooth a start, a fast curve stays noise."""
-        blocks = draw_blocks(
-            start.prior, self.objective.problem, self.training, self.blocks, self.rng
-        )
+        blocks = self._draw(start, 1)
         trials = [
             start.changed(rate=start.values["rate"] + rate, noise=start.values["noise"] + noise)
             for rate, noise in product((0, 1.5, 3), (0.6, -0.8))
         ]
-        values = self.map_(
-            lambda t: sum(evidence(t.prior, self.objective, b) for b in blocks), trials
-        )
+        values = self.map_(lambda trial: sum(evidence(trial.prior, b) for b in blocks), trials)
         return trials[np.argmin(list(values))]
 
     def descend(
         self, start: Parameters, free: tuple[str, ...], steps: int, rate: float, held_out: bool
     ) -> Parameters:
         """The mean of the last third of the steps. `held_out` adds the leave-one-out loss."""
-        shapes = [start.values[name].shape for name in free]
-        bounds = np.cumsum([0, *map(np.prod, shapes)]).astype(int)
-
-        def unpacked(flat: Array) -> Parameters:
-            parts = (
-                flat[a:b].reshape(shape)
-                for a, b, shape in zip(bounds, bounds[1:], shapes, strict=False)
-            )
-            return start.changed(**dict(zip(free, parts, strict=True)))
-
-        flat = np.concatenate([start.values[name].ravel() for name in free])
-        speed, square, total = np.zeros((3, len(flat)))
         # The objective is a mean over rows. Several outputs hold more evidence than one, though
         # less than independent ones would.
         strength = 2 / (len(self.training) * np.sqrt(self.objective.problem.Y.shape[1]))
-        usual, averaged = 0.0 if held_out else None, max(steps // 3, 1)
+        vector = Vector(start, free)
+        flat, adam = vector.packed(start.values), _Adam()
+        usual_loss, total, averaged = 0.0 if held_out else None, 0 * flat, max(steps // 3, 1)
         for step in range(steps):
-            now = unpacked(flat)
+            now = vector.unpacked(flat)
             if step % _REFRESH == 0:
-                count = self.blocks * min(_REFRESH, steps - step)
-                blocks = draw_blocks(
-                    now.prior,
-                    self.objective.problem,
-                    self.training,
-                    count,
-                    self.rng,
-                    self.map_,
-                )
+                blocks = self._draw(now, min(_REFRESH, steps - step))
                 odds = now.buffet_odds(self.alpha)
-            work = partial(
-                slope, now.prior, now.values["sharpness"], self.objective, usual_loss=usual
-            )
+            work = partial(slope, now.prior, now.values["sharpness"], usual_loss=usual_loss)
             found = list(self.map_(work, [blocks.pop() for _ in range(self.blocks)]))
-            if usual is not None:
+            if usual_loss is not None:
                 loss = sum(own.loss for own in found) / len(found)
-                usual = 0.9 * usual + 0.1 * loss if usual else loss
-            summed: dict = {
-                key: sum(own.gradient[key] for own in found) for key in found[0].gradient
-            }
-            on = now.pullback(summed)
-            parts = (
-                on[name] / len(found) + strength * now.penalty_slope(name, odds) for name in free
-            )
-            gradient = np.concatenate([np.ravel(part) for part in parts])
-            gradient /= max(np.sqrt(gradient @ gradient), 1.0)
-            speed += 0.15 * (gradient - speed)
-            square += 0.02 * (gradient**2 - square)
-            pace = rate * min(1, 2.2 - 2 * step / steps) / (1 - 0.85 ** (step + 1))
-            flat = flat - pace * speed / (np.sqrt(square / (1 - 0.98 ** (step + 1))) + 1e-8)
-            total += flat * (step >= steps - averaged)
+                usual_loss = 0.9 * usual_loss + 0.1 * loss if usual_loss else loss
+            summed = reduce(_added, (own.gradient for own in found))
+            gradient = vector.packed(now.pullback(summed)) / len(found)
+            gradient += strength * vector.penalty_slope(flat, odds)
+            flat = flat - rate * min(1, 2.2 - 2 * step / steps) * adam.direction(gradient)
+            if step >= steps - averaged:
+                total += flat
             self.history.append(sum(own.evidence for own in found) / len(found))
             self.progress()
-        return unpacked(total / averaged)
+        return vector.unpacked(total / averaged)
+
+    def _draw(self, now: Parameters, steps: int) -> list[Block]:
+        count = steps * self.blocks
+        return draw_blocks(now.prior, self.objective, self.training, count, self.rng, self.map_)
+
+
+@dataclass
+class _Adam:
+    steps: int = 0
+    mean: Array | float = 0.0
+    square: Array | float = 0.0
+
+    def direction(self, gradient: Array) -> Array:
+        gradient = gradient / max(np.sqrt(gradient @ gradient), 1.0)
+        self.steps += 1
+        self.mean += 0.15 * (gradient - self.mean)
+        self.square += 0.02 * (gradient**2 - self.square)
+        deviation = np.sqrt(self.square / (1 - 0.98**self.steps)) + 1e-8
+        return self.mean / (1 - 0.85**self.steps) / deviation
+
+
+def _added(a: Values, b: Values) -> Values:
+    return {name: a[name] + b[name] for name in a}

@@ -1,6 +1,7 @@
 """The moves on Z's columns: add them while they pay on held-out rows, and delete the rest."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -95,36 +96,19 @@ class _Trial:
         self._tests = []
         for number, (likeness, own) in enumerate(zip(near, asked, strict=True)):
             nearest = np.argpartition(-likeness, size)[: size + 1]
+            tested = validation[own >= min(likeness[nearest[size]], own.max())]
             outputs = problem.patterns[number % len(problem.patterns)]
-            self._tests.append(
-                (
-                    Block(pool[nearest[:size]], outputs),
-                    validation[own >= min(likeness[nearest[size]], own.max())],
-                )
-            )
+            block = partial(optimiser.objective.block, outputs=outputs)
+            self._tests.append((block(pool[nearest[:size]]), block(tested)))
 
     def __call__(self, parameters: Parameters) -> float:
-        objective, prior = self._optimiser.objective, parameters.prior
-        problem = objective.problem
+        prior, sharpness = parameters.prior, parameters.values["sharpness"]
 
-        def loss(test: tuple[Block, Array]) -> float:
-            block, asked = test
-            points, weights = (
-                prior.embed(problem.rows[block.rows]),
-                problem.weights[block.rows, block.outputs[0]],
-            )
-            R, _ = factorised(lambda: prior.within(points), prior.noise, weights)
-            scores = prior.between(prior.embed(problem.rows[asked]), points) @ lapack.solve(
-                R, problem.Y[np.ix_(*block)]
-            )
-            return (
-                len(asked)
-                * held_out_loss(
-                    objective.loss,
-                    Block(asked, block.outputs),
-                    scores,
-                    parameters.values["sharpness"],
-                )[0]
-            )
+        def loss(test: tuple[Block, Block]) -> float:
+            known, tested = test
+            points = prior.embed(known.rows)
+            R, _ = factorised(lambda: prior.within(points), prior.noise, known.weights)
+            scores = prior.between(prior.embed(tested.rows), points) @ lapack.solve(R, known.Y)
+            return len(scores) * held_out_loss(tested.loss, scores, sharpness)[0]
 
         return sum(self._optimiser.map_(loss, self._tests))

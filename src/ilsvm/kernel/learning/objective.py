@@ -1,7 +1,7 @@
 """The objective on one block of rows, and its gradient in the prior.
 
-With A = K + noise and a = A⁻¹Y, the evidence is (Y·a / outputs + log det A) / 2 per row, and the
-leave-one-out scores are Y − a / diag(A⁻¹). The objective is the evidence, or half its sum with
+With A = K + noise, P = A⁻¹ and a = PY, the evidence is (Y·a / outputs + log det A) / 2 per row, and
+the leave-one-out scores are Y − a / diag(P). The objective is the evidence, or half its sum with
 the loss of those scores, weighted and divided by that loss's usual size.
 """
 
@@ -16,8 +16,20 @@ from .. import defaults
 from ..compiled import lapack
 from ..likelihoods import Loss, squared
 from ..prior.covariance import Prior
+from ..prior.inputs import PriorRows
 from ..prior.parameters import Values
 from ..problem import Regression, factorised
+
+
+class Block(NamedTuple):
+    """Some rows, with the outputs of one pattern."""
+
+    rows: PriorRows
+    Y: Array
+    weights: Array  # one for each row
+    loss: Loss  # its weights add up to 1
+    scatter: float  # the means of the `Objective`'s
+    repeats: float
 
 
 @dataclass(frozen=True)
@@ -29,10 +41,22 @@ class Objective:
     scatter: Array  # Σ weight · (target − the row's mean)², which tells of the noise alone
     repeats: Array  # its degrees of freedom
 
-
-class Block(NamedTuple):
-    rows: Array
-    outputs: Array  # of one pattern
+    def block(self, rows: Array, outputs: Array) -> Block:
+        problem, loss, entries = self.problem, self.loss, (rows[:, None], outputs)
+        weights = loss.weights[entries]
+        weights /= weights.sum() or 1.0
+        # Many repeats settle the noise, and must not drown the rest.
+        count = max(repeats := self.repeats[entries].sum(), weights.size)
+        return Block(
+            rows=problem.rows[rows],
+            Y=problem.Y[entries],
+            weights=problem.weights[rows, outputs[0]],
+            loss=Loss(
+                loss.deviance, loss.Y[entries], weights, loss.centre[outputs], loss.scale[outputs]
+            ),
+            scatter=float(self.scatter[entries].sum() / count),
+            repeats=float(repeats / count),
+        )
 
 
 class Slope(NamedTuple):
@@ -41,82 +65,55 @@ class Slope(NamedTuple):
     gradient: Values
 
 
-def held_out_loss(
-    loss: Loss, block: Block, scores: Array, sharpness: Array
-) -> tuple[float, Array, Array]:
+def held_out_loss(loss: Loss, scores: Array, sharpness: Array) -> tuple[float, Array, Array]:
     """The mean loss, and its gradients in the scores and in the sharpness."""
-    entries, is_free = np.ix_(*block), loss.deviance is not squared
+    is_free = loss.deviance is not squared
     gain, offset = sharpness * is_free
-    gains = np.exp(gain) * loss.scale[block.outputs]
-    values, slopes = loss.deviance(
-        loss.centre[block.outputs] + 2 * offset + gains * scores, loss.Y[entries]
-    )
-    weights = loss.weights[entries] / (loss.weights[entries].sum() or 1.0)
-    on_scores = weights * slopes * gains
-    on_sharpness = is_free * np.array([np.vdot(on_scores, scores), 2 * np.vdot(weights, slopes)])
-    return float(np.vdot(weights, values)), on_scores, on_sharpness
+    gains = np.exp(gain) * loss.scale
+    values, slopes = loss.deviance(loss.centre + 2 * offset + gains * scores, loss.Y)
+    on_scores = loss.weights * slopes * gains
+    on_sharpness = np.array([np.vdot(on_scores, scores), 2 * np.vdot(loss.weights, slopes)])
+    return float(np.vdot(loss.weights, values)), on_scores, is_free * on_sharpness
 
 
-def evidence(prior: Prior, objective: Objective, block: Block) -> float:
-    problem, points = objective.problem, prior.embed(objective.problem.rows[block.rows])
-    R, _ = factorised(
-        lambda: prior.within(points), prior.noise, problem.weights[block.rows, block.outputs[0]]
-    )
-    Y = problem.Y[np.ix_(*block)]
-    return _evidence(prior, objective, block, R.diagonal(), np.vdot(Y, lapack.solve(R, Y)))[0]
+def evidence(prior: Prior, block: Block) -> float:
+    points = prior.embed(block.rows)
+    R, _ = factorised(lambda: prior.within(points), prior.noise, block.weights)
+    return _evidence(prior, block, R, lapack.solve(R, block.Y))
 
 
-def _evidence(
-    prior: Prior, objective: Objective, block: Block, pivots: Array, fit: float
-) -> tuple[float, float]:
-    """Its value, and the slope in the noise of the repeats' part."""
-    scatter, repeats = (
-        part[np.ix_(*block)].mean() for part in (objective.scatter, objective.repeats)
-    )
-    # Many repeats settle the noise, and must not drown the rest.
-    scatter, repeats = (part / max(repeats, 1.0) for part in (scatter, repeats))
+def _evidence(prior: Prior, block: Block, R: Array, a: Array) -> float:
     noise = prior.noise + defaults.JITTER
-    value = fit / len(block.outputs) / len(pivots) + 2 * np.log(pivots).mean(dtype=float)
-    return (value + scatter / noise + repeats * np.log(noise)) / 2, (repeats - scatter / noise) / (
-        2 * noise
-    )
+    of_rows = np.vdot(block.Y, a) / a.size + 2 * np.log(R.diagonal()).sum(dtype=float) / len(R)
+    return (of_rows + block.scatter / noise + block.repeats * np.log(noise)) / 2
 
 
-def slope(
-    prior: Prior, sharpness: Array, objective: Objective, block: Block, usual_loss: float | None
-) -> Slope:
-    """With no `usual_loss` the objective is the evidence alone. With 0, this block's is usual."""
-    rows, count = objective.problem.rows[block.rows], len(block.rows)
-    Y, weights = (
-        objective.problem.Y[np.ix_(*block)],
-        objective.problem.weights[block.rows, block.outputs[0]],
-    )
-    points = prior.embed(rows)
+def slope(prior: Prior, sharpness: Array, block: Block, usual_loss: float | None) -> Slope:
+    """With no `usual_loss` the objective is the evidence alone. With 0, this block's is usual.
+
+    Its gradient in A is  P / 2n + P diag(d) P + (u aᵀ + a uᵀ) / 2,  for n rows.
+    """
+    points = prior.embed(block.rows)
     distances = prior.room(points)
-    R, _ = factorised(lambda: prior.within(points, distances), prior.noise, weights)
-    pivots, root = R.diagonal().copy(), lapack.invert(R)
-    P, whitened = root @ root.T, root.T @ Y.astype(np.float32)
-    a = root @ whitened
-    value, on_noise = _evidence(prior, objective, block, pivots, np.vdot(whitened, whitened))
-    left, loss, on_sharpness, share = a / (-2 * count * Y.shape[1]), 0.0, np.zeros(2), 1.0
-    G = P / np.float32(2 * count)
+    R, _ = factorised(lambda: prior.within(points, distances), prior.noise, block.weights)
+    a = lapack.solve(R, block.Y)
+    value, P = _evidence(prior, block, R, a), lapack.inverse(R)
+    d, u, loss, on_sharpness, share = np.zeros(0), a / (-2 * a.size), 0.0, np.zeros(2), 1.0
     if usual_loss is not None:
         diagonal = P.diagonal()[:, None]
-        loss, on_scores, on_sharpness = held_out_loss(
-            objective.loss, block, Y - a / diagonal, sharpness
-        )
-        usual_loss, share = (usual_loss or loss or 1.0) / defaults.LOSS_WEIGHT, 0.5
-        on_a, on_sharpness = (
-            (-on_scores / diagonal / usual_loss).astype(np.float32),
-            on_sharpness / usual_loss,
-        )
-        G += (P * (on_a * a / diagonal).sum(axis=1)) @ P
-        left = left - P @ on_a
-    G += np.concatenate([left, a], axis=1) @ (np.concatenate([a, left], axis=1).T / 2)
-    on_noise += G.diagonal() @ (1 / weights)
-    G.flat[:: count + 1] *= 1 + defaults.JITTER
-    gradient = prior.pullback(rows, points, distances, G) | {
-        "noise": on_noise,
-        "sharpness": on_sharpness,
-    }
-    return Slope(value, loss, {name: share * part for name, part in gradient.items()})
+        errors = a / diagonal
+        loss, on_scores, on_sharpness = held_out_loss(block.loss, block.Y - errors, sharpness)
+        share = 0.5
+        weight = share * defaults.LOSS_WEIGHT / (usual_loss or loss or 1.0)
+        on_a, on_sharpness = -weight * on_scores / diagonal, weight * on_sharpness
+        d, u = (on_a * errors).sum(axis=1), share * u - P @ on_a.astype(np.float32)
+    # An entry above the diagonal stands for two of the symmetric matrix.
+    U, V = np.ascontiguousarray(u.T), a.T
+    G = lapack.symmetric_sum(P, share / len(P), 2 * d, U, V, distances.shape[2])
+    on_diagonal = G.ravel()[:: G.shape[1] + 1]
+    noise = prior.noise + defaults.JITTER
+    of_repeats = share * (block.repeats - block.scatter / noise) / noise
+    on_noise = (of_repeats + (on_diagonal / block.weights).sum()) / 2
+    on_diagonal *= (1 + defaults.JITTER) / 2
+    gradient = prior.pullback(block.rows, points, distances, G)
+    return Slope(value, loss, gradient | {"noise": on_noise, "sharpness": on_sharpness})

@@ -101,7 +101,7 @@ class Prior:
         return np.empty((len(self.sizes) + 1, a.size, len(a.codes) * LANES), np.float32)
 
     def pullback(self, rows: PriorRows, a: Points, distances: Array, G: Array) -> dict[str, Array]:
-        """The gradient of Σ G ∘ K in each field."""
+        """The gradient of Σ G ∘ K in each field. G is an upper triangle, as wide as `distances`."""
         on_a, sizes, smoothness, gaps, task_slopes = tiles.tile_pullback(
             G, *a[:2], _word_tiles(a, a), *self._terms, distances
         )

@@ -183,8 +183,31 @@ class Parameters:
         order = np.argsort(-psi.sum(axis=1), kind="stable")  # the sticks decrease
         return Sticks.closed(alpha, psi[order].T).log_odds[np.argsort(order)]
 
-    def penalty_slope(self, name: str, buffet_odds: Array) -> Array:
-        if name == "selection":
-            return self.psi * (1 - self.psi) * (self.values[name] - buffet_odds[:, None])
-        mean, precision = _OF_COLUMNS.get(name) or _SHARED[name]
-        return precision * (self.values[name] - mean)
+
+class Vector:
+    """Some of the parameters as one flat array. The others stay as they are at the `start`."""
+
+    def __init__(self, start: Parameters, names: tuple[str, ...]) -> None:
+        self._start, sizes = start, [start.values[name].size for name in names]
+        self._places = {
+            name: slice(end - size, end)
+            for name, size, end in zip(names, sizes, np.cumsum(sizes).tolist(), strict=True)
+        }
+        priors = [(_OF_COLUMNS | _SHARED)[name] for name in names]
+        self._means, self._precisions = np.repeat(priors, sizes, axis=0).T.copy()
+
+    def packed(self, values: Values) -> Array:
+        return np.concatenate([values[name] for name in self._places], axis=None)
+
+    def unpacked(self, flat: Array) -> Parameters:
+        start, places = self._start, self._places.items()
+        values = {name: flat[at].reshape(start.values[name].shape) for name, at in places}
+        return Parameters(start.space, start.is_l1, start.values | values)
+
+    def penalty_slope(self, flat: Array, buffet_odds: Array) -> Array:
+        slope = self._precisions * (flat - self._means)
+        if at := self._places.get("selection"):
+            logits = flat[at].reshape(len(buffet_odds), -1)
+            psi = expit(logits)
+            slope[at] = (psi * (1 - psi) * (logits - buffet_odds[:, None])).ravel()
+        return slope
