@@ -34,6 +34,34 @@ assert LANES == 64  # numba's cache watches this file alone, so a change of widt
 
 
 @compiled
+def aligned(shape: tuple[int, ...]) -> Array:
+    """An empty array that starts on a cache line. Vectors that straddle two are slower to load."""
+    size = 1
+    for length in shape:
+        size *= length
+    room = np.empty(size + 16, np.float32)
+    start = -np.int64(room.ctypes.data) % 64 // 4
+    return room[start : start + size].reshape(shape)
+
+
+@compiled
+def aligned_zeros(shape: tuple[int, ...]) -> Array:
+    out = aligned(shape)
+    out.ravel().fill(0)
+    return out
+
+
+@compiled
+def packed(codes: Array) -> Array:
+    """From rows × categories."""
+    out = aligned_zeros((-(-len(codes) // LANES), codes.shape[1], LANES))
+    for i in range(len(codes)):
+        for c in range(codes.shape[1]):
+            out[i // LANES, c, i % LANES] = codes[i, c]
+    return out
+
+
+@compiled
 def warp(places: Array, ends: Array, segments: Array, onward: Array, out: Array) -> None:
     """Interpolate `ends`. Past the outer knots, go on at `onward` times the mean slope."""
     for pack in range(len(out)):
@@ -73,7 +101,7 @@ def warp_pullback(places: Array, segments: Array, on_out: Array, on_ends: Array)
 @compiled
 def mix(matrices: Array, slabs: Array, A: Array) -> None:
     """Multiply each of these slabs of A by its matrix, in place."""
-    mixed = np.empty(A.shape[2:], np.float32)
+    mixed = aligned(A.shape[2:])
     for pack in range(len(A)):
         for m, k in enumerate(slabs):
             for d in range(len(mixed)):
@@ -172,9 +200,9 @@ def tile_pullback(
     G is padded like a tile, and is zero below its diagonal.
     """
     K, C = len(sizes), codes.shape[1]
-    on_A, on_gaps, on_task = np.zeros_like(A), np.zeros(gaps.shape), 0.0
+    on_A, on_gaps, on_task = aligned_zeros(A.shape), np.zeros(gaps.shape), 0.0
     on_sizes, on_smoothness = np.zeros(K), np.zeros(K)
-    h = np.zeros((G.shape[1], G.shape[1]), np.float32)
+    h = aligned_zeros((G.shape[1], G.shape[1]))
     for k in range(K + 1):
         for i in range(len(G)):
             pack, lane, first, second = i // LANES, i % LANES, lanes(0), lanes(0)
@@ -215,7 +243,7 @@ def tile_pullback(
 @compiled
 def _pull_coordinates(h: Array, A: Array, k: int, is_l1: bool, on_A: Array) -> None:
     """From h's upper triangle, a square at a time so that it stays in the first-level cache."""
-    square, spare = np.empty((LANES, LANES), np.float32), np.empty((LANES, LANES), np.float32)
+    square, spare = aligned((LANES, LANES)), aligned((LANES, LANES))
     linear = k == A.shape[1] - 1
     for q in range(len(A)):
         for pack in range(len(A)):

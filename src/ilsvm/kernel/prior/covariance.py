@@ -65,28 +65,20 @@ class Prior:
 
     def embed(self, rows: PriorRows, onward: bool = False) -> Points:
         """Warps are flat past their outer knots, as trees are, unless `onward`."""
-        packs = -(-len(rows) // LANES)
         coordinates = self._warped(rows, self._ends, self._onward[int(onward)])
         if self.mixing.size:
             tiles.mix(self.mixing, self._matern, coordinates)
-        codes = np.zeros((packs * LANES, rows.codes.shape[1]), np.float32)
-        codes[: len(rows)] = rows.codes
-        return Points(
-            coordinates,
-            codes.reshape(packs, LANES, codes.shape[1]).mT.copy(),
-            rows.words,
-            len(rows),
-        )
+        return Points(coordinates, tiles.packed(rows.codes), rows.words, len(rows))
 
     def between(self, a: Points, b: Points, *, linear: bool = True) -> Array:
         """Without the linear term the covariance is a likeness: highest for equal rows."""
-        out = np.empty((a.size, len(b.codes) * LANES), np.float32)
+        out = tiles.aligned((a.size, len(b.codes) * LANES))
         tiles.tile(*a[:2], *b[:2], _word_tiles(a, b), *self._terms, linear, False, _NOTHING, out)
         return out[:, : b.size]
 
     def within(self, a: Points, distances: Array = _NOTHING) -> Array:
         """The upper triangle, with zeros below it."""
-        out = np.zeros((a.size, len(a.codes) * LANES), np.float32)
+        out = tiles.aligned_zeros((a.size, len(a.codes) * LANES))
         tiles.tile(*a[:2], *a[:2], _word_tiles(a, a), *self._terms, True, True, distances, out)
         return out[:, : a.size]
 
@@ -98,7 +90,7 @@ class Prior:
 
     def room(self, a: Points) -> Array:
         """For the distances that `within` keeps and `pullback` needs."""
-        return np.empty((len(self.sizes) + 1, a.size, len(a.codes) * LANES), np.float32)
+        return tiles.aligned((len(self.sizes) + 1, a.size, len(a.codes) * LANES))
 
     def pullback(self, rows: PriorRows, a: Points, distances: Array, G: Array) -> dict[str, Array]:
         """The gradient of Σ G ∘ K in each field. G is an upper triangle, as wide as `distances`."""
@@ -125,7 +117,7 @@ class Prior:
         }
 
     def _warped(self, rows: PriorRows, ends: Array, onward: Array) -> Array:
-        out = np.zeros((-(-len(rows) // LANES), *ends.shape[:2], LANES), np.float32)
+        out = tiles.aligned_zeros((-(-len(rows) // LANES), *ends.shape[:2], LANES))
         tiles.warp(rows.places, ends, self.segments, onward, out)
         return out
 
