@@ -97,6 +97,19 @@ def test_grades_follow_their_categoricals_order_and_come_near_the_true_probabili
     assert_array_equal(np.unique(scores, return_counts=True)[1], np.bincount(codes[:300]))
 
 
+def test_a_grade_with_a_cause_of_its_own_is_found():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2400, 3))
+    y = np.digitize(X[:, 0] + rng.logistic(size=2400), [-2, -0.7, 0.7, 2])
+    # Neither the level nor its square can single these grades out.
+    y[X[:, 1] > 0.7], y[X[:, 2] > 0.7] = 1, 3
+    ordered, plain = (
+        log_loss(y[400:], Classifier(loss=loss).fit(X[:400], y[:400]).predict_proba(X[400:]))
+        for loss in ("ordinal", "squared")
+    )
+    assert ordered < 1.06 * plain
+
+
 def test_intervals_follow_the_noise_and_widen_for_gaps_and_far_rows():
     X, eta, rng = draw(3600, 3)
     noise = np.where(X[:, 2] > 0.5, 0.6, 0.1)

@@ -23,13 +23,14 @@ _TEMPER = 30.0  # the prior precision of the factor on the odds, about 1
 
 @dataclass(frozen=True)
 class LogOdds:
-    """The kind is "labels", "classes" or "grades".
+    """The kind is "labels", "classes", "grades" or "ordered classes".
 
-    Scores estimate the probabilities of labels and classes. For grades they estimate `contrasts`.
+    Scores estimate the probabilities of labels and classes. For the other kinds they estimate
+    `contrasts`: two for grades, and all that there are for ordered classes.
     """
 
     kind: str
-    contrasts: Array  # grades × scores; empty for the other kinds
+    contrasts: Array  # grades × scores; empty for labels and classes
     score_centres: Array
     term_centres: Array
     shared: Array
@@ -47,15 +48,16 @@ class LogOdds:
         """`indicators` holds 0 or 1, and its `weights` are 0 where it is unknown."""
         terms, count = _terms(scores, kind, contrasts), indicators.shape[1]
         centres, usual = terms.mean(axis=1), np.zeros(count)
-        if kind == "grades":
+        if are_graded := contrasts.size > 0:
             usual = np.log((weights * indicators).sum(axis=0) + 0.5)
         else:
             centres[0] = 0
         coupled = scores.shape[1] if 1 < count <= _MOST_COUPLED else 0
         sizes = [len(terms), count, coupled * count]
         precision = np.repeat([_SHARED, _INTERCEPTS, _COUPLING], sizes)
-        if kind == "grades":  # a strong signal needs far steeper odds than a weak one
+        if are_graded:  # a strong signal needs far steeper odds than a weak one
             precision[0], precision[len(terms) :][:count] = 1e-3, 1e-2
+            precision[len(terms) + count :] *= 16  # contrasts vary four times as much as shares
         prior = np.r_[1.0, np.zeros(len(terms) - 1), usual, np.zeros(sizes[2])]
         terms, others = terms - centres[:, None], 4 * (scores - scores.mean(axis=0))[:, :coupled]
 
@@ -95,13 +97,14 @@ class LogOdds:
                 summed(weights * errors) + precision * shift
             )
 
-        options = {"maxiter": 200 if kind == "grades" else 60, "gtol": 1e-2}
+        options = {"maxiter": 200 if are_graded else 60, "gtol": 1e-2}
         fitted = model(
             prior + unit * minimize(loss, 0 * prior, jac=True, method="L-BFGS-B", options=options).x
         )
         # Leaving a row out moves its score away from its label. With no signal that reads as a
         # reversed ranking, which new rows would not follow.
-        if np.vdot(np.tensordot(fitted.shared, terms, 1), terms[0] - terms[0].mean(axis=0)) < 0:
+        ranking = terms[-1] if kind == "ordered classes" else terms[0]
+        if np.vdot(np.tensordot(fitted.shared, terms, 1), ranking - ranking.mean(axis=0)) < 0:
             return replace(model(prior), shared=prior[: len(terms)])
         return fitted
 
@@ -154,6 +157,11 @@ def grade_contrasts(shares: Array, count: int) -> Array:
 
 def _terms(scores: Array, kind: str, contrasts: Array) -> Array:
     """Terms × rows × outputs. The first alone gives fair odds."""
+    if kind == "ordered classes":
+        # Orthonormal contrasts c give a class the share 1 / (1 + c·c), times 1 + c·scores in a row.
+        chances = (1 + scores @ contrasts.T) / (1 + (contrasts**2).sum(axis=1))
+        of_grades = _terms(scores[:, :2], "grades", contrasts[:, :2])
+        return np.concatenate([of_grades, _terms(chances, "classes", contrasts)])
     if kind == "grades":
         level = scores[:, 0]
         kinks = [np.maximum(level - kink, 0) for kink in (-0.8, 0, 0.8)]

@@ -9,7 +9,7 @@ import numpy as np
 from ilsvm._util.arrays import Array
 
 from .ensemble import Ensemble, FittedMember
-from .likelihoods import Likelihood, PerTarget, WorkingResponse
+from .likelihoods import Likelihood, WorkingResponse
 from .members import EXTRAPOLATIONS, Extrapolated, Lent, Member
 from .observations import Observations
 from .stacking import Stack, reweigh, stack
@@ -46,7 +46,7 @@ class Blender:
         Y, weights = self.data.Y[own], self._importance[own] * split.independence
         stacks = [
             stack(means[..., m], Y[:, m], weights[:, m], self._powers[m], self._floor[m])
-            for m in self._together
+            for m in self.likelihood.together()
         ]
         return _blend(split, members, stacks, means)
 
@@ -60,7 +60,7 @@ class Blender:
             offered = [Extrapolated(one, gate, kind) for one in members for kind in EXTRAPOLATIONS]
             kinds = [kind.share for kind in EXTRAPOLATIONS]
         means, own, stacks = _means(split, offered), split.held_out, []
-        for m in self._together:
+        for m in self.likelihood.together():
             known = Stack(*(part[..., m] for part in by_rows.stack))
             shares = np.pad(known.shares, (0, len(members) - len(known.shares)))
             # Under a shift, no member is as sure a bet as it was on new rows. One that was lent by
@@ -83,13 +83,6 @@ class Blender:
         data, own = self.data, blend.split.held_out
         errors = (blend.held_out - data.Y[own]) / (moments(data.Y, data.weights)[1] + 1e-150)
         return float(np.vdot(data.weights[own], errors**2) / (data.weights[own].sum() + 1e-300))
-
-    @property
-    def _together(self) -> list[slice]:
-        """The outputs that share the members' weights."""
-        if isinstance(self.likelihood, PerTarget):
-            return [slice(m, m + 1) for m in range(self.data.Y.shape[1])]
-        return [slice(None)]
 
     @cached_property
     def _powers(self) -> Array:

@@ -27,6 +27,7 @@ CUTS = (0.5, 0.65, 0.8)  # the shares of the rows that come before each cut in t
 # ---- Solving and blending
 CELL_ROWS, CELL_OVERLAP = 1400, 3.5  # level with an exact solve on most tables, in linear time
 MANY_LEVELS = 60  # inducing points cannot cover more, so each level gets an exact effect
+FEW_GRADES = 12  # up to here grades are also fitted as plain classes; more are like a quantity
 MOST_LOGIT = 5.0  # of a pilot: beyond it, one surprising row would get a huge working target
 EVENNESS = 15.0  # the precision of the members' weights about equal ones, for when rows are few
 TRUST = 1.0  # in a few draws, such as stretches of time, beside the weights expected before them

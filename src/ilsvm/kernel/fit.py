@@ -18,12 +18,12 @@ by the blend whose held-out rows it resembles.
 from dataclasses import dataclass, replace
 
 from .blend import Blend, Blender
-from .likelihoods import Likelihood, PerTarget, WorkingResponse
+from .likelihoods import Likelihood, WorkingResponse
 from .members import Lent, Member
 from .model import Model, Route
 from .observations import Observations
 from .prior.inputs import InputMap
-from .stages import begin_selection, between_groups, finish_selection, own_members, shape
+from .stages import begin_selection, between_groups, finish_selection, lent_members, shape
 from .training import Settings, Trainer
 from .validation.groups import groups_of, hidden_groups, tasks_of
 from .validation.split import are_many, by_groups, by_rows, by_time
@@ -60,13 +60,12 @@ def fit(data: Observations, likelihood: Likelihood, settings: Settings) -> Fitte
     selection = finish_selection(trainer, selection)
 
     # 3. Learn the rest of the prior for the likelihood: the inputs' warps, and more columns of Z.
-    #    Every stage gives members. A target with a likelihood of its own adds members that are
-    #    learned for it alone, and are lent to the other targets.
+    #    Every stage gives members. More are lent by fits to each target alone, if the targets have
+    #    likelihoods of their own, or by a fit that takes grades for plain classes.
     settings.progress("shaping")
     shaping = shape(trainer, likelihood, selection)
-    members: list[Member | Lent] = [*shaping.members]
-    if isinstance(likelihood, PerTarget):
-        members = [*own_members(trainer, likelihood, shaping.working), *members]
+    lent = lent_members(trainer, likelihood, shaping.working)
+    members: list[Member | Lent] = [*lent, *shaping.members]
 
     # 4. Weigh the members for new rows, and again for each other split that the data call for.
     #    New groups also get a member that was learned from one row of each group.

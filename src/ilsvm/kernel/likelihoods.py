@@ -110,6 +110,10 @@ class Likelihood:
         """How much of each target an observation saw, if that is not all alike."""
         return targets.exposure[:, None]
 
+    def together(self) -> list[slice]:
+        """The outputs that share the members' weights."""
+        return [slice(None)]
+
 
 class Gaussian(Likelihood):
     """Positive targets whose scatter grows with them are also fitted as roots or logarithms."""
@@ -171,6 +175,39 @@ class Indicators(Likelihood):
             working,
             loss=Loss(softmax, targets.Y, targets.weights, gain * link.centre, gain * link.scale),
         )
+
+
+class Grades(Gaussian):
+    """Ordered classes as polynomials in the grade. It learns from the first two alone.
+
+    Those are the grade itself, and how extreme it is. Members that take the grades for plain
+    classes supply the others.
+    """
+
+    def __init__(self, contrasts: Array) -> None:
+        self.contrasts = contrasts  # grades × outputs
+
+    def first(self, targets: Targets) -> WorkingResponse:
+        return self._padded(super().first(self._first_two(targets)))
+
+    def second(self, targets: Targets, pilot: Array) -> WorkingResponse:
+        return self._padded(super().second(self._first_two(targets), pilot[:, :2]))
+
+    def together(self) -> list[slice]:
+        return [slice(0, 1), slice(1, 2), slice(2, None)][: self.contrasts.shape[1]]
+
+    def indicators(self, Y: Array) -> Array:
+        grades = np.abs(Y[:, :1] - self.contrasts[:, 0]).argmin(axis=1)
+        return np.eye(len(self.contrasts))[grades]
+
+    def _first_two(self, targets: Targets) -> Targets:
+        return targets._replace(Y=targets.Y[:, :2], weights=targets.weights[:, :2])
+
+    def _padded(self, working: WorkingResponse) -> WorkingResponse:
+        """The other outputs are unknown, so their scores are 0, which is their mean."""
+        count = self.contrasts.shape[1] - 2
+        unknown, link = np.zeros((len(working.Y), count)), Link(np.zeros(count), np.ones(count))
+        return _joined([working, replace(working, Y=unknown, weights=unknown, link=link)])
 
 
 class _Stepped(Likelihood):
@@ -299,6 +336,9 @@ class PerTarget(Likelihood):
         are_counts = [isinstance(part, Poisson) for part in self.parts]
         return np.where(are_counts, targets.exposure[:, None], 1.0)
 
+    def together(self) -> list[slice]:
+        return [slice(m, m + 1) for m in range(len(self.parts))]
+
     def column(self, targets: Targets, output: int) -> Targets:
         Y, weights = targets.Y[:, [output]], targets.weights[:, [output]]
         return Targets(Y, weights, self.exposures(targets)[:, output], targets.task)
@@ -306,7 +346,7 @@ class PerTarget(Likelihood):
 
 def _joined(parts: list[WorkingResponse]) -> WorkingResponse:
     Y, weights = (np.hstack(own) for own in zip(*((p.Y, p.weights) for p in parts), strict=True))
-    loss = Loss(squared, Y, weights, np.zeros(len(parts)), np.ones(len(parts)))
+    loss = Loss(squared, Y, weights, np.zeros(Y.shape[1]), np.ones(Y.shape[1]))
     least_noise = min(part.least_noise for part in parts)
     return WorkingResponse(
         Y, weights, Link.joined([part.link for part in parts]), loss, least_noise

@@ -138,14 +138,20 @@ class Member:
 
 @dataclass(frozen=True)
 class Lent:
-    """One target's own member, lent to all targets: each takes its score times a slope."""
+    """A member that was learned for other targets. Its scores times the slopes are ours."""
 
     member: Member
-    slopes: Array  # 1 × outputs
+    slopes: Array  # its outputs × ours
     link: Link
 
     @classmethod
-    def of(cls, member: Member, output: int, working: WorkingResponse) -> "Lent":
+    def of_classes(cls, member: Member, contrasts: Array) -> "Lent":
+        """The mean of a contrast is linear in the classes' probabilities."""
+        link = Link(member.link.centre @ contrasts, np.ones(contrasts.shape[1]))
+        return cls(member, member.link.scale[:, None] * contrasts, link)
+
+    @classmethod
+    def of_target(cls, member: Member, output: int, working: WorkingResponse) -> "Lent":
         """The slopes are those of all the `working` targets on the member's held-out scores."""
         split = member.trainer.split
         x, y, weights = (

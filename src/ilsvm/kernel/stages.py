@@ -7,7 +7,7 @@ import numpy as np
 
 from . import defaults
 from .blend import Blender
-from .likelihoods import Indicators, Likelihood, PerTarget, WorkingResponse
+from .likelihoods import Grades, Indicators, Likelihood, PerTarget, Targets, WorkingResponse
 from .members import Lent, Member
 from .prior.parameters import Parameters
 from .training import Trainer
@@ -70,17 +70,30 @@ def shape(trainer: Trainer, likelihood: Likelihood, selection: Selection) -> Sha
     return Shaping(working, priors, members)
 
 
-def own_members(trainer: Trainer, likelihood: PerTarget, shared: WorkingResponse) -> list[Lent]:
-    """Members with priors for one target each, so that unrelated targets do not hold it back."""
-    found = []
-    for output, part in enumerate(likelihood.parts):
-        Y, weights, exposure, _ = targets = likelihood.column(trainer.data.targets, output)
-        data = replace(trainer.data, Y=Y, weights=weights, exposure=exposure)
-        alone = replace(trainer, data=data, history=[])
-        selection = finish_selection(alone, begin_selection(alone, part.first(targets)))
-        members = shape(alone, part, selection).members
-        found += [Lent.of(member, output, shared) for member in members]
-    return found
+def lent_members(trainer: Trainer, likelihood: Likelihood, shared: WorkingResponse) -> list[Lent]:
+    """Members that are learned for other targets than the `shared` ones."""
+    targets = trainer.data.targets
+    if isinstance(likelihood, PerTarget):
+        # Each target has priors of its own, so that unrelated targets do not hold it back.
+        return [
+            Lent.of_target(member, output, shared)
+            for output, part in enumerate(likelihood.parts)
+            for member in _members_for(trainer, part, likelihood.column(targets, output))
+        ]
+    if isinstance(likelihood, Grades) and len(likelihood.contrasts) <= defaults.FEW_GRADES:
+        # A grade may have causes of its own, which its place in the order does not explain.
+        Y = likelihood.indicators(targets.Y)
+        classes = targets._replace(Y=Y, weights=targets.weights[:, :1] + 0 * Y)
+        members = _members_for(trainer, Indicators(exclusive=True), classes)
+        return [Lent.of_classes(member, likelihood.contrasts) for member in members]
+    return []
+
+
+def _members_for(trainer: Trainer, likelihood: Likelihood, targets: Targets) -> list[Member]:
+    data = replace(trainer.data, Y=targets.Y, weights=targets.weights, exposure=targets.exposure)
+    trainer = replace(trainer, data=data, history=[])
+    selection = finish_selection(trainer, begin_selection(trainer, likelihood.first(targets)))
+    return shape(trainer, likelihood, selection).members
 
 
 def between_groups(trainer: Trainer, working: WorkingResponse, groups: Groups) -> list[Member]:

@@ -21,14 +21,15 @@ class Link:
 
     @classmethod
     def joined(cls, links: list["Link"]) -> "Link":
-        """Of links that have one output each."""
+        """With the outputs of one link after another."""
         parts = zip(*((link.centre, link.scale, link.powers) for link in links), strict=True)
         centre, scale, powers = map(np.concatenate, parts)
+        tasks = max(0 if link.task_scales is None else len(link.task_scales) for link in links)
         units = [
-            np.ones((1, 1)) if link.task_scales is None else link.task_scales for link in links
+            np.ones((tasks, len(link.centre))) if link.task_scales is None else link.task_scales
+            for link in links
         ]
-        scales = np.hstack(np.broadcast_arrays(*units))
-        return cls(centre, scale, powers, scales if len(scales) > 1 else None)
+        return cls(centre, scale, powers, np.hstack(units) if tasks else None)
 
     def column(self, output: int) -> "Link":
         units = None if self.task_scales is None else self.task_scales[:, [output]]

@@ -15,8 +15,9 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from ilsvm._util.arrays import Array
 from ilsvm.calibration import choose_thresholds
 from ilsvm.calibration.probabilities import LogOdds, grade_contrasts
+from ilsvm.kernel import defaults
 from ilsvm.kernel.fit import Fitted
-from ilsvm.kernel.likelihoods import Bernoulli, Gaussian, Indicators, Likelihood
+from ilsvm.kernel.likelihoods import Bernoulli, Grades, Indicators, Likelihood
 from ilsvm.kernel.observations import Observations
 from ilsvm.kernel.problem import Map
 from ilsvm.kernel.solvers.svm import Margin, hinge
@@ -204,30 +205,31 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
         if self.loss != "ordinal" or len(values) == 2:
             return Y
         ranks = grade_ranks(values, order)
-        # The first output is the grade itself, and the second how extreme it is.
-        self._contrasts = grade_contrasts(self.rates_[np.argsort(ranks)], 2)[ranks]
+        count = len(values) - 1 if len(values) <= defaults.FEW_GRADES else 2
+        self._contrasts = grade_contrasts(self.rates_[np.argsort(ranks)], count)[ranks]
         return Y @ self._contrasts
 
     def _likelihood(self, data: Observations) -> tuple[Likelihood, Margin | None]:
         if self.loss == "hinge":
             return Indicators(self._is_exclusive), hinge
         if self._contrasts.size:
-            return Gaussian(), None
+            return Grades(self._contrasts), None
         return Bernoulli() if data.Y.shape[1] == 1 else Indicators(self._is_exclusive), None
 
     def _calibrate(
         self, data: Observations, fitted: Fitted, map_: Map
     ) -> dict[str, tuple[Array, dict[str, float]]]:
         contrasts, found = self.__dict__.pop("_contrasts"), {}
-        kind = "grades" if contrasts.size else "classes" if self._is_exclusive else "labels"
+        kind = "classes" if self._is_exclusive else "labels"
+        if contrasts.size:
+            kind = "ordered classes" if len(contrasts) <= defaults.FEW_GRADES else "grades"
         self.log_odds_: dict[str, LogOdds] = {}
         self.thresholds_ = np.zeros(len(self.rates_))
         for name, blend in fitted.blends.items():
             scores, own = blend.held_out, blend.split.held_out
             indicators, weights = data.Y[own], data.weights[own]
             if contrasts.size:
-                grades = np.abs(indicators[:, :1] - contrasts[:, 0]).argmin(axis=1)
-                indicators = np.eye(len(contrasts))[grades]
+                indicators = Grades(contrasts).indicators(indicators)
                 weights = weights[:, :1] + 0 * indicators
             some = slice(max(_MOST_CALIBRATED // len(self.rates_), 3000))
             sample = scores[some], indicators[some], weights[some] * blend.split.independence

@@ -45,7 +45,8 @@ class Optimiser:
         """The mean of the last third of the steps. `held_out` adds the leave-one-out loss."""
         # The objective is a mean over rows. Several outputs hold more evidence than one, though
         # less than independent ones would.
-        strength = 2 / (len(self.training) * np.sqrt(self.objective.problem.Y.shape[1]))
+        outputs = sum(map(len, self.objective.problem.patterns))
+        strength = 2 / (len(self.training) * np.sqrt(outputs))
         vector = Vector(start, free)
         flat, adam = vector.packed(start.values), _Adam()
         usual_loss, total, averaged = 0.0 if held_out else None, 0 * flat, max(steps // 3, 1)
