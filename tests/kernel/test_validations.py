@@ -37,6 +37,16 @@ def test_known_patients_are_recognised_and_new_ones_get_no_false_certainty(told)
     assert losses["groups"] == pytest.approx(log_loss(ill[who], model.held_out_["groups"]))
 
 
+def test_clumps_of_many_rows_are_found():
+    rng = np.random.default_rng(0)
+    centres, own = rng.normal(size=(2000, 4)), rng.normal(size=2000)
+    means, clump = centres[:, 0] + own, np.arange(20).repeat(90)
+    X = centres[clump] + rng.normal(0, 0.05, (1800, 4))
+    model = Regressor().fit(X, means[clump] + rng.normal(0, 0.3, 1800))
+    assert model.validation_.rmse["groups"] > 2 * model.validation_.rmse["rows"]
+    assert covered(model, centres[20:], means[20:] + rng.normal(0, 0.3, 1980)) > 0.8
+
+
 def test_in_time_order_a_passing_pattern_is_not_trusted():
     rng = np.random.default_rng(8)
     X, day = rng.normal(size=(360, 3)), np.arange(360).repeat(10)

@@ -21,10 +21,11 @@ class ErrorQuantiles:
     tables: Array  # predictions × normal scores
 
     @classmethod
-    def fit(cls, predictions: Array, errors: Array, weights: Array) -> "ErrorQuantiles":
+    def fit(cls, predictions: Array, errors: Array, weights: Array, units: int) -> "ErrorQuantiles":
+        """The errors come from so many independent `units`, such as groups."""
         if len(errors) < 2:
             return cls(np.zeros(1), _NORMAL_SCORES[None])
-        count = int(np.clip(len(errors) // _BIN_ROWS, 1, _MOST_BINS))
+        count = int(np.clip(units // _BIN_ROWS, 1, _MOST_BINS))
         bins, pooled = (
             np.array_split(np.argsort(predictions, kind="stable"), count),
             _table(errors, weights),

@@ -21,7 +21,8 @@ LEAST_GAIN = 0.001  # of the held-out loss, for a column of Z to stay
 FEW_ROWS, FOLDS = 4000, 3  # up to here every row is held out, in one of these folds
 MOST_HELD_OUT = 6000  # of more rows: enough for a few weights and a calibration
 LEAST_GROUPED = 0.05  # with a smaller share of the rows in groups, new groups are like new rows
-MANY_GROUPED, MANY_GROUPS = 0.2, 20  # from this share and number on, groups shape the learning too
+MANY_GROUPED, LEAST_GROUPS = 0.2, 10  # from this share and number on, groups shape the learning too
+MANY_GROUPS = 20  # fewer held-out groups cannot weigh the members afresh
 CUTS = (0.5, 0.65, 0.8)  # the shares of the rows that come before each cut in time
 
 # ---- Solving and blending

@@ -62,7 +62,7 @@ class Errors:
             edges = np.quantile(_proxies(posterior), np.arange(1, _BINS) / _BINS, axis=1).T
             features = np.maximum(_features(posterior, edges), 0)
             factors, own = NoiseFactors.fit(np.abs(errors), features, weights, len(edges))
-        table = ErrorQuantiles.fit(posterior.centres, errors / own, weights)
+        table = ErrorQuantiles.fit(posterior.centres, errors / own, weights, len(first))
         # The noise is itself estimated from the units, so its quantiles widen as Student's do.
         widening = stdtrit(max(len(first) - 1, 2), 0.95) / ndtri(0.95)
         return cls(noises, edges, factors, replace(table, tables=widening * table.tables))

@@ -19,7 +19,7 @@ from numba.extending import get_cython_function_address, intrinsic
 from ilsvm._util.arrays import Array
 from ilsvm._util.compiled import compiled
 
-_LOWER, _LEFT, _RIGHT, _PLAIN = b"LLRN"
+_LOWER, _LEFT, _RIGHT, _PLAIN, _TRANSPOSED = b"LLRNT"
 _LEAF = 16  # OpenBLAS inverts triangles far more slowly than it multiplies them
 
 
@@ -60,7 +60,9 @@ def _routine(library: str, name: str) -> Callable:
 _potrf, _potrs, _trtri, _lauum = (
     _routine("lapack", name) for name in ("spotrf", "spotrs", "strtri", "slauum")
 )
-_trmm, _syrk, _syr2k = (_routine("blas", name) for name in ("strmm", "ssyrk", "ssyr2k"))
+_trmm, _trsv, _syrk, _syr2k = (
+    _routine("blas", name) for name in ("strmm", "strsv", "ssyrk", "ssyr2k")
+)
 
 
 @compiled
@@ -78,7 +80,13 @@ def solve(R: Array, Y: Array) -> Array:
 
 @compiled
 def _solve_in_place(R: Array, columns: Array) -> None:
-    _potrs((_LOWER, len(R), len(columns), R, columns))
+    if len(columns) > 2:
+        _potrs((_LOWER, len(R), len(columns), R, columns))
+        return
+    # potrs first copies R, which takes longer than one or two columns do.
+    for column in columns.reshape(len(columns), len(R), 1):
+        _trsv((_LOWER, _PLAIN, _PLAIN, len(R), R, column))
+        _trsv((_LOWER, _TRANSPOSED, _PLAIN, len(R), R, column))
 
 
 @compiled

@@ -64,24 +64,21 @@ def packed(codes: Array) -> Array:
 @compiled
 def warp(places: Array, ends: Array, segments: Array, onward: Array, out: Array) -> None:
     """Interpolate `ends`. Past the outer knots, go on at `onward` times the mean slope."""
+    knots, shares, beyond = np.empty(LANES, np.uint32), aligned((LANES,)), aligned((LANES,))
     for pack in range(len(out)):
+        count = np.uint64(min(LANES, len(places) - pack * LANES))
         for d in range(places.shape[1]):
-            last = np.uint64(segments[d])
-            for lane in range(min(LANES, len(places) - pack * LANES)):
-                place = places[pack * LANES + lane, d]
-                inside = min(max(place, np.float32(0)), np.float32(last))
-                at = np.uint64(min(inside, np.float32(last) - np.float32(1)))
-                share, after = inside - np.float32(at), at + np.uint64(1)
-                for k in range(len(ends)):
-                    value = ends[k, d, at] + share * (ends[k, d, after] - ends[k, d, at])
-                    if place != inside:
-                        value += (
-                            (place - inside)
-                            / np.float32(last)
-                            * onward[k, d]
-                            * (ends[k, d, last] - ends[k, d, 0])
-                        )
-                    out[pack, k, d, lane] = value
+            last, own = np.float32(segments[d]), places[pack * LANES :, d]
+            for lane in range(count):
+                inside = min(max(own[lane], np.float32(0)), last)
+                knots[lane] = np.uint32(min(inside, last - np.float32(1)))
+                shares[lane] = inside - np.float32(knots[lane])
+                beyond[lane] = own[lane] - inside
+            for k in range(len(ends)):
+                slope = onward[k, d] * (ends[k, d, segments[d]] - ends[k, d, 0]) / last
+                for lane in range(count):
+                    low, high = ends[k, d, knots[lane]], ends[k, d, knots[lane] + np.uint64(1)]
+                    out[pack, k, d, lane] = low + shares[lane] * (high - low) + beyond[lane] * slope
 
 
 @compiled

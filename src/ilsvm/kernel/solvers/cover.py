@@ -48,14 +48,15 @@ class Cover:
         batches = np.array_split(usable, len(usable) // _BATCH_ROWS + 1)
         found = map_(lambda batch: router._margins(rows[batch]), batches)
         cells, margins = map(np.concatenate, zip(*found, strict=True))
-        order = np.argsort(cells.ravel(), kind="stable")
+        # Small integers are sorted in linear time.
+        order = np.argsort(cells.ravel().astype(np.min_scalar_type(count)), kind="stable")
         bounds = np.searchsorted(cells.ravel()[order], np.arange(1, count))
 
         def fill(entries: Array) -> tuple[Array, float]:
             own = margins.ravel()[entries]
             # A crowded cell grows a little, so as not to turn away the rows that it is best for.
             room = np.clip(1.2 * np.count_nonzero(own == 0), size, 1.5 * size)
-            kept = np.argsort(own, kind="stable")[: int(room)]
+            kept = _least(own, int(room))
             return usable[entries[kept] // cells.shape[1]], own[kept].max(initial=0.0) + 1e-9
 
         members, edges = zip(*map_(fill, np.split(order, bounds)), strict=True)
@@ -126,3 +127,11 @@ class Cover:
             likeness = likeness[np.arange(len(own))[:, None], best]
             cells[own], margins[own] = self.near[name][best], likeness.max(1)[:, None] - likeness
         return cells, margins
+
+
+def _least(values: Array, count: int) -> Array:
+    """The positions of the `count` least values. Among equal ones the first are taken."""
+    if len(values) <= count:
+        return np.arange(len(values))
+    edge = np.partition(values, count - 1)[count - 1]
+    return np.r_[np.flatnonzero(values < edge), np.flatnonzero(values == edge)][:count]

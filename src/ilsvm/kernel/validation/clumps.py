@@ -12,7 +12,8 @@ from ilsvm._util.arrays import Array
 
 from .. import defaults
 
-_SAMPLE, _LARGEST = 500, 64  # the rows that are looked at, and the most rows in a clump
+_SAMPLE, _LARGEST = 500, 256  # the rows that are looked at, and the most rows in a clump
+_LARGE = 64  # a clump of more rows must stand out as clearly as a pair does
 _LEAST_SHARE = 0.2  # of the rows. Up to a tenth of scattered rows take a long step by chance
 _CHANCE = 3.0  # in deviations of a step
 _MOST_ALIKE = 0.7  # squared differences of targets within clumps, over those between neighbours
@@ -30,7 +31,9 @@ def find_clumps(points: Array, Y: Array) -> Array | None:
     steps = np.diff(np.log(ladder))
     following = (steps[:, 1:-1] + steps[:, 2:]) / 2
     usual = np.maximum(following, np.median(following, axis=0)) + 1e-3
-    excess = (steps[:, :-2] / usual - 1) * np.sqrt(ranks[:-3])
+    # Chance evens out over more neighbours. But most tables have some shape at a large scale.
+    certainty = np.where(ranks < _LARGE, np.sqrt(ranks), 1)[:-3]
+    excess = (steps[:, :-2] / usual - 1) * certainty
     inside = np.flatnonzero(excess.max(axis=1) > _CHANCE)
     if len(inside) < _LEAST_SHARE * len(ladder):
         return None
@@ -41,7 +44,7 @@ def find_clumps(points: Array, Y: Array) -> Array | None:
         return None
     reach = np.median(ladder[inside, step] * np.exp(steps[inside, step] / 4))  # a little way out
     clumps = _agglomerated(points, float(reach), 4 * int(np.quantile(ranks[step], 0.9)))
-    return clumps if clumps.max() >= defaults.MANY_GROUPS // 2 else None
+    return clumps if clumps.max() >= defaults.LEAST_GROUPS else None
 
 
 def are_alike(Y: Array, mates: Array, outsiders: Array) -> bool:
