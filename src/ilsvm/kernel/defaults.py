@@ -10,10 +10,11 @@ JITTER = 2e-5  # of a row's prior variance: what a single-precision factorisatio
 
 # ---- Learning
 BLOCK_ROWS = 256  # a step costs their cube, and smaller blocks misjudge the noise
+LOCALITY = 4  # the higher, the more blocks are as dense as the data, which is what a solve sees
 POOL_ROWS = 30_000  # searched for a block's rows, so that a step's cost does not grow with the data
 STEPS = 250  # of the shaped stage on many rows; fewer rows would overfit, and get a share
 LEARNING_RATE = 0.1  # parameters are logarithms, so a step moves each by about a tenth
-LOSS_WEIGHT = 2.0  # of the leave-one-out loss beside the evidence, which alone overfits classes
+LOSS_WEIGHT = 4.0  # of the leave-one-out loss beside the evidence, which alone overfits classes
 NO_NOISE = 0.002  # of the targets' variance: a prior with less has explained the classes away
 LEAST_GAIN = 0.001  # of the held-out loss, for a column of Z to stay
 

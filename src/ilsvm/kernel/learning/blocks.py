@@ -39,7 +39,7 @@ def draw_blocks(
         if len(own) > size:
             centre = rng.choice(own, 1)
             # A sample of the nearest `width` rows is found faster as the nearest of a sample.
-            width = size * (len(own) / size) ** rng.random() ** 2
+            width = size * (len(own) / size) ** rng.random() ** defaults.LOCALITY
             count = min(int(len(own) * size / width) + 1, len(own))
             start = np.clip(rng.integers(-count, len(own)), 0, len(own) - count)  # the ends too
             own = own[start : start + count]
