@@ -130,14 +130,13 @@ def test_the_gradient_of_the_objective_in_every_parameter(deviance):
             + 2 * offset
             + np.exp(gain) * loss.scale * (Y - P @ Y / P.diagonal()[:, None])
         )
-        return (
-            value
-            + np.average(loss.deviance(eta, truth)[0], weights=weights) * defaults.LOSS_WEIGHT / 0.4
-        ) / 2
+        return (value + np.average(loss.deviance(eta, truth)[0], weights=weights) * 3 / 0.4) / 2
 
     objective = Objective(Regression(rows, Y, weights), loss, scatter, repeats)
     block = objective.block(np.arange(70), np.arange(2))
-    found = slope(parameters.prior, parameters.values["sharpness"], block, deviance and 0.4)
+    found = slope(
+        parameters.prior, parameters.values["sharpness"], block, 3 if deviance else 0, 0.4
+    )
     for name, gradient in parameters.pullback(found.gradient).items():
         step = 1e-3 * rng.choice([-1, 1], np.shape(gradient))
         up, down = (

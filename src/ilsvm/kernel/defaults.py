@@ -14,7 +14,8 @@ LOCALITY = 4  # the higher, the more blocks are as dense as the data, which is w
 POOL_ROWS = 30_000  # searched for a block's rows, so that a step's cost does not grow with the data
 STEPS = 250  # of the shaped stage on many rows; fewer rows would overfit, and get a share
 LEARNING_RATE = 0.1  # parameters are logarithms, so a step moves each by about a tenth
-LOSS_WEIGHT = 4.0  # of the leave-one-out loss beside the evidence, which alone overfits classes
+# Of the leave-one-out loss beside the evidence, which alone overfits classes. Few rows blur it.
+LOSS_WEIGHT, LOSS_WEIGHT_ON_FEW_ROWS = 4.0, 2.0
 NO_NOISE = 0.002  # of the targets' variance: a prior with less has explained the classes away
 LEAST_GAIN = 0.001  # of the held-out loss, for a column of Z to stay
 

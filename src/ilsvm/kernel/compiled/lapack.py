@@ -115,7 +115,7 @@ def inverse(R: Array) -> Array:
     _lauum((_LOWER, len(R), invert(R)))
     for start in range(0, len(R), 8):  # in strips, since a whole column would flush the cache
         for j in range(np.uint64(start), np.uint64(len(R))):
-            for i in range(np.uint64(start), min(j, np.uint64(start + 8))):
+            for i in range(np.uint64(start), np.uint64(min(j, start + 8))):
                 R[j, i] = R[i, j]
     return R
 

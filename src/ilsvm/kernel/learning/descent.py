@@ -40,26 +40,33 @@ class Optimiser:
         return trials[np.argmin(list(values))]
 
     def descend(
-        self, start: Parameters, free: tuple[str, ...], steps: int, rate: float, held_out: bool
+        self,
+        start: Parameters,
+        free: tuple[str, ...],
+        steps: int,
+        rate: float,
+        loss_weight: float = 0.0,
     ) -> Parameters:
-        """The mean of the last third of the steps. `held_out` adds the leave-one-out loss."""
+        """The mean of the last third of the steps. `loss_weight` is the leave-one-out loss's."""
         # The objective is a mean over rows. Several outputs hold more evidence than one, though
         # less than independent ones would.
         outputs = sum(map(len, self.objective.problem.patterns))
         strength = 2 / (len(self.training) * np.sqrt(outputs))
         vector = Vector(start, free)
         flat, adam = vector.packed(start.values), _Adam()
-        usual_loss, total, averaged = 0.0 if held_out else None, 0 * flat, max(steps // 3, 1)
+        usual_loss, total, averaged = 0.0, 0 * flat, max(steps // 3, 1)
         for step in range(steps):
             now = vector.unpacked(flat)
             if step % _REFRESH == 0:
                 blocks = self._draw(now, min(_REFRESH, steps - step))
                 odds = now.buffet_odds(self.alpha)
-            work = partial(slope, now.prior, now.values["sharpness"], usual_loss=usual_loss)
+            sharpness = now.values["sharpness"]
+            work = partial(
+                slope, now.prior, sharpness, loss_weight=loss_weight, usual_loss=usual_loss
+            )
             found = list(self.map_(work, [blocks.pop() for _ in range(self.blocks)]))
-            if usual_loss is not None:
-                loss = sum(own.loss for own in found) / len(found)
-                usual_loss = 0.9 * usual_loss + 0.1 * loss if usual_loss else loss
+            loss = sum(own.loss for own in found) / len(found)
+            usual_loss = 0.9 * usual_loss + 0.1 * loss if usual_loss else loss
             summed = reduce(_added, (own.gradient for own in found))
             gradient = vector.packed(now.pullback(summed)) / len(found)
             gradient += strength * vector.penalty_slope(flat, odds)

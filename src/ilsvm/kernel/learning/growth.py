@@ -18,12 +18,17 @@ _LEAST_TESTED, _MOST_TESTED, _TESTS = 150, 2000, 32
 
 
 def grow(
-    optimiser: Optimiser, start: Parameters, free: tuple[str, ...], steps: int, most: int
+    optimiser: Optimiser,
+    start: Parameters,
+    free: tuple[str, ...],
+    steps: int,
+    most: int,
+    loss_weight: float,
 ) -> Parameters:
     """Learn with two more columns at a time. With too few rows to test on, only drop idle ones."""
     count, rate = min(len(optimiser.training) // 10, _MOST_TESTED), defaults.LEARNING_RATE
     if count < _LEAST_TESTED:
-        found = optimiser.descend(start, free, steps, 0.6 * rate, True)
+        found = optimiser.descend(start, free, steps, 0.6 * rate, loss_weight)
         sizes = found.prior.sizes
         return found.columns(
             np.flatnonzero(sizes >= min(sizes.max() / 100, found.prior.noise / 10))
@@ -31,7 +36,7 @@ def grow(
     order = np.argsort(optimiser.units[optimiser.training], kind="stable")  # groups stay whole
     training, validation = map(np.sort, np.split(optimiser.training[order], [-count]))
     optimiser = replace(optimiser, training=training)
-    more = optimiser.descend(_added(start, most, optimiser.rng), free, steps, rate, True)
+    more = optimiser.descend(_added(start, most, optimiser.rng), free, steps, rate, loss_weight)
     best, least, trial = more, np.inf, _Trial(optimiser, more, validation)
     while True:
         fewer, loss = _pruned(more, trial)
@@ -42,7 +47,7 @@ def grow(
         best, least = fewer, loss
         # Later rounds are gentler, so as not to undo what has been learned.
         more = optimiser.descend(
-            _added(best, most, optimiser.rng), free, steps // 2, 0.4 * rate, True
+            _added(best, most, optimiser.rng), free, steps // 2, 0.4 * rate, loss_weight
         )
 
 

@@ -88,8 +88,10 @@ def _evidence(prior: Prior, block: Block, R: Array, a: Array) -> float:
     return (of_rows + block.scatter / noise + block.repeats * np.log(noise)) / 2
 
 
-def slope(prior: Prior, sharpness: Array, block: Block, usual_loss: float | None) -> Slope:
-    """With no `usual_loss` the objective is the evidence alone. With 0, this block's is usual.
+def slope(
+    prior: Prior, sharpness: Array, block: Block, loss_weight: float, usual_loss: float
+) -> Slope:
+    """A `loss_weight` of 0 leaves the evidence alone. A `usual_loss` of 0 means this block's.
 
     Its gradient in A is  P / 2n + P diag(d) P + (u aᵀ + a uᵀ) / 2,  for n rows.
     """
@@ -99,12 +101,12 @@ def slope(prior: Prior, sharpness: Array, block: Block, usual_loss: float | None
     a = lapack.solve(R, block.Y)
     value, P = _evidence(prior, block, R, a), lapack.inverse(R)
     d, u, loss, on_sharpness, share = np.zeros(0), a / (-2 * a.size), 0.0, np.zeros(2), 1.0
-    if usual_loss is not None:
+    if loss_weight:
         diagonal = P.diagonal()[:, None]
         errors = a / diagonal
         loss, on_scores, on_sharpness = held_out_loss(block.loss, block.Y - errors, sharpness)
         share = 0.5
-        weight = share * defaults.LOSS_WEIGHT / (usual_loss or loss or 1.0)
+        weight = share * loss_weight / (usual_loss or loss or 1.0)
         on_a, on_sharpness = -weight * on_scores / diagonal, weight * on_sharpness
         d, u = (on_a * errors).sum(axis=1), share * u - P @ on_a.astype(np.float32)
     # An entry above the diagonal stands for two of the symmetric matrix.

@@ -9,7 +9,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..defaults import FEW_ROWS, LEARNING_RATE, MOST_MIXED, STEPS
+from ..defaults import (
+    FEW_ROWS,
+    LEARNING_RATE,
+    LOSS_WEIGHT,
+    LOSS_WEIGHT_ON_FEW_ROWS,
+    MOST_MIXED,
+    STEPS,
+)
 from ..prior.inputs import InputMap, PriorRows
 from ..prior.parameters import SELECTION, SHAPES, SIZES, Parameters, Space
 from .descent import Optimiser
@@ -35,9 +42,7 @@ class Schedule:
         return Parameters.start(space, is_l1[: self.truncation])
 
     def equal(self, optimiser: Optimiser, start: Parameters) -> Parameters:
-        return optimiser.descend(
-            optimiser.scan(start), SIZES, STEPS // 10, 2 * LEARNING_RATE, False
-        )
+        return optimiser.descend(optimiser.scan(start), SIZES, STEPS // 10, 2 * LEARNING_RATE)
 
     def selected(self, optimiser: Optimiser, start: Parameters) -> Parameters:
         if not self.joint:
@@ -46,13 +51,14 @@ class Schedule:
         if len(start.is_l1) < self._most(start) and start.psi.shape[1] <= MOST_MIXED:
             start = split(start, optimiser.rng)
         steps = max(self._steps // 4, STEPS // 7)
-        return optimiser.descend(start, SIZES + SELECTION, steps, 2.5 * LEARNING_RATE, False)
+        return optimiser.descend(start, SIZES + SELECTION, steps, 2.5 * LEARNING_RATE)
 
     def shaped(self, optimiser: Optimiser, start: Parameters) -> Parameters:
+        weight = LOSS_WEIGHT if self.rows > FEW_ROWS else LOSS_WEIGHT_ON_FEW_ROWS
         if not self.joint:
-            return optimiser.descend(start, SIZES, self._steps // 3, LEARNING_RATE, True)
+            return optimiser.descend(start, SIZES, self._steps // 3, LEARNING_RATE, weight)
         free = SIZES + SELECTION + (("mixing",) if "warps" in self.without else SHAPES)
-        return grow(optimiser, start, free, self._steps, self._most(start))
+        return grow(optimiser, start, free, self._steps, self._most(start), weight)
 
     def _most(self, start: Parameters) -> int:
         return len(start.is_l1) if "growth" in self.without else self.truncation

@@ -106,7 +106,9 @@ def by_time(data: Observations, rows: PriorRows, inputs: InputMap) -> Split | No
 def are_many(data: Observations, groups: Array) -> bool:
     """Whether enough groups hold enough records for the learning to go by them."""
     held_out = (groups.max() + 1) * _share(len(data.table))
-    return held_out >= defaults.LEAST_GROUPS and grouped_share(data, groups) >= defaults.MANY_GROUPED
+    return (
+        held_out >= defaults.LEAST_GROUPS and grouped_share(data, groups) >= defaults.MANY_GROUPED
+    )
 
 
 def _by_order(data: Observations, rows: PriorRows, order: Array) -> Split | None:
