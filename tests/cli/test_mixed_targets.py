@@ -39,6 +39,11 @@ def test_each_target_is_scored_predicted_and_explained_in_its_own_terms(run, vis
     tables = re.findall(r"scores for '(\w+)'.*\n +(\w+).*\nnew rows +([\d.]+)", said)
     metrics = ["explained_variance", "poisson_deviance", "log_loss"]
     assert [metric for _, metric, _ in tables] == metrics
+    printed = re.findall(r"interval_coverage\n(?:new [^r].*\n)*new rows.* ([\d.]+)\n", said)
+    own = model.validation_.loc["rows", ["coverage_0", "coverage_1"]].tolist()
+    assert [*map(float, printed)] == pytest.approx(own, abs=1e-4)
+    assert own == pytest.approx([0.9, 0.95], abs=0.05)  # a count's whole ends cover more
+    assert np.mean(own) == pytest.approx(model.validation_.coverage["rows"])
     known = visits.state.notna()
     loss = log_loss(visits.state[known] == "sick", model.held_out_["rows"][known, 2])
     assert float(tables[2][2]) == pytest.approx(loss, abs=0.006)

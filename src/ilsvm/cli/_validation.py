@@ -1,6 +1,6 @@
 """Held-out scores for `ilsvm fit`, with error bars, and a constant to beat."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any, Self
@@ -31,16 +31,17 @@ class HeldOut:
     data: Data
     rows: Array
     outputs: dict[str, Array]  # as `Tuning.outputs`
-    given: dict[str, float] = field(default_factory=dict)  # scores that the outputs do not show
-    losses: tuple[str, ...] = ()  # of each target, if there are several numbers
+    # Of each target, if a kernel model found them. Its outputs hold no intervals.
+    coverages: tuple[float, ...] = ()
+    losses: tuple[str, ...] = ()
 
     @property
     def dataset(self) -> Dataset:
         return self.data.dataset
 
     def score(self, metric: str, picked: Any = slice(None)) -> float:
-        if metric in self.given:
-            return self.given[metric]
+        if metric == "interval_coverage" and self.coverages:
+            return self.coverages[0]
         own = {name: values[picked] for name, values in self.outputs.items()}
         return measure(metric, {}, self.data.entries(self.rows[picked], own))
 
@@ -49,7 +50,7 @@ class HeldOut:
 
     def margin(self, metric: str, less: Self | None = None, level: float = 0.975) -> float:
         """How far the score, or its lead over `less`, may lie above the truth."""
-        if metric in self.given:
+        if metric == "interval_coverage" and self.coverages:
             return np.nan
         drawn = [
             self.score(metric, picked) - (less.score(metric, picked) if less else 0)
@@ -102,7 +103,8 @@ class HeldOut:
         known = ~np.isnan(dataset.y[self.rows])
         known |= not known.any()
         outputs = {name: values[known, m] for name, values in self.outputs.items()}
-        one = replace(self, data=Data(dataset), rows=self.rows[known], outputs=outputs, losses=())
+        one = replace(self, data=Data(dataset), rows=self.rows[known], outputs=outputs)
+        one = replace(one, coverages=self.coverages[m : m + 1], losses=())
         if loss == "bernoulli":
             return one.decided(logit(outputs["predictions"].clip(*_CHANCES)))
         return one
@@ -158,10 +160,11 @@ def _own_validation(model: Any, scheme: Scheme, rows: Array) -> HeldOut:
     values = values[is_held]
     held = HeldOut(scheme.label, Data(scheme.dataset), rows[is_held], {"predictions": values})
     if scheme.dataset.kind == "regression":
-        # Of several targets, the model knows only the mean coverage.
-        coverage = model.validation_.loc[scheme.name, "coverage"]
-        given = {"interval_coverage": coverage} if values.ndim == 1 else {}
-        return replace(held, given=given, losses=tuple(model.losses_))
+        scores = model.validation_.loc[scheme.name]
+        keys = (
+            [f"coverage_{m}" for m in range(values.shape[1])] if values.ndim > 1 else ["coverage"]
+        )
+        return replace(held, coverages=tuple(scores.reindex(keys)), losses=tuple(model.losses_))
     values = values.clip(*_CHANCES)
     if scheme.dataset.kind == "labels":
         odds = logit(values) - model.thresholds_

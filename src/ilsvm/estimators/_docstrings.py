@@ -172,7 +172,7 @@ random_state : int, RandomState or None
     "kernel attributes": """\
 validation_ : DataFrame
     The scores on held-out rows. Its index is "rows", and "groups", "tasks" or "later" if the data
-    call for them.
+    call for them. Of several numbers, `coverage` is the mean of `coverage_0`, `coverage_1`, ...
 held_out_ : dict
     For each of those, the training rows' held-out means or probabilities, or NaN. It is not saved.
 feature_relevance_ : array of shape (n_inputs,)

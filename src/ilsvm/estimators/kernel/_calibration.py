@@ -24,7 +24,7 @@ _MOST_ERRORS = 12_000
 
 def calibrate(
     data: Observations, fitted: Fitted, losses: list[str], map_: Map
-) -> tuple[Predictive, dict[str, float]]:
+) -> tuple[Predictive, dict[str, dict[str, float]]]:
     """Also returns the share of each validation's held-out targets within their 90% intervals."""
     model = fitted.model
     later = fitted.blends["later"].split.gate if "later" in fitted.blends else None
@@ -35,7 +35,7 @@ def calibrate(
         split, means = blend.split, blend.held_out[:_MOST_ERRORS]
         rows, variances, surprises = _held_out_posterior(data, nearest, split, map_)
         posteriors = found.posteriors(rows, means, variances, surprises, 0 * means)
-        spreads, hits = [], []
+        spreads, hits = [], {}
         for output, (loss, posterior) in enumerate(zip(losses, posteriors, strict=True)):
             known = np.flatnonzero(data.weights[split.held_out[:_MOST_ERRORS], output])
             held = _HeldOut(
@@ -47,8 +47,10 @@ def calibrate(
                 drifts.append(held.drift(part))
                 part = part._replace(drift=drifts[-1](part.usual(), held.horizons))
             if len(known) and loss != "bernoulli":
-                hits.append(held.coverage(part))
-        found.outputs[name], coverages[name] = spreads, float(np.mean(hits)) if hits else np.nan
+                hits[f"coverage_{output}"] = held.coverage(part)
+        found.outputs[name] = spreads
+        mean = float(np.mean([*hits.values()])) if hits else np.nan
+        coverages[name] = {"coverage": mean} | (hits if len(losses) > 1 else {})
     return replace(found, drifts=tuple(drifts)), coverages
 
 

@@ -243,5 +243,5 @@ class KernelILSVMRegressor(RegressorMixin, KernelLatentSVM):
             exposures = self._exposures(data.exposure[own])
             means = self._means(blend.held_out, {name: np.ones(len(own))}, exposures)
             scores = regression_scores(data.Y[own] * exposures, means, data.weights[own])
-            found[name] = means, scores | {"coverage": coverages[name]}
+            found[name] = means, scores | coverages[name]
         return found
