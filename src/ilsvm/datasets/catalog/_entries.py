@@ -152,8 +152,6 @@ def _load(entry: Entry, folder: PathLike) -> "Dataset":
         names = entry.get("files", entry.get("downloads", []))
         paths = [_locate(entry, name, folder) for name in names]
         return run_loader(entry["loader"], paths, entry.get("kind"))
-    if "exposure" in entry and "kind" not in entry:  # a study chooses its metrics unread
-        raise DataError("An entry with an `exposure` needs `kind: count`.")
     options = {key: entry[key] for key in READING_OPTIONS if key in entry}
     if isinstance(entry["train"], Mapping):
         train, test = (

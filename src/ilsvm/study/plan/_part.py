@@ -38,7 +38,7 @@ class Part:
             check_split(override, f"studies.{study}.split")
             entry["split"] = entry.get("split", {}) | override
         # The kind of a user's dataset is known only once it is read, so its jobs carry all three.
-        declared = entry.get("kind", "")
+        declared = entry.get("kind", "count" if "exposure" in entry else "")
         self.subkind = declared if declared in SUBKINDS else None
         self.kinds = [SUBKINDS.get(declared, declared)] if declared else list(KINDS)
         self._choose_metrics(general, own)
