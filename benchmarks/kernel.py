@@ -46,7 +46,7 @@ def _whole(model: Any, X: Any, y: Any, new: Any, **given: Any) -> Case:
 def tables() -> Iterator[Row]:
     """Fit and prediction on the design tables. CatBoost needs about an hour for them."""
     studies = yaml.safe_load((ROOT / "config/studies/tables.yaml").read_text("utf-8"))["studies"]
-    ratios = []
+    ratios: dict[str, list[float]] = {"random": [], "dated": []}
     for name in studies["tables-design"]["datasets"]:
         if name.endswith(("-forward", "-grouped")):
             continue
@@ -61,9 +61,13 @@ def tables() -> Iterator[Row]:
         models = ours(dataset.kind, **own), _catboost(dataset.kind, **loss)
         rows = X.iloc[train], dataset.y[train], X.iloc[test]
         mine, peer = timed(*(_whole(model, *rows) for model in models), repeats=1)
-        ratios.append(mine.seconds / peer.seconds)
+        ratios["dated" if dataset.time is not None else "random"].append(
+            mine.seconds / peer.seconds
+        )
         yield compare(name, mine, "default CatBoost", peer)
-    yield "The geometric mean", "", "", f"{np.exp(np.log(ratios).mean()):.2f} × the time"
+    for kind, own in (ratios | {"all": ratios["random"] + ratios["dated"]}).items():
+        mean = np.exp(np.log(own).mean())
+        yield f"The geometric mean of {len(own)}: {kind}", "", "", f"{mean:.2f} × the time"
 
 
 def small() -> Iterator[Row]:
