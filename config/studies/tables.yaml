@@ -69,7 +69,7 @@ studies:
           walmart: *grouped
           sba_loans: *grouped
           rain_aus: *grouped
-          anes: *grouped
+          anes: {skip: it takes three or more classes only if they are ordered}
       realmlp:
         datasets:
           flights: &large {skip: "over 50,000 training rows"}
