@@ -30,8 +30,8 @@ studies:
       california: &kernels
         seeds: 1
         split: {max_train: 6000}
-        methods: [kernel-ilsvm, kernel-ibp-svm, no-shaped, no-growth, no-warps, no-round, no-boxy,
-          no-linear, no-landmarks, no-cells]
+        methods: [kernel-ilsvm, kernel-ibp-svm, no-shaped, no-growth, no-warps, no-matern, no-l1,
+          no-linear, no-inducing, no-experts]
       bike: *kernels
       shoppers: *kernels
       vehicle: &small
@@ -62,11 +62,11 @@ studies:
         settings: {part: shaped}
       no-growth: {<<: *without, label: No added columns, settings: {part: growth}}
       no-warps: {<<: *without, label: No learned warps, settings: {part: warps}}
-      no-round: {<<: *without, label: No round columns, settings: {part: matern}}
-      no-boxy: {<<: *without, label: No boxy columns, settings: {part: l1}}
+      no-matern: {<<: *without, label: No Matérn columns, settings: {part: matern}}
+      no-l1: {<<: *without, label: No L1 columns, settings: {part: l1}}
       no-linear: {<<: *without, label: No linear term, settings: {part: linear}}
-      no-landmarks: {<<: *without, label: No overall solve, settings: {part: inducing}}
-      no-cells: {<<: *without, label: No cells, settings: {part: experts}}
+      no-inducing: {<<: *without, label: No inducing points, settings: {part: inducing}}
+      no-experts: {<<: *without, label: No local experts, settings: {part: experts}}
       no-intercepts: {<<: *without, label: No intercepts, settings: {part: intercepts}}
       no-task-slopes: {<<: *without, label: No task slopes, settings: {part: task_slopes}}
       mt-no-moves:
