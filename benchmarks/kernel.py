@@ -46,6 +46,7 @@ def _whole(model: Any, X: Any, y: Any, new: Any, **given: Any) -> Case:
 def tables() -> Iterator[Row]:
     """Fit and prediction on the design tables. CatBoost needs about an hour for them."""
     studies = yaml.safe_load((ROOT / "config/studies/tables.yaml").read_text("utf-8"))["studies"]
+    _fit(200, max_exact_rows=50)[0]()  # loads the compiled code
     ratios: dict[str, list[float]] = {"random": [], "dated": []}
     for name in studies["tables-design"]["datasets"]:
         if name.endswith(("-forward", "-grouped")):
