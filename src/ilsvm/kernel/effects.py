@@ -73,9 +73,7 @@ def _bends(model: Model, places: Array) -> Array:
     inputs, found = model.inputs, [np.zeros((len(places), 0))]
     curved = np.flatnonzero(inputs.segments >= 2)
     for number in curved if len(curved) * _ROWS_PER_SLOPE <= len(places) else ():
-        knots = inputs.knots[number, : inputs.segments[number] + 1]
-        values = np.interp(places[:, number], np.arange(len(knots)), knots)
-        found.append(bends(values, knots))
+        found.append(bends(inputs.values(places, number), inputs.own_knots(number)))
     return np.hstack(found)
 
 

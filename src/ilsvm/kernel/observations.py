@@ -60,6 +60,12 @@ class Observations:
     def total(self, values: Array) -> Array:
         return self._by_row @ values
 
+    def of_rows(self, codes: Array) -> Array:
+        """Each row's code, which is that of its last observation."""
+        found = np.zeros(len(self.table), int)
+        found[self.row] = codes
+        return found
+
     def merged(self, Y: Array, weights: Array) -> tuple[Array, Array]:
         """Each row's mean and its total weight."""
         totals = self.total(weights)

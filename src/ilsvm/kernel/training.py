@@ -67,9 +67,7 @@ class Trainer:
         first: int = 0,
     ) -> list[Parameters]:
         """One prior from each start, for the folds from the `first` on."""
-        settings = self.settings
-        units = np.zeros(len(self.rows), int)
-        units[self.data.row] = self.split.units
+        settings, units = self.settings, self.data.of_rows(self.split.units)
 
         def learn(number: int, map_: Map) -> Parameters:
             objective = self._objective(working, self.split.folds[number])

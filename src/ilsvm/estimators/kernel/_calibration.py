@@ -142,8 +142,7 @@ def _held_out_posterior(
         return rows, *nearest(rows, row, map_)
     if split.leaves_out == "record":  # a record's repeats stay
         return rows, *nearest(rows, np.where(data.total(data.records)[row] <= 1, row, -1), map_)
-    units = np.zeros(len(data.table), int)
-    units[data.row] = split.units
+    units = data.of_rows(split.units)
     return rows, *nearest(rows, units[row], map_, units)
 
 

@@ -1,7 +1,7 @@
 """Kernel iLSVM for classes, grades and labels."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -18,6 +18,7 @@ from ilsvm.calibration.probabilities import LogOdds, grade_contrasts
 from ilsvm.kernel import defaults
 from ilsvm.kernel.fit import Fitted
 from ilsvm.kernel.likelihoods import Bernoulli, Grades, Indicators, Likelihood
+from ilsvm.kernel.model import Prediction
 from ilsvm.kernel.observations import Observations
 from ilsvm.kernel.problem import Map
 from ilsvm.kernel.solvers.svm import Margin, hinge
@@ -36,6 +37,7 @@ _MOST_CALIBRATED = 300_000  # held-out rows × classes
 
 
 @with_shared_docs
+@dataclass(kw_only=True, repr=False, eq=False)
 class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
     """A kernel classifier whose inputs are selected by an Indian buffet process. It tunes itself.
 
@@ -80,52 +82,15 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
     True
     """
 
+    decision: str = "auto"
+    class_weight: Mapping | str | None = None
+
     _stored = ("classes_", "label_values_", "thresholds_", "log_odds_", "rates_", "deviation_")
     _losses = ("squared", "hinge", "ordinal")
 
-    def __init__(
-        self,
-        *,
-        decision: str = "auto",
-        loss: str = "squared",
-        joint: bool = True,
-        alpha: float = 1.0,
-        truncation: int = 8,
-        task_column: int | str | None = None,
-        handle_unknown_task: str = "shared",
-        max_exact_rows: int = 4000,
-        n_landmarks: int = 1000,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-        class_weight: Mapping | str | None = None,
-        categorical_features: Any = "from_dtype",
-        time_column: int | str | None = None,
-        time_ordered: bool = False,
-        weight_type: str = "auto",
-        verbose: int = 0,
-    ) -> None:
-        self.categorical_features = categorical_features
-        self.time_column = time_column
-        self.time_ordered = time_ordered
-        self.weight_type = weight_type
-        self.verbose = verbose
-        self.class_weight = class_weight
-        self.loss = loss
-        self.joint = joint
-        self.alpha = alpha
-        self.truncation = truncation
-        self.task_column = task_column
-        self.handle_unknown_task = handle_unknown_task
-        self.max_exact_rows = max_exact_rows
-        self.n_landmarks = n_landmarks
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.decision = decision
-
     def predict_proba(self, X: Any, task: ArrayLike | None = None) -> Array:
         """Rows × classes, or for a label matrix rows × labels: the probability of yes."""
-        odds = self._odds(X, task)
-        found = softmax(odds, axis=1) if self._is_exclusive else expit(odds)
+        found = self._chances(self._odds(X, task))
         return np.c_[1 - found, found] if self._is_binary else found
 
     def decision_function(self, X: Any, task: ArrayLike | None = None) -> Array:
@@ -157,7 +122,9 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
     def _odds(self, X: Any, task: ArrayLike | None) -> Array:
         check_is_fitted(self)
         with threads(self.n_jobs) as map_:
-            found = self._predict(X, task, map_)
+            return self._mixed_odds(self._predict(X, task, map_))
+
+    def _mixed_odds(self, found: Prediction) -> Array:
         served = [name for name, shares in found.shares.items() if shares.any()]
         odds = np.array([self.log_odds_[name](found.means) for name in served])
         if len(served) == 1:
@@ -167,6 +134,9 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
         if self._is_exclusive:
             return mean(log_softmax(odds, axis=2))
         return mean(log_expit(odds)) - mean(log_expit(-odds))
+
+    def _chances(self, odds: Array) -> Array:
+        return softmax(odds, axis=1) if self._is_exclusive else expit(odds)
 
     def _family(self, output: int) -> str:
         return "normal" if len(self.log_odds_["rows"].contrasts) else "binary"

@@ -101,7 +101,7 @@ def _cost(
 ) -> float:
     """The relative rise of the held-out loss, if the two models' difference is one more error."""
     if "log_loss" in held_out:
-        exact, rough = _chances(estimator, full), _chances(estimator, compact)
+        exact, rough = (estimator._chances(estimator._mixed_odds(p)) for p in (full, compact))
         excess = rel_entr(exact, rough + 1e-15)
         if estimator.log_odds_["rows"].exclusive:
             excess = excess.sum(axis=1)
@@ -113,13 +113,6 @@ def _cost(
     # One wild answer to an unlikely made-up row must not decide.
     excess = np.mean(np.minimum((gaps / np.where(spread > 0, spread, np.inf)) ** 2, 1))
     return float(np.sqrt(1 + excess / (1 - held_out["r2"] + 1e-12)) - 1)
-
-
-def _chances(estimator: Any, found: Prediction) -> Array:
-    odds, means = estimator.log_odds_, found.means
-    return np.sum(
-        [s[:, None] * odds[name].probabilities(means) for name, s in found.shares.items()], 0
-    )
 
 
 def _matched(

@@ -113,6 +113,14 @@ class InputMap:
             places[:, d] += np.interp(X[:, d], self.knots[d, :last], steps[:last])
         return places.astype(np.float32, order="C")
 
+    def own_knots(self, number: int) -> Array:
+        return self.knots[number, : self.segments[number] + 1]
+
+    def values(self, places: Array, number: int) -> Array:
+        """Undo `places` for one number, within its outer knots."""
+        knots = self.own_knots(number)
+        return np.interp(places[:, number], np.arange(len(knots)), knots)
+
     def unlearned_gaps(self, table: Table) -> Array:
         """Rows × numbers: the gaps of columns that had next to none in the fit."""
         gaps = np.isnan(_dense(table.numbers, self.numbers))

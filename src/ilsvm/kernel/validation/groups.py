@@ -64,9 +64,7 @@ def groups_of(
         return Groups(
             levels if were_found else codes, NewLevel(category, known), are_clumps=were_found
         )
-    of_row = np.zeros(len(rows), int)
-    of_row[data.row] = codes
-    sketch = Sketch.of_groups(rows, of_row, ignored, seed)
+    sketch = Sketch.of_groups(rows, data.of_rows(codes), ignored, seed)
     return Groups(codes, _far(data, sketch, sketch(rows), codes), are_clumps=clumps is not None)
 
 

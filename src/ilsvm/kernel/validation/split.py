@@ -86,8 +86,7 @@ def by_time(data: Observations, rows: PriorRows, inputs: InputMap) -> Split | No
     if data.time not in inputs.numbers.tolist():
         return None
     number = inputs.numbers.tolist().index(data.time)
-    knots = inputs.knots[number, : inputs.segments[number] + 1]
-    time = np.interp(rows.places[:, number], np.arange(len(knots)), knots)[data.row]
+    knots, time = inputs.own_knots(number), inputs.values(rows.places, number)[data.row]
     # A cut lies at a knot, so that the warp can end there as it does at the last training row.
     before = [np.average(time <= knot, weights=data.records) for knot in knots[1:-1]]
     nearest = {1 + int(np.argmin(np.abs(np.subtract(before, s)))) for s in defaults.CUTS if before}
