@@ -8,9 +8,9 @@ import numpy as np
 
 from ilsvm._util.arrays import Array
 
-from .ensemble import Ensemble, FittedMember
 from .likelihoods import Likelihood, WorkingResponse
 from .members import EXTRAPOLATIONS, Extrapolated, Lent, Member
+from .model import Ensemble, FittedMember
 from .observations import Observations
 from .stacking import Stack, reweigh, stack
 from .transforms import moments

@@ -1,7 +1,7 @@
 """What a fit leaves: the ensemble, and the training data that variances and effects come from."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -9,14 +9,42 @@ from ilsvm._util.arrays import Array
 from ilsvm.tabular import Table
 
 from . import defaults
-from .ensemble import Ensemble
 from .likelihoods import Targets
 from .prior.covariance import Prior
 from .prior.inputs import InputMap, PriorRows
 from .problem import Map, Regression
+from .transforms import Link
 from .validation.gates import Gate
 
 _DONOR_POOL = 2000
+
+
+class Scorer(Protocol):
+    def scores(self, new: PriorRows, map_: Map = map) -> Array: ...
+
+
+@dataclass(frozen=True)
+class FittedMember:
+    solution: Scorer
+    link: Link
+    weights: Array  # for each output
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """The fitted members, whose weighted sum is the prediction."""
+
+    members: tuple[FittedMember, ...]
+    base: Array
+    floor: Array  # of a member's mean and of the whole; −∞ unless the targets are positive
+
+    def means(self, rows: PriorRows, map_: Map = map) -> Array:
+        total = np.tile(self.base, (len(rows), 1))
+        for member in self.members:
+            total += member.weights * np.maximum(
+                member.link.mean(member.solution.scores(rows, map_), rows.codes), self.floor
+            )
+        return np.maximum(total, self.floor)
 
 
 class Prediction(NamedTuple):

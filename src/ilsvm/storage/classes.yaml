@@ -98,10 +98,10 @@ records:
     class: ilsvm.kernel.transforms.Link
     fields: [centre, scale, power, task_scales]
   KernelBlend:
-    class: ilsvm.kernel.ensemble.Ensemble
+    class: ilsvm.kernel.model.Ensemble
     fields: [members, base, floor]
   KernelMember:
-    class: ilsvm.kernel.ensemble.FittedMember
+    class: ilsvm.kernel.model.FittedMember
     fields: [solution, link, weights]
   KernelCover:
     class: ilsvm.kernel.solvers.cover.Cover

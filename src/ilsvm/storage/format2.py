@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ilsvm._util.arrays import Array
-from ilsvm.kernel.ensemble import Ensemble
+from ilsvm.kernel.model import Ensemble
 from ilsvm.kernel.prior.inputs import InputMap, PriorRows
 from ilsvm.kernel.problem import Map
 

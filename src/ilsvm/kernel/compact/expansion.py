@@ -18,7 +18,7 @@ from scipy import sparse
 from ilsvm._util.arrays import Array
 
 from .. import defaults
-from ..ensemble import FittedMember
+from ..model import FittedMember
 from ..prior.covariance import Prior
 from ..prior.inputs import PriorRows
 from ..problem import Map

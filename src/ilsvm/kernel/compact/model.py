@@ -8,9 +8,8 @@ from sklearn.neighbors import NearestNeighbors
 from ilsvm._util.arrays import Array
 
 from ..effects import GroupSummary
-from ..ensemble import Ensemble
 from ..likelihoods import Targets
-from ..model import Model, Route
+from ..model import Ensemble, Model, Route
 from ..prior.inputs import PriorRows
 from ..problem import Map, Regression
 from ..solvers.nearest import Nearest
