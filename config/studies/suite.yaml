@@ -4,7 +4,8 @@ studies:
     title: The suite
     description: >-
       28 public datasets, three splits of each, and three folds for tuning. Training rows are capped
-      at 2000, except on School. The rivals are tuned on frugal grids.
+      at 2000, except on School. The rivals are tuned on frugal grids. Most of the sets, the
+      confirmation sets too, have informed our models' design, which favours them.
     datasets: [
       wikipedia, mfeat, scene15, vehicle, steel, yeast, scene, image, cal500, enb, wq, school, exam,
       star, verbagg, heart,

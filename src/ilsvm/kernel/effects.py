@@ -71,7 +71,7 @@ def mixed_contrast(model: Model, output: int, family: Any, compared: Compared) -
 def _bends(model: Model, places: Array) -> Array:
     """A spline in each number that has more than two values."""
     inputs, found = model.inputs, [np.zeros((len(places), 0))]
-    curved = np.flatnonzero(inputs.segments >= 2)
+    curved = np.flatnonzero(inputs.segments >= 2).tolist()
     for number in curved if len(curved) * _ROWS_PER_SLOPE <= len(places) else ():
         found.append(bends(inputs.values(places, number), inputs.own_knots(number)))
     return np.hstack(found)
