@@ -154,3 +154,10 @@ def test_tables_too_large_are_refused_at_once():
         KernelILSVMClassifier().fit(X, X[:, 0])
     with pytest.raises(ValueError, match="max_exact_rows and n_landmarks may be at most"):
         Regressor(max_exact_rows=10**6, drop_outliers=False).fit(X, X[:, 0])
+
+
+def test_an_input_that_varies_only_by_rounding_can_be_saved(tmp_path):
+    X = np.c_[np.random.default_rng(0).normal(size=70), np.full(70, 0.3)]
+    X[0, 1] = 0.1 + 0.2
+    KernelILSVMRegressor(random_state=0).fit(X, X[:, 0]).save(tmp_path / "model.nc")
+    assert load_model(tmp_path / "model.nc").score(X, X[:, 0]) > 0.95

@@ -194,7 +194,9 @@ class Grades(Gaussian):
         return self._padded(super().second(self._first_two(targets), pilot[:, :2]))
 
     def together(self) -> list[slice]:
-        return [slice(0, 1), slice(1, 2), slice(2, None)][: self.contrasts.shape[1]]
+        """The order may explain each of the first two, and cannot explain the others."""
+        others = [slice(2, None)] if self.contrasts.shape[1] > 2 else []
+        return [slice(0, 1), slice(1, 2), *others]
 
     def indicators(self, Y: Array) -> Array:
         grades = np.abs(Y[:, :1] - self.contrasts[:, 0]).argmin(axis=1)

@@ -33,6 +33,7 @@ class Blur:
             knots[d], medians[d], fences[:, d] = moved[:-3], moved[-3], moved[-2:]
             # Knots that came together keep their numbers, which the calibration goes by.
             hair = 1e-6 * 10 ** np.floor(np.log10(np.ptp(old.knots[d])))
+            hair = max(hair, 2 * np.spacing(np.abs(old.knots[d]).max()))  # or rounding loses it
             for k in range(1, knots.shape[1]):
                 knots[d, k] = (
                     max(knots[d, k], knots[d, k - 1] + hair) if k <= last else knots[d, last]

@@ -30,7 +30,8 @@ def _leading_dimension(A: Array) -> int:
 def _routine(library: str, name: str) -> Callable:
     """It takes a tuple, in which a matrix stands for its address and its leading dimension.
 
-    It returns LAPACK's `info`. The code is linked by name, so numba can cache its callers.
+    The arguments are in the order of LAPACK's manual, and a column's leading dimension serves as a
+    vector's stride. It returns `info`. The code is linked by name, so numba can cache its callers.
     """
     symbol = f"ilsvm_{name}"
     binding.add_symbol(symbol, get_cython_function_address(f"scipy.linalg.cython_{library}", name))
@@ -40,6 +41,8 @@ def _routine(library: str, name: str) -> Callable:
         arguments = cgutils.unpack_tuple(builder, values[0])
         for kind, value in zip(signature.args[0], arguments, strict=True):
             if isinstance(kind, types.Array):
+                if kind.dtype != types.float32 or kind.layout == "F":
+                    raise TypeError(f"{name} needs C-ordered single precision, not {kind}.")
                 pointers.append(context.make_array(kind)(context, builder, value).data)
                 value = context.compile_internal(
                     builder, _leading_dimension, types.int64(kind), [value]
@@ -90,7 +93,7 @@ def _solve_in_place(R: Array, columns: Array) -> None:
 
 
 @compiled
-def invert(R: Array) -> Array:
+def invert_triangle(R: Array) -> Array:
     """Overwrite the triangle R with its inverse, from small blocks on the diagonal up to the whole.
 
     The corner of the inverse of [[A, B], [0, C]] is −A⁻¹BC⁻¹.
@@ -112,7 +115,7 @@ def invert(R: Array) -> Array:
 @compiled
 def inverse(R: Array) -> Array:
     """Overwrite R with A⁻¹, in both triangles."""
-    _lauum((_LOWER, len(R), invert(R)))
+    _lauum((_LOWER, len(R), invert_triangle(R)))
     for start in range(0, len(R), 8):  # in strips, since a whole column would flush the cache
         for j in range(np.uint64(start), np.uint64(len(R))):
             for i in range(np.uint64(start), np.uint64(min(j, start + 8))):

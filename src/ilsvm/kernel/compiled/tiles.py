@@ -70,8 +70,9 @@ def warp(places: Array, ends: Array, segments: Array, onward: Array, out: Array)
         for d in range(places.shape[1]):
             last, own = np.float32(segments[d]), places[pack * LANES :, d]
             for lane in range(count):
-                inside = min(max(own[lane], np.float32(0)), last)
-                knots[lane] = np.uint32(min(inside, last - np.float32(1)))
+                # Nothing checks the index, so even NaN must give one that is in range.
+                inside = min(own[lane], last) if own[lane] > 0 else np.float32(0)
+                knots[lane] = np.uint32(min(inside, max(last - np.float32(1), np.float32(0))))
                 shares[lane] = inside - np.float32(knots[lane])
                 beyond[lane] = own[lane] - inside
             for k in range(len(ends)):
@@ -216,7 +217,7 @@ def tile_pullback(
                     first, pull = first + same * r, pull + task_slopes * same
                 store(h, (i, q * LANES), pull)
                 if len(words):
-                    on_gaps[k, C] += total(pull * load(words, (k // K, i, q * LANES)))
+                    on_gaps[k, C] += total(pull * load(words, (int(k == K), i, q * LANES)))
             if k < K:
                 on_sizes[k] += total(first + smoothness[k] * second)
                 on_smoothness[k] += sizes[k] * total(second)
@@ -249,8 +250,9 @@ def _pull_coordinates(h: Array, A: Array, k: int, is_l1: bool, on_A: Array) -> N
                 store(square, (lane, 0), load(h, (top + lane, left)))
             if pack >= q:
                 _transpose(square, spare)
-            for lane in range(LANES * (pack == q)):
-                store(square, (lane, 0), load(square, (lane, 0)) + load(h, (top + lane, left)))
+            if pack == q:  # a square on the diagonal is its triangle plus the transpose
+                for lane in range(LANES):
+                    store(square, (lane, 0), load(square, (lane, 0)) + load(h, (top + lane, left)))
             for d in range(A.shape[2]):
                 b, found = load(A, (q, k, d, 0)), lanes(0)
                 for lane in range(LANES):
@@ -268,7 +270,7 @@ def _pull_coordinates(h: Array, A: Array, k: int, is_l1: bool, on_A: Array) -> N
 
 @compiled
 def _transpose(square: Array, spare: Array) -> None:
-    """Six perfect shuffles of 64 rows make the columns rows."""
+    """Six perfect shuffles of 64 rows make the columns rows. Six is even, so they end in place."""
     for _ in range(6):
         for row in range(LANES // 2):
             a, b = load(square, (row, 0)), load(square, (row + LANES // 2, 0))
@@ -296,10 +298,10 @@ def condition(
             L[j, j] += noise[own]
             L[count, j], L[count + 1 :, j] = cross[n, j], Y[own]
             for i in range(j, len(L)):
-                total = L[i, j]
+                rest = L[i, j]
                 for m in range(np.uint64(j)):
-                    total -= L[i, m] * L[j, m]
-                L[i, j] = np.sqrt(max(total, noise[own])) if i == j else total / L[j, j]
+                    rest -= L[i, m] * L[j, m]
+                L[i, j] = np.sqrt(max(rest, noise[own])) if i == j else rest / L[j, j]
             explained[n] += L[count, j] ** 2
             for m in range(outputs):
                 surprise[n, m] += L[count + 1 + m, j] ** 2 / count

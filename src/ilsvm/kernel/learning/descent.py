@@ -15,6 +15,7 @@ from .blocks import draw_blocks
 from .objective import Block, Objective, evidence, slope
 
 _REFRESH = 20  # steps between new draws of blocks, and new sticks
+_BETA_1, _BETA_2 = 0.85, 0.98  # Adam's memories, which are short since the steps are few
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,8 @@ class Optimiser:
             summed = reduce(_added, (own.gradient for own in found))
             gradient = vector.packed(now.pullback(summed)) / len(found)
             gradient += strength * vector.penalty_slope(flat, odds)
-            flat = flat - rate * min(1, 2.2 - 2 * step / steps) * adam.direction(gradient)
+            decay = min(1, 2.2 - 2 * step / steps)  # over the last 40% of the steps, to a fifth
+            flat = flat - rate * decay * adam.direction(gradient)
             if step >= steps - averaged:
                 total += flat
             self.history.append(sum(own.evidence for own in found) / len(found))
@@ -91,10 +93,10 @@ class _Adam:
     def direction(self, gradient: Array) -> Array:
         gradient = gradient / max(np.sqrt(gradient @ gradient), 1.0)
         self.steps += 1
-        self.mean += 0.15 * (gradient - self.mean)
-        self.square += 0.02 * (gradient**2 - self.square)
-        deviation = np.sqrt(self.square / (1 - 0.98**self.steps)) + 1e-8
-        return self.mean / (1 - 0.85**self.steps) / deviation
+        self.mean += (1 - _BETA_1) * (gradient - self.mean)
+        self.square += (1 - _BETA_2) * (gradient**2 - self.square)
+        deviation = np.sqrt(self.square / (1 - _BETA_2**self.steps)) + 1e-8
+        return self.mean / (1 - _BETA_1**self.steps) / deviation
 
 
 def _added(a: Values, b: Values) -> Values:

@@ -3,6 +3,8 @@
 With A = K + noise, P = A⁻¹ and a = PY, the evidence is (Y·a / outputs + log det A) / 2 per row, and
 the leave-one-out scores are Y − a / diag(P). The objective is the evidence, or half its sum with
 the loss of those scores, weighted and divided by that loss's usual size.
+
+Here and in the prior, `on_x` is the objective's gradient in x.
 """
 
 from dataclasses import dataclass
@@ -99,8 +101,10 @@ def slope(
     distances = prior.room(points)
     R, _ = factorised(lambda: prior.within(points, distances), prior.noise, block.weights)
     a = lapack.solve(R, block.Y)
-    value, P = _evidence(prior, block, R, a), lapack.inverse(R)
-    d, u, loss, on_sharpness, share = np.zeros(0), a / (-2 * a.size), 0.0, np.zeros(2), 1.0
+    value = _evidence(prior, block, R, a)
+    P = lapack.inverse(R)  # which overwrites R
+    d, u = np.zeros(0), a / (-2 * a.size)
+    loss, on_sharpness, share = 0.0, np.zeros(2), 1.0
     if loss_weight:
         diagonal = P.diagonal()[:, None]
         errors = a / diagonal
@@ -112,7 +116,7 @@ def slope(
     # An entry above the diagonal stands for two of the symmetric matrix.
     U, V = np.ascontiguousarray(u.T), a.T
     G = lapack.symmetric_sum(P, share / len(P), 2 * d, U, V, distances.shape[2])
-    on_diagonal = G.ravel()[:: G.shape[1] + 1]
+    on_diagonal = G.ravel()[:: G.shape[1] + 1]  # a view
     noise = prior.noise + defaults.JITTER
     of_repeats = share * (block.repeats - block.scatter / noise) / noise
     on_noise = (of_repeats + (on_diagonal / block.weights).sum()) / 2

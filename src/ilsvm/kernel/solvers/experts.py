@@ -76,7 +76,7 @@ def solve_experts(
             targets = Y[np.ix_(ordered, outputs)]
             coef[np.ix_(order, outputs)] = a = lapack.solve(R, targets)
             if len(last):
-                root = np.triu(lapack.invert(R[tail, tail]))
+                root = np.triu(lapack.invert_triangle(R[tail, tail]))
                 precision, entries = (
                     np.einsum("ij,ij->i", root, root)[:, None],
                     np.ix_(inside, outputs),
