@@ -230,3 +230,40 @@ def test_classes_that_are_one_number_are_predicted_and_explained_apart(run, rng)
     some = pd.read_csv("train.csv", dtype={"code": str})[20:]  # no 250 shows how to read 250.0
     found = explain_model("model.nc", some, refits=0)
     assert found.importance_by_output.loc["x"].notna().tolist() == [False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("columns", "options"),
+    [
+        (["who"], PAPER),
+        (["who"], KERNEL),
+        (["who", "patient_id"], PAPER),
+        (["who", "chart"], f"--group chart {PAPER}"),
+    ],
+)
+def test_no_file_names_the_people_who_are_held_out_together(run, rng, columns, options):
+    person, x = np.arange(40).repeat(6), rng.normal(size=240)
+    known = {"who": [f"Person {i}" for i in person], "patient_id": person, "chart": person}
+    ward = np.array(["north", "south"])[person % 2]
+    save(**{name: known[name] for name in columns}, ward=ward, x=x, y=x + rng.normal(0, 0.1, 240))
+    run(f"fit train.csv {options}")
+    assert b"Person" not in Path("model.nc").read_bytes()
+    assert ilsvm.load_model("model.nc")[0].columns == ["ward", "x"]
+    assert_allclose(run("predict model.nc train.csv").table().y, x, atol=0.3)
+    run(f"fit train.csv --categorical who {PAPER}")
+    assert "who" in ilsvm.load_model("model.nc")[0].columns
+
+
+def test_a_task_of_one_row_is_predicted_without_being_named(run, rng):
+    x = rng.normal(size=61)
+    save(site=["north", "south"] * 30 + ["Jane Doe"], x=x, y=np.where(x > 0, "yes", "no"))
+    assert "--keep-rows" in run(f"fit train.csv --task site {PAPER}").err
+    assert b"Jane" not in Path("model.nc").read_bytes()
+    found = run("predict model.nc train.csv --probabilities --thresholds")
+    assert "Jane Doe" in found.err and np.mean((found.table().y == "yes") == (x > 0)) > 0.9
+
+
+def test_coin_flips_in_small_tasks_score_as_chance(run, rng):
+    save(x=rng.normal(size=1200), t=np.arange(1200) // 8, y=rng.integers(2, size=1200))
+    err = run("fit train.csv --task t --model paper --C 1 -o model.nc").err
+    assert printed(err, "roc_auc_micro")[0] == pytest.approx(0.5, abs=0.05)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.metrics import roc_auc_score
 
 from ilsvm.datasets import (
     DataError,
@@ -27,18 +28,37 @@ def dataset(y, kind="classes", **fields):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_each_class_of_each_task_gets_its_share(seed):
+def test_each_class_of_a_few_large_tasks_gets_its_share(seed):
     rng = np.random.default_rng(seed)
-    y, task = (rng.random(400) < 0.2).astype(float), rng.integers(5, size=400)
+    y, task = (rng.random(4000) < 0.2).astype(float), rng.integers(5, size=4000)
     data, stratum = dataset(y, "labels", task=task), (2 * task + y).astype(int)
     train, test = make_split(data, 0, {"test_fraction": 0.4, "seed": seed})
-    assert_array_equal(np.sort(np.concatenate([train, test])), np.arange(400))
+    assert_array_equal(np.sort(np.concatenate([train, test])), np.arange(4000))
     assert np.abs(np.bincount(stratum[test], minlength=10) - 0.4 * np.bincount(stratum)).max() < 1
     folds = make_folds(data, train, 5, seed)
     assert_array_equal(np.sort(np.concatenate([fold.test for fold in folds])), np.sort(train))
     assert all(set(fold.train) == set(train) - set(fold.test) for fold in folds)
     counts = [np.bincount(stratum[fold.test], minlength=10) for fold in folds]
     assert np.ptp(counts, axis=0).max() <= 1
+
+
+@pytest.mark.parametrize(("n_tasks", "size"), [(100, 8), (30, 100)])
+def test_a_tasks_training_rows_do_not_give_away_its_coin_flips(n_tasks, size):
+    task, aucs = np.arange(n_tasks).repeat(size), []
+    for seed in range(20):
+        y = 1.0 * np.random.default_rng(seed).integers(2, size=len(task))
+        data = dataset(y, "labels", task=task)
+        parts = [make_split(data, seed), make_folds(data, np.arange(len(y)), 4, seed)[0]]
+        for train, test in parts:
+            assert set(np.bincount(task[test])) == {size // 4}
+            aucs.append(roc_auc_score(y[test], np.bincount(task[train], y[train])[task[test]]))
+    assert np.mean(aucs) == pytest.approx(0.5, abs=0.02)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_small_tasks_still_share_out_a_rare_class(seed):
+    y = np.random.default_rng(seed).permutation(np.arange(400) < 4).astype(float)
+    assert y[make_split(dataset(y, "labels", task=np.arange(400) // 8), seed).test].sum() == 1
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -216,11 +216,14 @@ def test_a_model_with_a_users_terms_is_saved_without_them(case, tmp_path):
 
 
 @pytest.mark.parametrize("form", [sparse.csr_array, pd.DataFrame])
-def test_a_graph_constraint_is_saved_whole(case, form, tmp_path):
+def test_a_given_graph_is_saved_only_with_the_rows(case, form, tmp_path):
     model, X, y = case
     term = GraphConstraint(form(np.eye(len(y), k=1)), weight=0.1)
-    model.set_params(constraints=[term]).fit(X, y).save(tmp_path / "a.nc")
+    model.set_params(constraints=[term]).fit(X, y).save(tmp_path / "a.nc", keep_rows=True)
     assert_array_equal(outputs(load_model(tmp_path / "a.nc").fit(X, y), X), outputs(model, X))
+    model.save(tmp_path / "b.nc")
+    assert b'"graph"' not in (tmp_path / "b.nc").read_bytes()
+    assert_array_equal(outputs(load_model(tmp_path / "b.nc"), X), outputs(model, X))
 
 
 @pytest.mark.slow

@@ -9,6 +9,8 @@ import sklearn
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from ilsvm import (
@@ -169,6 +171,38 @@ def test_unlabelled_rows_can_be_given_either_way(case):
     apart = outputs(clone(model).fit(X[:100], y[:100], X_unlabeled=X[100:]), X)
     np.testing.assert_allclose(outputs(clone(model).fit(X, hidden), X), apart, atol=1e-5)
     assert not np.allclose(outputs(model.fit(X[:100], y[:100]), X), apart, atol=1e-5)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_unlabelled_rows_that_skipped_a_scaler_are_refused(case, form):
+    model, X, y = case
+    raw = X * np.r_[100, np.ones(X.shape[1] - 1)]
+    pipeline = Pipeline([("scale", MaxAbsScaler()), ("model", model)])
+    with pytest.raises(ValueError, match=r"other units: in input 0.*transform_input"):
+        pipeline.fit(form(raw[:100]), y[:100], model__X_unlabeled=form(raw[100:]))
+
+
+def test_both_cures_take_unlabelled_rows_through_a_scaler(case):
+    model, X, y = case
+    raw, hidden = 50 * X + 1000, y.astype(float)
+    hidden[100:] = np.nan
+    steps = [("scale", StandardScaler()), ("model", model)]
+    expected = clone(model).fit(raw[:100], y[:100], X_unlabeled=raw[100:]).score(raw[100:], y[100:])
+    appended = Pipeline(steps).fit(raw, hidden).score(raw[100:], y[100:])
+    with sklearn.config_context(enable_metadata_routing=True):
+        model.set_fit_request(X_unlabeled=True)
+        routed = Pipeline(steps, transform_input=["X_unlabeled"])
+        routed.fit(raw[:100], y[:100], X_unlabeled=raw[100:])
+    assert [appended, routed.score(raw[100:], y[100:])] == pytest.approx([expected] * 2, abs=0.05)
+
+
+def test_later_rows_and_one_odd_row_may_be_unlabelled(case):
+    model, X, y = case
+    X = np.c_[X, np.arange(len(X))]
+    expected = clone(model).fit(X[:100], y[:100]).score(X[:100], y[:100])
+    for others in (X[100:], X[:1] + 10 * np.eye(1, X.shape[1]) * X[:, 0].std()):
+        model.fit(X[:100], y[:100], X_unlabeled=others)
+        assert model.score(X[:100], y[:100]) > expected - 0.05
 
 
 def test_a_warm_start_resumes_from_the_last_fit(case):

@@ -10,14 +10,23 @@ import netCDF4
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.pipeline import make_pipeline
 
-from ilsvm import KernelILSVMClassifier, KernelILSVMRegressor, load_model, save_model
+from ilsvm import (
+    KernelILSVMClassifier,
+    KernelILSVMRegressor,
+    MTILSVMClassifier,
+    MTILSVMRegressor,
+    TaskCalibratedClassifier,
+    load_model,
+    save_model,
+)
 from ilsvm.datasets import Dataset, Preprocessor
 from ilsvm.kernel.compact.expansion import _overall
 from ilsvm.kernel.compact.model import Compactor
+from ilsvm.storage import read_model_file
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -174,3 +183,45 @@ def test_a_person_with_under_five_visits_is_not_named_and_the_cost_is_told(tmp_p
     assert b"Regular" in path.read_bytes() and b"Person" not in path.read_bytes()
     low, high = load_model(path).predict_interval(X)
     assert np.mean((low < y) & (y < high)) > 0.8
+
+
+@pytest.mark.parametrize("settings", [{}, {"inference": "gibbs", "n_draws": 20, "n_chains": 2}])
+def test_the_papers_model_takes_a_task_of_one_row_for_a_new_one(tmp_path, settings):
+    rng, task = np.random.default_rng(0), np.array(["a", "b"] * 50 + ["Jane Doe"])
+    X = rng.normal(size=(101, 3))
+    y = X[:, 0] + 3 * (task == "a") + rng.normal(size=101)
+    model = MTILSVMRegressor(random_state=0, **settings).fit(X, y, task=task)
+    exact = saved(model, tmp_path / "exact.nc", keep_rows=True)
+    with pytest.warns(UserWarning, match="1 task.* with only one row.*keep_rows"):
+        loaded = saved(exact, path := tmp_path / "model.nc")
+    assert b"Jane" not in path.read_bytes()
+    assert not np.isin(model.coef_[model.tasks_ == "Jane Doe"], numbers_in(path)).any()
+    assert_array_equal(exact.predict(X, task), model.predict(X, task))
+    as_new = [*task[:-1], "new"]
+    model.set_params(handle_unknown_task="shared")
+    assert_allclose(loaded.predict_interval(X, task), model.predict_interval(X, as_new))
+
+
+def test_nor_do_a_wrapper_or_the_value_labels_name_such_a_task(tmp_path):
+    rng, task = np.random.default_rng(0), ["north", "south"] * 50 + ["Jane Doe"]
+    frame = pd.DataFrame({"x": rng.normal(size=101), "y": rng.integers(2, size=101), "t": task})
+    data = Dataset.from_frame(frame, target="y", task="t")
+    data = replace(data, codes={"t": {"1": "north", "2": "south", "3": "Jane Doe"}})
+    model = TaskCalibratedClassifier(MTILSVMClassifier(random_state=0), cv=2)
+    save_model(model.fit(data.X, data.y, task=task), path := tmp_path / "model.nc", dataset=data)
+    assert b"Jane" not in path.read_bytes()
+    loaded, columns, _ = read_model_file(path)
+    assert columns["codes"] == {"t": {"1": "north", "2": "south"}}
+    assert_allclose(loaded.predict_proba(data.X, task)[:-1], model.predict_proba(data.X, task)[:-1])
+
+
+def test_the_five_row_rule_holds_for_the_papers_models_too(tmp_path):
+    rng, who = np.random.default_rng(0), [f"Person {i // 4}" for i in range(40)] + ["Regular"] * 5
+    X, y = pd.DataFrame({"who": who, "x": rng.normal(size=45)}), rng.normal(size=45)
+    data = Dataset.from_frame(X.assign(y=y), target="y")
+    model = make_pipeline(Preprocessor.for_dataset(data), MTILSVMRegressor(random_state=0))
+    with pytest.warns(UserWarning, match="under 5 rows.* In 'who' they hold 89% of the rows"):
+        save_model(model.fit(X, y), path := tmp_path / "model.nc", dataset=data)
+    assert b"Regular" in path.read_bytes() and b"Person" not in path.read_bytes()
+    as_new = X.assign(who=["new"] * 40 + ["Regular"] * 5)
+    assert_array_equal(load_model(path).predict(X), model.predict(as_new))

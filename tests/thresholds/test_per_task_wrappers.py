@@ -290,3 +290,18 @@ def test_a_task_is_the_same_as_a_number_and_as_text():
     X, site = scores.reshape(-1, 1), np.tile([5, 7], 200)
     model = TaskCalibratedClassifier(Passthrough()).fit(X, Y.ravel(), task=site)
     assert (model.predict_proba(X, site.astype(str)) == model.predict_proba(X, site)).all()
+
+
+def test_coin_flips_in_small_tasks_get_even_odds():
+    rng, task = np.random.default_rng(0), np.arange(300).repeat(8)
+    X, y = np.eye(300)[task], rng.integers(2, size=2400)
+
+    class Pooled(LogisticRegression):
+        def fit(self, X, y, task=None):
+            return super().fit(X, y)
+
+        def decision_function(self, X, task=None):
+            return super().decision_function(X)
+
+    model = TaskCalibratedClassifier(Pooled()).fit(X, y, task=task)
+    assert model.pooled_sigmoid_ == pytest.approx([0, 0], abs=0.2)

@@ -20,6 +20,7 @@ from ilsvm.datasets import (
     quote,
     read_dataset,
     read_inputs,
+    some,
     with_sampling_weights,
 )
 from ilsvm.explain.parts import Parts, take_apart
@@ -28,7 +29,7 @@ from ilsvm.tabular import spelling
 
 from ._messages import say
 from ._parser import dataset_options, file_options
-from ._schemes import with_groups, with_time
+from ._schemes import with_groups, with_time, without_identifiers
 
 
 def check_output(output: Path, example: str, *inputs: Path | None) -> None:
@@ -47,7 +48,7 @@ def check_output(output: Path, example: str, *inputs: Path | None) -> None:
 
 
 def read_training_file(arguments: argparse.Namespace) -> Dataset:
-    """With the groups and the time that it shows. Also settles `arguments.weight_type`."""
+    """With the groups and the time that it shows. Also settles `weight_type` and `ignore`."""
     dataset = read_dataset(arguments.file, **dataset_options(arguments))
     for note in dataset.notes:
         if note not in dataset.doubts:  # the reader has warned of those
@@ -57,12 +58,17 @@ def read_training_file(arguments: argparse.Namespace) -> Dataset:
     elif arguments.weight_type:
         raise ValueError("--weight-type goes with --weight.")
     named = [*(arguments.categorical or []), *(arguments.numeric or []), *dataset.grouping_factors]
-    dataset = with_time(with_groups(dataset, named))
+    features = dataset.feature_names
+    dataset = with_time(without_identifiers(with_groups(dataset), named))
     if dataset.group_name and arguments.group is None:
-        fate = "It identifies them, so it is not an input; --categorical would make it one."
+        fate = "It identifies them, so it is not an input; its name in --categorical makes it one."
         if dataset.group_name in (*dataset.feature_names, dataset.task_name):
             fate = "It is an input, so a model file names its values; --group would leave it out."
         say(f"Rows with one {quote(dataset.group_name)} are held out together too. {fate}")
+    kept = {*dataset.feature_names, dataset.group_name}
+    if aliases := [name for name in features if name not in kept]:
+        say(f"Left out, as naming the same groups: {some(aliases)}. --categorical keeps a column.")
+        arguments.ignore = [*(arguments.ignore or []), *aliases]
     return with_sampling_weights(dataset) if arguments.weight_type == "sampling" else dataset
 
 

@@ -83,7 +83,8 @@ def run(arguments: argparse.Namespace) -> None:
     # What was only guessed does not steer `ilsvm explain`, except to keep identifiers off its page.
     if arguments.time is None:
         dataset = replace(dataset, time_name=None)
-    if arguments.group is None and not is_identifier(dataset.group_name or ""):
+    is_input = dataset.group_name in (*dataset.feature_names, dataset.task_name)
+    if arguments.group is None and is_input and not is_identifier(dataset.group_name or ""):
         dataset = replace(dataset, group_name=None)
     keep_rows = arguments.keep_rows
     save_model(pipeline, arguments.output, dataset=dataset, extras=extras, keep_rows=keep_rows)

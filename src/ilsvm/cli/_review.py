@@ -34,7 +34,11 @@ def review(held: list[HeldOut], asked: str | None) -> Extras:
 def _review_target(held: tuple[HeldOut, ...], metric: str) -> dict[str, Any]:
     worst, *_ = ranked = sorted(held, key=lambda one: one.worth(metric))
     dataset = worst.dataset
-    names = [metric, *(name for name in _ALSO[dataset.kind] if name != metric)]
+    also = list(_ALSO[dataset.kind])
+    if "roc_auc" in also and dataset.task is not None:
+        # Holding out a yes lowers its task's level, so inside a small task it ranks below a no.
+        also[also.index("roc_auc")] = "roc_auc_micro"
+    names = [metric, *(name for name in also if name != metric)]
     names = [n for n in names if n == metric or not np.isnan(worst.score(n))]
     table = [["", metric, "constant", *names[1:]]]
     for one in ranked:

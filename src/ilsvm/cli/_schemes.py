@@ -61,43 +61,67 @@ def with_time(dataset: Dataset) -> Dataset:
     return replace(dataset, time=dates[name], time_name=name)
 
 
-def with_groups(dataset: Dataset, inputs: list[str]) -> Dataset:
-    """Unless groups are named, they are the values of a column that identifies people or things.
-
-    An identifier with few rows for each value stops being an input, unless it is among `inputs`.
-    """
+def with_groups(dataset: Dataset) -> Dataset:
+    """Unless groups are named, they are the values of a column that identifies people or things."""
     if dataset.group is not None:
         return dataset
-    names = [n for n in dataset.feature_names if n in dataset.categories or is_identifier(n)]
-    columns = {name: _feature(dataset, name) for name in names if name not in dataset.dates}
+    columns = _names_and_codes(dataset)
     if dataset.task is not None and dataset.task_name:
         columns[dataset.task_name] = pd.factorize(dataset.task)[0].astype(float)
     found = {}
     for name, values in columns.items():
         known = values[~np.isnan(values)]
         count, named = len(np.unique(known)), is_identifier(name)
-        few_rows = len(known) < _FEW_ROWS * count
         repeated = _LEAST_GROUPS <= count <= 0.9 * len(known) and not (known % 1).any()
         is_filled = len(known) >= 0.9 * len(values)
-        if repeated and is_filled and (named or (few_rows and count >= _MANY_LEVELS)):
-            found[name] = named, count, few_rows
+        if repeated and is_filled and (named or (_has_few_rows(values) and count >= _MANY_LEVELS)):
+            found[name] = named, count
     if not found:
         return dataset
     name = max(found, key=found.__getitem__)
     group = pd.factorize(columns[name])[0]
     group[group < 0] = group.max() + 1 + np.arange((group < 0).sum())  # each gap is its own
-    dataset = replace(dataset, group=group, group_name=name)
-    named, _, few_rows = found[name]
-    others = [j for j, other in enumerate(dataset.feature_names) if other != name]
-    if not (named and few_rows and others) or name in inputs:
+    return replace(dataset, group=group, group_name=name)
+
+
+def without_identifiers(dataset: Dataset, inputs: list[str]) -> Dataset:
+    """Leave out the columns that name small groups, which may be people, except for `inputs`."""
+    if dataset.group is None:
+        return dataset
+    left_out = {
+        name
+        for name, values in _names_and_codes(dataset).items()
+        if name not in inputs
+        and _has_few_rows(values)
+        and (name == dataset.group_name or _tells_apart(values, dataset.group))
+    }
+    kept = [j for j, name in enumerate(dataset.feature_names) if name not in left_out]
+    if not (left_out and kept):
         return dataset
     return replace(
         dataset,
-        X=dataset.X[:, others],
-        feature_names=[dataset.feature_names[j] for j in others],
-        categories={key: own for key, own in dataset.categories.items() if key != name},
-        codes={key: own for key, own in dataset.codes.items() if key != name},
+        X=dataset.X[:, kept],
+        feature_names=[dataset.feature_names[j] for j in kept],
+        categories={key: own for key, own in dataset.categories.items() if key not in left_out},
+        codes={key: own for key, own in dataset.codes.items() if key not in left_out},
     )
+
+
+def _names_and_codes(dataset: Dataset) -> dict[str, Array]:
+    names = [n for n in dataset.feature_names if n in dataset.categories or is_identifier(n)]
+    return {name: _feature(dataset, name) for name in names if name not in dataset.dates}
+
+
+def _has_few_rows(values: Array) -> bool:
+    known = values[~np.isnan(values)]
+    return len(known) < _FEW_ROWS * len(np.unique(known))
+
+
+def _tells_apart(values: Array, group: Array) -> bool:
+    """Whether most groups have a value of their own, as they have in a column of their names."""
+    pairs = pd.DataFrame({"value": values, "group": group}).dropna().drop_duplicates()
+    own = ~pairs.value.duplicated(keep=False) & ~pairs.group.duplicated(keep=False)
+    return own.sum() >= max(_LEAST_GROUPS, len(np.unique(group)) / 2)
 
 
 def _feature(dataset: Dataset, name: str) -> Array:

@@ -1,7 +1,6 @@
 """Preprocessing that is learned inside each training fold and saved with the model."""
 
 from collections.abc import Sequence
-from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -231,22 +230,6 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             common, values = set(codes[counts >= least].tolist()), (self.categories or {})[names[j]]
             rare[names[j]] = {value for code, value in enumerate(values) if code not in common}
         return rare
-
-    def without_rare_names(self) -> Self:
-        """A copy that names no value of a single row, and so takes such a value for a new one."""
-        hidden, rare = copy(self), self.rare_levels(2)
-        if self.categories:
-            hidden.categories = {
-                name: [f"(rare {i})" if v in rare.get(name, ()) else v for i, v in enumerate(own)]
-                for name, own in self.categories.items()
-            }
-        if self.codes:
-            hidden.codes = {
-                name: {code: v for code, v in labels.items() if v not in rare.get(name, ())}
-                for name, labels in self.codes.items()
-                if name in (self.columns or ())
-            }
-        return hidden
 
     @property
     def sources_(self) -> np.ndarray:

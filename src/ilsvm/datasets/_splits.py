@@ -21,6 +21,11 @@ from ._errors import DataError, quote, some
 
 _DEFAULT_TEST_FRACTION = 0.25
 _LABEL_DEPTH = 3
+# Balancing the classes inside a task tells its training rows their share in its test rows. With
+# tasks this few and this large, that lifts the AUC of coin flips by under 0.03, which is about a
+# test set's standard error.
+_FEW_TASKS, _LARGE_TASK = 5, 400
+_DRAWS = 20  # for other tasks, of which the one that best balances the classes overall is kept
 
 
 def make_split(dataset: Dataset, index: int = 0, options: Mapping[str, Any] | None = None) -> Split:
@@ -64,10 +69,7 @@ def make_split(dataset: Dataset, index: int = 0, options: Mapping[str, Any] | No
 
 
 def _to_stratify(dataset: Dataset, options: Mapping[str, Any]) -> Dataset:
-    """With `stratify: tasks`, the dataset without its classes.
-
-    Balancing the classes within a small task tells its training rows their share in its test rows.
-    """
+    """With `stratify: tasks`, the dataset without its classes."""
     if options.get("stratify") != "tasks":
         return dataset
     blank = np.where(dataset.labeled, 0.0, np.nan)
@@ -130,9 +132,7 @@ def _seeded(dataset: Dataset, fraction: float | None, rng: np.random.Generator) 
     else:
         # Systematic sampling along the strata gives each its share, to within one row.
         quota = np.floor(np.arange(len(rows) + 1) * fraction + rng.random())
-        held = np.empty(len(rows), dtype=bool)
-        held[_order_by_strata(dataset, rows, rng)] = np.diff(quota) > 0
-        held = _keep_trainable(dataset, rows, held)
+        held = _keep_trainable(dataset, rows, _deal_rows(dataset, rows, np.diff(quota) > 0, rng))
     return Split(rows[~held], np.sort(rows[held]))
 
 
@@ -153,7 +153,7 @@ def _without_task(dataset: Dataset, index: int, tasks: bool | Sequence[Any]) -> 
 
 def _capped(dataset: Dataset, rows: np.ndarray, cap: int, rng: np.random.Generator) -> np.ndarray:
     """`cap` of `rows`, in their order: one of each task and class, and the rest in proportion."""
-    order = _order_by_strata(dataset, rows, rng)
+    order = _order_by_strata(_strata(dataset, rows, _LABEL_DEPTH), rng)
     shuffled = rng.permutation(len(rows))
     kept = np.zeros(len(rows), dtype=bool)
     for key in _strata(dataset, rows, depth=1):
@@ -193,8 +193,7 @@ def _folds(
         fold = _deal_groups(dataset, rows, np.full(n_folds, 1 / n_folds), rng)
         masks = [fold == number for number in range(n_folds)]
     else:
-        fold = np.empty(len(rows), dtype=int)
-        fold[_order_by_strata(dataset, rows, rng)] = np.arange(len(rows)) % n_folds
+        fold = _deal_rows(dataset, rows, np.arange(len(rows)) % n_folds, rng)
         masks = [_keep_trainable(dataset, rows, fold == number) for number in range(n_folds)]
     if not all(held.any() for held in masks):
         raise DataError(f"Cannot make {n_folds} folds: too many tasks or classes have one row.")
@@ -317,11 +316,35 @@ def _strata(dataset: Dataset, rows: np.ndarray, depth: int) -> list[np.ndarray]:
     return keys
 
 
-def _order_by_strata(dataset: Dataset, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A random order of `rows` in which each stratum is contiguous."""
-    keys = _strata(dataset, rows, _LABEL_DEPTH)
+def _order_by_strata(keys: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
+    """A random order of the rows in which each stratum is contiguous."""
     shuffled = [rng.permutation(key.max(initial=0) + 1)[key] for key in keys]
-    return np.lexsort([rng.random(len(rows)), *reversed(shuffled)])
+    return np.lexsort([rng.random(len(keys[0])), *reversed(shuffled)])
+
+
+def _deal_rows(
+    dataset: Dataset, rows: np.ndarray, turns: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Each row's part. `turns` names the parts in the order in which they are dealt a row."""
+    task, *classes = _strata(dataset, rows, _LABEL_DEPTH)
+
+    def deal(keys: list[np.ndarray]) -> np.ndarray:
+        parts = np.empty_like(turns)
+        parts[_order_by_strata(keys, rng)] = turns
+        return parts
+
+    def imbalance(parts: np.ndarray) -> float:
+        """Pearson's chi-squared for parts and classes."""
+        counts = np.zeros((int(turns.max()) + 1, classes[0].max() + 1))
+        np.add.at(counts, (parts.astype(int), classes[0]), 1)
+        expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)).clip(1) / len(rows)
+        return np.sum((counts - expected) ** 2 / expected)
+
+    n_tasks = task.max(initial=0) + 1
+    is_harmless = n_tasks <= min(_FEW_TASKS, len(rows) / _LARGE_TASK)
+    if n_tasks == 1 or not classes or is_harmless:
+        return deal([task, *classes])
+    return min((deal([task]) for _ in range(_DRAWS)), key=imbalance)
 
 
 def _keep_trainable(dataset: Dataset, rows: np.ndarray, held: np.ndarray) -> np.ndarray:

@@ -85,7 +85,7 @@ class PerTaskWrapper(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         strata = np.zeros(len(y), dtype=int) if codes is None else codes
         (X,) = indexable(X if hasattr(X, "shape") or isinstance(X, list) else np.asarray(X))
         by_row = _given(task=task, sample_weight=fit_params.get("sample_weight"))
-        for train, test in self._folds(X, labels, strata):
+        for train, test in self._folds(X, labels):
             test = test[np.isin(strata[test], strata[train])]  # an unseen task cannot be scored
             if not len(test) or not ((labels[train] == 0).any() and (labels[train] == 1).any()):
                 continue
@@ -97,18 +97,19 @@ class PerTaskWrapper(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         rows = _as_repeats(weights)
         return scores[rows], labels[rows], None if codes is None else codes[rows]
 
-    def _folds(self, X: Any, labels: Array, codes: Array) -> list[tuple[Array, Array]]:
+    def _folds(self, X: Any, labels: Array) -> list[tuple[Array, Array]]:
         if not isinstance(self.cv, Integral):
             return [(np.asarray(a), np.asarray(b)) for a, b in check_cv(self.cv).split(X, labels)]
         n_folds = int(self.cv)
         if n_folds < 2:
             raise ValueError(f"cv must be at least 2; got {n_folds}.")
-        # Deal the rows out in order of task, then of label with the rarest label first.
+        # Deal the rows out in order of label, with the rarest label first. Doing so task by task
+        # would tell a task's training rows the share of each label in its test rows.
         columns = np.nan_to_num(labels.reshape(len(labels), -1), nan=-1).T
         columns = columns[np.argsort(-(columns == 1).sum(axis=1), kind="stable")]
         shuffle = check_random_state(self.random_state).permutation(len(labels))
         fold = np.empty(len(labels), dtype=int)
-        fold[np.lexsort((shuffle, *columns, codes))] = np.arange(len(labels)) % n_folds
+        fold[np.lexsort((shuffle, *columns))] = np.arange(len(labels)) % n_folds
         return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(n_folds)]
 
     def _task_names(self, X: Any, task: Any, n_rows: int) -> Array | None:
@@ -165,7 +166,7 @@ class TaskCalibratedClassifier(PerTaskWrapper):
     estimator : classifier with `decision_function`
         Takes a label matrix (NaN = unknown), or binary labels with or without a task per row.
     cv : int, splitter or list of (train, test), default=5
-        An integer gives shuffled folds, stratified by task and label.
+        An integer gives shuffled folds, stratified by label.
     random_state : int, RandomState or None, default=0
         Seeds those folds.
 
@@ -227,7 +228,7 @@ class TaskThresholdClassifier(PerTaskWrapper):
     metric : {"f1", "f1_micro", "f1_macro", "accuracy"}, default="f1"
         See `choose_thresholds`.
     cv : int, splitter or list of (train, test), default=5
-        An integer gives shuffled folds, stratified by task and label.
+        An integer gives shuffled folds, stratified by label.
     thresholds : array of one value per task, optional
         In column order, or in the sorted order of the tasks. Skips the cross-validation.
     random_state : int, RandomState or None, default=0

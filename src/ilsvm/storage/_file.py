@@ -17,7 +17,7 @@ from ilsvm._util.hdf5 import check_heaps, disable_locking
 from ilsvm.datasets import DataError
 
 from ._codec import decode, encode
-from ._rows import least_rows, named_levels, without_rows
+from ._rows import named_levels, without_rows
 
 if TYPE_CHECKING:
     from ilsvm.datasets import Dataset
@@ -50,8 +50,9 @@ def save_model(
         Numbers, text, arrays, lists and dicts to keep beside the model.
     keep_rows : bool, default=False
         Keep the exact model, with any training rows that it holds, in a file that only its owner
-        can read. By default a kernel model is saved in a compact form that holds none, and that
-        takes an input's level with under five rows for a new one.
+        can read. By default a kernel model is saved in a compact form that holds none. And no
+        model names an input's level with under five rows, or a task with one: it takes them for
+        new ones.
 
     Examples
     --------
@@ -69,7 +70,7 @@ def save_model(
     check_is_fitted(model)
     columns = None if dataset is None else _columns(dataset)
     if not keep_rows:
-        model = without_rows(model, least_rows(model))
+        model = without_rows(model)
         if columns and dataset:
             columns |= named_levels(model, dataset)
     arrays: dict[str, np.ndarray] = {}

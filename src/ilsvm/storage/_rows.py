@@ -1,22 +1,22 @@
 """What a default model file leaves out: training rows, and the names of levels with few rows."""
 
+import warnings
 from copy import copy
 from typing import Any
 
+import numpy as np
 from sklearn.kernel_approximation import Nystroem
 from sklearn.pipeline import Pipeline
 
-from ilsvm.datasets import Dataset, Preprocessor
+from ilsvm.datasets import Dataset, Preprocessor, quote
 from ilsvm.estimators import RBFMap
+from ilsvm.tabular import spelling
+
+_LEAST_ROWS = 5  # of an input's level, as in the kernel model's own files
+_NOTABLE_SHARE = 0.05  # of the training rows
 
 
-def least_rows(model: Any) -> int:
-    """The rows that a level must have for the file to name it."""
-    last = model[-1] if isinstance(model, Pipeline) else model
-    return getattr(last, "_least_named_rows", 2)
-
-
-def without_rows(model: Any, least: int) -> Any:
+def without_rows(model: Any) -> Any:
     """A copy of a fitted estimator, pipeline or wrapper. The model itself is left as it is."""
     if isinstance(model, RBFMap | Nystroem):
         raise ValueError(
@@ -25,19 +25,22 @@ def without_rows(model: Any, least: int) -> Any:
         )
     if hasattr(model, "_without_rows"):
         return model._without_rows()
-    model = copy(model)
     if isinstance(model, Preprocessor):
-        _withhold_names(model, model.rare_levels(least))
-    elif isinstance(model, Pipeline):
-        model.steps = [(name, without_rows(step, least)) for name, step in model.steps]
+        if not model.as_table:  # a kernel model works out the cost itself
+            _warn_of_rare_levels(model)
+        return _without_rare_names(model)
+    model = copy(model)
+    if isinstance(model, Pipeline):
+        model.steps = [(name, without_rows(step)) for name, step in model.steps]
     elif hasattr(model, "estimator_"):
-        model.estimator_ = without_rows(model.estimator_, least)
+        model.estimator_ = without_rows(model.estimator_)
         model.tasks_ = getattr(model.estimator_, "tasks_", model.tasks_)  # some may be withheld
     return model
 
 
-def _withhold_names(step: Preprocessor, rare: dict[str, set[str]]) -> None:
-    """The step then takes each `rare` value for a new one."""
+def _without_rare_names(fitted: Preprocessor) -> Preprocessor:
+    """The copy takes each rare value for a new one."""
+    step, rare = copy(fitted), fitted.rare_levels(_LEAST_ROWS)
     step.categories = step.categories and {
         name: [f"(rare {i})" if v in rare.get(name, ()) else v for i, v in enumerate(values)]
         for name, values in step.categories.items()
@@ -47,13 +50,28 @@ def _withhold_names(step: Preprocessor, rare: dict[str, set[str]]) -> None:
         for name, labels in step.codes.items()
         if name in (step.columns or ())
     }
+    return step
+
+
+def _warn_of_rare_levels(step: Preprocessor) -> None:
+    for column, codes, counts in zip(step.categorical_, step.levels_, step.counts_, strict=False):
+        share = counts[(counts < _LEAST_ROWS) & (codes >= 0)].sum() / counts.sum()
+        if share > _NOTABLE_SHARE:
+            warnings.warn(
+                f"The file does not name levels with under {_LEAST_ROWS} rows, so the saved model "
+                f"predicts them as new ones. In {quote((step.columns or [])[column])} they hold "
+                f"{share:.0%} of the rows. To save the exact model, use `keep_rows`.",
+                stacklevel=2,
+            )
 
 
 def named_levels(saved: Any, dataset: Dataset) -> dict[str, Any]:
     """The dataset's `categories` and `codes`, as the file of the model `saved` may name them."""
-    first = saved[0] if isinstance(saved, Pipeline) else saved
+    first, last = (saved[0], saved[-1]) if isinstance(saved, Pipeline) else (saved, saved)
     if not isinstance(first, Preprocessor):
-        first = without_rows(Preprocessor.for_dataset(dataset).fit(dataset.X), least_rows(saved))
-    others = (*dataset.target_names, dataset.task_name)
-    codes = {name: labels for name, labels in dataset.codes.items() if name in others}
+        first = _without_rare_names(Preprocessor.for_dataset(dataset).fit(dataset.X))
+    codes = {name: own for name, own in dataset.codes.items() if name in dataset.target_names}
+    if labels := dataset.codes.get(task := dataset.task_name or ""):
+        named = set(map(spelling, np.asarray(getattr(last, "tasks_", [])).tolist()))
+        codes[task] = {code: label for code, label in labels.items() if spelling(label) in named}
     return {"categories": first.categories or {}, "codes": codes | (first.codes or {})}

@@ -29,12 +29,13 @@ from ilsvm.core.sticks import count_distribution
 from ilsvm.core.terms.base import Term, UnsavedTerm
 from ilsvm.core.terms.bound import BoundTerm, Replaced
 from ilsvm.core.terms.data import TrainingData
+from ilsvm.core.terms.graph import GraphConstraint
 from ilsvm.dual.solve import SOLVERS
 from ilsvm.sampler.chains import MOST_R_HAT, Chain, Run, run_chains
 
 from .._base import Saveable, TruncationWarning, one_blas_thread
 from .._checks import check_length, check_settings, check_weights, validated_inputs, words
-from ._columns import PerColumn, input_units, used_columns
+from ._columns import PerColumn, check_same_units, input_units, used_columns
 from ._rows import Rows
 
 Fitted = dict[str, Any]  # fitted attributes by name
@@ -189,11 +190,15 @@ class LatentSVM(
     def _features_of(self, X: Any) -> Matrix:
         return validated_inputs(self, X, X, reset=False)
 
-    def _unlabeled(self, X: Any) -> Matrix | None:
+    def _unlabeled(self, X: Any, given: Rows) -> Matrix | None:
+        if X is None:
+            return None
         try:
-            return None if X is None else self._features_of(X)
+            X = self._features_of(X)
         except ValueError as error:
             raise ValueError(f"In X_unlabeled: {error}") from error
+        check_same_units(given.X, X)
+        return X
 
     def _fit_scaling(self, rows: Rows, centred: bool) -> tuple[ScaledInputs, float]:
         """Choose the columns and their units. Return the scaled inputs and their mean variance."""
@@ -392,6 +397,14 @@ class LatentSVM(
                 stacklevel=4,
             )
 
+    def _without_rows(self) -> Self:
+        """A copy for a default model file."""
+        saved = copy(self)
+        saved.constraints = self.constraints and list(map(_without_graph, self.constraints))
+        saved.likelihood = self.likelihood and _without_graph(self.likelihood)
+        saved.estimators_ = [member._without_rows() for member in self.estimators_]
+        return saved
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "estimators_")
 
@@ -399,6 +412,12 @@ class LatentSVM(
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+def _without_graph(term: Term) -> Term:
+    """A graph that the user gave tells which training rows are linked."""
+    is_given = isinstance(term, GraphConstraint) and term.graph is not None
+    return UnsavedTerm("GraphConstraint") if is_given else term
 
 
 def _final_value(fitted: Fitted) -> float:

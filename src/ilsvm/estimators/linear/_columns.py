@@ -8,6 +8,8 @@ from scipy import sparse
 from ilsvm._util.arrays import Array, Matrix
 from ilsvm.core.inputs import column_moments
 
+_LEAST_ROWS = 10  # to tell how far a column's values reach
+
 
 def input_units(X: Matrix, weights: Array, scaling: str) -> tuple[Array, Array, float]:
     """Each column's mean and scale, and the mean variance of the scaled columns."""
@@ -26,6 +28,29 @@ def input_units(X: Matrix, weights: Array, scaling: str) -> tuple[Array, Array, 
         scale = scale * np.sqrt(np.mean(second * (size / scale) ** 2))
         scale = np.where(varies, scale, size)
     return mean * size, scale, float(np.mean(second * (size / scale) ** 2)) or 1.0
+
+
+def check_same_units(X: Matrix, unlabeled: Matrix) -> None:
+    """Far unlabelled rows would set a column's scale, and the fit could no longer use it."""
+    if X.shape[0] < _LEAST_ROWS:
+        return
+    filled = np.flatnonzero((unlabeled != 0).sum(axis=0) > unlabeled.shape[0] / 2)
+    own, other = (rows[:, filled] for rows in (X, unlabeled))
+    own, other = (rows.toarray() if sparse.issparse(rows) else rows for rows in (own, other))
+    mean = own.mean(axis=0)
+    distances, usual = np.abs(own - mean), np.median(np.abs(other - mean), axis=0)
+    is_far = (np.ptp(own, axis=0) > 0) & (usual > 2 * distances.max(axis=0))
+    # A few odd rows do no harm, unless they outweigh all the others.
+    is_far &= usual * len(other) ** 0.5 > 3 * np.linalg.norm(distances, axis=0)
+    if is_far.any():
+        j = is_far.argmax()
+        raise ValueError(
+            f"The unlabelled rows seem to be in other units: in input {filled[j]}, most lie "
+            f"{usual[j]:.3g} or more from the other rows' mean, and those lie within "
+            f"{distances[:, j].max():.3g}. In a Pipeline, X_unlabeled skips the earlier steps. "
+            "Append these rows to X with NaN targets, or turn on metadata routing and use "
+            'Pipeline(transform_input=["X_unlabeled"]).'
+        )
 
 
 def used_columns(X: Matrix, most_empty: int) -> Array | None:

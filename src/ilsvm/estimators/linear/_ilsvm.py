@@ -168,7 +168,7 @@ class ILSVMClassifier(ClassifierMixin, LatentSVM):
                 f"{len(present)} class: {self.classes_[present].tolist()}."
             )
         given = Rows(X, np.where(codes < 0, np.nan, codes), weights)
-        given = given.with_unlabeled(self._unlabeled(X_unlabeled))
+        given = given.with_unlabeled(self._unlabeled(X_unlabeled, given))
         # The labelled rows go first. A term may refer to any row by its position, so it keeps all.
         labelled = np.flatnonzero(costs > 0)
         others = np.setdiff1d(np.flatnonzero((given.weights > 0) | self._has_terms), labelled)

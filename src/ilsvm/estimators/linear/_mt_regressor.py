@@ -20,7 +20,7 @@ from .._checks import check_probabilities
 from .._docstrings import with_shared_docs
 from .._numbers import as_numbers, r2_on_known
 from .._outliers import without_codes, without_outliers
-from ._base import CONSTANT
+from ._base import CONSTANT, Fitted
 from ._multitask import MultiTaskLatentSVM, Training, WeightPrior
 from ._units import Units, choose_units, column_units, task_units
 
@@ -193,6 +193,9 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
             rows.append(variances.noise * (np.r_[1.0, 0.0] + doubts))
         self.error_variances_ = np.array(rows) * data.units.scale[:, None] ** 2
         self.error_freedom_ = np.maximum(counts - 2, 1.0)
+
+    def _of_new_task(self) -> Fitted:
+        return super()._of_new_task() | {"error_variances_": self.error_variances_[-1]}
 
     def _loss(self, data: Training, costs: Array) -> BoxLoss:
         epsilon = self.epsilon / data.spread(data.units.scale)

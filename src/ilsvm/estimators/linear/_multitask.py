@@ -86,10 +86,12 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
 
     _stored: ClassVar[tuple[str, ...]] = (
         *("own_rows_", "target_matrix_", "tasks_", "shared_mean_"),
-        *("coef_", "shared_coef_", "shared_intercept_"),
+        *("coef_", "shared_coef_", "shared_intercept_", "_lone_tasks"),
     )
     _unknown: ClassVar[float]  # stands in `Training.values` for an unknown target
     _estimates_weights = True
+    # The positions in `tasks_` of those with one row.
+    _lone_tasks: tuple[int, ...] = field(default=(), init=False)
     coef_, shared_coef_ = PerColumn(), PerColumn()
     intercept_: Array = field(init=False)
 
@@ -152,9 +154,10 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
         codes, y = self._fit_tasks(names, y), y.reshape(len(y), -1)
         if self.own_rows_ and y.shape[1] > 1:
             raise ValueError("With a task for each row, y must have one column, not a matrix.")
+        self._lone_tasks = () if codes is None else _lone(codes, weights)
         given = Rows(X, self._numbers(X, y, weights, codes), weights, codes)
         own = (given.merged() if self._preset.merge_repeats else given).by_task()
-        rows = own.with_unlabeled(unlabeled := self._unlabeled(X_unlabeled))
+        rows = own.with_unlabeled(unlabeled := self._unlabeled(X_unlabeled, given))
 
         with one_blas_thread():
             data, prior = self._adapt(self._training(rows, len(own.y)))
@@ -363,10 +366,50 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
         inputs = self._used(self._column_names[None, self._input_columns])[0]
         return arrays, {"task": self.tasks_, "input": inputs}
 
+    def _without_rows(self) -> Self:
+        """A task of one row loses its name, and its weights, which point along that row."""
+        saved = super()._without_rows()
+        if not (lone := list(self._lone_tasks)):
+            return saved
+        if self.estimators_ and self.handle_unknown_task != "shared":
+            warnings.warn(
+                f"The file does not name the {len(lone)} task(s) with only one row. So the saved "
+                "model predicts every task that it does not know from the mean of the tasks. To "
+                "save the exact model, use `keep_rows`.",
+                stacklevel=2,
+            )
+        saved.handle_unknown_task, saved._lone_tasks = "shared", ()
+        saved.tasks_ = self.tasks_.astype(object)
+        saved.tasks_[lone] = [f"(withheld {code})" for code in lone]
+        held = vars(saved)
+        for name, new in self._of_new_task().items():
+            held[name] = held[name].copy()
+            held[name][lone] = new
+        if self.draws_ is not None:  # their last task is a new one
+            tasks = np.arange(len(self.tasks_) + 1)
+            tasks[lone] = -1
+            saved.draws_ = self.draws_ | {
+                name: self.draws_[name][:, :, tasks]
+                for name in self.draws_.keys() & {"coef", "intercept", "noise"}
+            }
+        return saved
+
+    def _of_new_task(self) -> Fitted:
+        """A new task's entry in each attribute that has one for each task."""
+        return {
+            "coef_": self._narrow.shared_coef_,
+            "intercept_": self._narrow.shared_intercept_,
+            "latent_coef_": self._narrow.latent_coef_.mean(axis=0),
+        }
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
+
+
+def _lone(task: Array, weights: Array) -> tuple[int, ...]:
+    return tuple(np.flatnonzero(np.bincount(task, weights > 0) < 2).tolist())
 
 
 def _margin_weight(nats: float, total_cost: float, n_tasks: int) -> float:
