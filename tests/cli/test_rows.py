@@ -263,6 +263,16 @@ def test_a_task_of_one_row_is_predicted_without_being_named(run, rng):
     assert "Jane Doe" in found.err and np.mean((found.table().y == "yes") == (x > 0)) > 0.9
 
 
+@pytest.mark.parametrize("model", [PAPER, KERNEL])
+def test_numbered_tasks_are_explained_although_one_is_withheld(run, rng, model):
+    x = rng.normal(size=61)
+    save(site=[1, 2] * 30 + [3], x=x, y=x + rng.normal(size=61))
+    run(f"fit train.csv --task site {model}")
+    found = explain_model("model.nc", pd.read_csv("train.csv"), refits=2)
+    assert found.facts["refits"] == 2
+    assert any(note.startswith("1 row(s) are of tasks") for note in found.notes)
+
+
 def test_coin_flips_in_small_tasks_score_as_chance(run, rng):
     save(x=rng.normal(size=1200), t=np.arange(1200) // 8, y=rng.integers(2, size=1200))
     err = run("fit train.csv --task t --model paper --C 1 -o model.nc").err

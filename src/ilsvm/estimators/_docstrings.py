@@ -81,6 +81,8 @@ shared_coef_, shared_intercept_ : array of shape (n_features,), and float
     Their mean over the tasks, which serves a new task.
 tasks_ : array of shape (n_tasks,)
     The tasks, sorted, or the positions of y's columns.
+lone_tasks_ : tuple of int
+    The positions in `tasks_` of those with one row, which a default model file does not name.
 components_ : array of shape (n_latent, n_features)
     The probability that each latent feature sums each scaled input.
 latent_coef_ : array of shape (n_tasks, n_latent)

@@ -16,6 +16,7 @@ from ilsvm._util.arrays import Array
 from ilsvm.core.mixed import Family
 from ilsvm.datasets import Preprocessor, numbered, read_inputs, some, spell
 from ilsvm.storage import read_model_file
+from ilsvm.tabular import spelling
 
 from ._cases import Cases, Layout, Predictor
 from .names import Names, column_weights, name_inputs, task_position
@@ -112,6 +113,9 @@ class Subject:
         if X.shape[1] != (count := len(names.columns)):
             raise ValueError(f"X has {X.shape[1]} columns, but the model takes {count}.")
         rows = Cases(X, None if task is None else per_row("task", task, X.shape[0]))
+        if rows.task is not None and pd.api.types.infer_dtype(rows.task).startswith("mixed"):
+            # The reader gives a new task as "", which cannot be sorted among numbers.
+            rows = Cases(X, np.array([spelling(name) for name in rows.task], dtype=object))
         task_at = None
         if (column := parts.traits.task_column) is not None:
             if task is not None:

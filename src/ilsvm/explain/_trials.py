@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from ilsvm._util.arrays import Array
 from ilsvm.datasets import Dataset, make_folds, some, spell
-from ilsvm.tabular import date_text
+from ilsvm.tabular import date_text, spelling
 
 from ._cases import TASK, Cases, Predictor
 from ._effects import Curve, Misfit, curve, effects_table, grid_of, task_departures, with_observed
@@ -132,7 +132,8 @@ class Trials:
         if (task := self.rows.task) is not None:
             columns[subject.task_name] = TASK
             self.facts["task_rows"] = Counter(map(spell, task.tolist()))
-            if new := np.sum(~pd.Index(task).isin(subject.parts.core.tasks_)):
+            known = subject.parts.core.tasks_
+            if new := np.sum(~pd.Index(task).isin([*known, *map(spelling, known.tolist())])):
                 notes.append(
                     f"{new} row(s) are of tasks that the model never saw. It predicts them from "
                     "what the tasks share, and the refits may learn from them."

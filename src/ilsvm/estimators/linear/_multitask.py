@@ -86,12 +86,11 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
 
     _stored: ClassVar[tuple[str, ...]] = (
         *("own_rows_", "target_matrix_", "tasks_", "shared_mean_"),
-        *("coef_", "shared_coef_", "shared_intercept_", "_lone_tasks"),
+        *("coef_", "shared_coef_", "shared_intercept_", "lone_tasks_"),
     )
     _unknown: ClassVar[float]  # stands in `Training.values` for an unknown target
     _estimates_weights = True
-    # The positions in `tasks_` of those with one row.
-    _lone_tasks: tuple[int, ...] = field(default=(), init=False)
+    lone_tasks_: tuple[int, ...] = field(default=(), init=False)
     coef_, shared_coef_ = PerColumn(), PerColumn()
     intercept_: Array = field(init=False)
 
@@ -154,7 +153,7 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
         codes, y = self._fit_tasks(names, y), y.reshape(len(y), -1)
         if self.own_rows_ and y.shape[1] > 1:
             raise ValueError("With a task for each row, y must have one column, not a matrix.")
-        self._lone_tasks = () if codes is None else _lone(codes, weights)
+        self.lone_tasks_ = () if codes is None else _lone(codes, weights)
         given = Rows(X, self._numbers(X, y, weights, codes), weights, codes)
         own = (given.merged() if self._preset.merge_repeats else given).by_task()
         rows = own.with_unlabeled(unlabeled := self._unlabeled(X_unlabeled, given))
@@ -369,7 +368,7 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
     def _without_rows(self) -> Self:
         """A task of one row loses its name, and its weights, which point along that row."""
         saved = super()._without_rows()
-        if not (lone := list(self._lone_tasks)):
+        if not (lone := list(self.lone_tasks_)):
             return saved
         if self.estimators_ and self.handle_unknown_task != "shared":
             warnings.warn(
@@ -378,10 +377,10 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
                 "save the exact model, use `keep_rows`.",
                 stacklevel=2,
             )
-        saved.handle_unknown_task, saved._lone_tasks = "shared", ()
+        saved.handle_unknown_task, saved.lone_tasks_ = "shared", ()
         saved.tasks_ = self.tasks_.astype(object)
         saved.tasks_[lone] = [f"(withheld {code})" for code in lone]
-        held = vars(saved)
+        held = saved.__dict__
         for name, new in self._of_new_task().items():
             held[name] = held[name].copy()
             held[name][lone] = new
