@@ -61,3 +61,9 @@ def test_a_row_to_predict_finds_its_own_task(write, saved_columns):
 def test_a_target_that_may_be_codes_is_not_taken_for_numbers_unremarked(write):
     with pytest.warns(DataWarning, match=r"'250' and '250\.0'.*`kind`"):
         read_dataset(write("a.csv", text(["250", "250.0", "250.1"] * 3)), "code")
+
+
+def test_ratings_in_halves_are_no_codes(write):
+    path = write("a.csv", text(["3", "3.5", "4", "3.0", "3.5", "4.0"]))
+    with pytest.warns(DataWarning, match="read as one number"):
+        assert len(set(read_dataset(path, **ROLES["y"]).y.tolist())) == 3

@@ -23,6 +23,7 @@ from ilsvm import (
     load_model,
     save_model,
 )
+from ilsvm.cli import main
 from ilsvm.datasets import Dataset, Preprocessor
 from ilsvm.kernel.compact.expansion import _overall
 from ilsvm.kernel.compact.model import Compactor
@@ -225,3 +226,27 @@ def test_the_five_row_rule_holds_for_the_papers_models_too(tmp_path):
     assert b"Regular" in path.read_bytes() and b"Person" not in path.read_bytes()
     as_new = X.assign(who=["new"] * 40 + ["Regular"] * 5)
     assert_array_equal(load_model(path).predict(X), model.predict(as_new))
+
+
+def towns():
+    """Few rows for each town, but many records."""
+    rng, town = np.random.default_rng(0), np.arange(30).repeat(3)
+    X = pd.DataFrame({"town": [f"town {i}" for i in town], "age": np.tile([20.0, 40, 60], 30)})
+    return X, rng.normal(0, 3, 30)[town] + X.age / 40 + rng.normal(0, 0.1, 90)
+
+
+def test_a_level_of_few_rows_and_many_records_is_kept(tmp_path):
+    X, y = towns()
+    columns = Preprocessor.for_dataset(Dataset.from_frame(X.assign(y=y), "y"), as_table=True)
+    model = make_pipeline(columns, KernelILSVMRegressor(weight_type="counts", random_state=0))
+    model.fit(X, y, kernelilsvmregressor__sample_weight=np.full(90, 200))
+    save_model(model, tmp_path / "model.nc")
+    assert load_model(tmp_path / "model.nc").score(X, y) > 0.95
+
+
+def test_so_it_is_by_the_papers_model_on_the_command_line(tmp_path):
+    X, y = towns()
+    X.assign(y=y, n=200).to_csv(table := tmp_path / "towns.csv", index=False)
+    options = "--target y --weight n --weight-type counts --categorical town --model paper --C 1"
+    main(["fit", str(table), *options.split(), "--output", str(tmp_path / "model.nc")])
+    assert load_model(tmp_path / "model.nc").score(X, y) > 0.95

@@ -72,7 +72,9 @@ def run(arguments: argparse.Namespace) -> None:
     if kernel and dataset.time is not None:
         rows = rows[np.argsort(dataset.time[rows], kind="stable")]
     columns = Preprocessor.for_dataset(dataset, as_table=kernel, mark_missing=not kernel)
-    fit = partial(_fit, model, columns.fit(dataset.X[rows]), dataset, rows)
+    counts = dataset.weight if arguments.weight_type == "counts" else None
+    columns.fit(dataset.X[rows], records=None if counts is None else counts[rows])
+    fit = partial(_fit, model, columns, dataset, rows)
     if kernel:  # it validates itself as it fits, so it is fitted once
         fit()
         held = own_validations(model, dataset, rows[dataset.labeled[rows]])

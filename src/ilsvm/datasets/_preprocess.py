@@ -55,7 +55,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     levels_ : list of arrays
         The codes that each categorical column had in training, with -1 for missing.
     counts_ : list of arrays
-        How many training rows had each of those.
+        How many training records had each of those.
     marked_ : list of int
         The positions of the columns whose gaps are marked.
     cycles_ : list of (int, str)
@@ -138,7 +138,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             zones=dataset.zones or None,
         )
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, records: Any = None) -> Self:
+        """`records` says how many records each row stands for, if some stand for several."""
         X = self._validate(X, reset=True)
         n_features = X.shape[1]
         if self.columns is not None and len(self.columns) != n_features:
@@ -148,8 +149,9 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         categorical = [j for j, n in enumerate(self.columns or []) if n in (self.categories or {})]
         self.categorical_ = np.array(categorical, dtype=np.int64)
         self.numeric_ = np.delete(np.arange(n_features), self.categorical_)
-        found = [np.unique(_category_codes(X, j), return_counts=True) for j in categorical]
-        self.levels_, self.counts_ = [own[0] for own in found], [own[1] for own in found]
+        found = [np.unique(_category_codes(X, j), return_inverse=True) for j in categorical]
+        self.levels_ = [levels for levels, _ in found]
+        self.counts_ = [np.bincount(own, records) for _, own in found]
         width = len(self.numeric_) + sum(map(len, self.levels_))
         self.sparse_output_ = width > 10 * n_features and X.shape[0] * width > _MOST_DENSE_CELLS
 

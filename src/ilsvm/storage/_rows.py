@@ -1,6 +1,7 @@
 """What a default model file leaves out: training rows, and the names of levels with few rows."""
 
 import warnings
+from collections.abc import Set
 from copy import copy
 from typing import Any
 
@@ -9,15 +10,18 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.pipeline import Pipeline
 
 from ilsvm.datasets import Dataset, Preprocessor, quote
-from ilsvm.estimators import RBFMap
+from ilsvm.estimators import RBFMap, TaskCalibratedClassifier, TaskThresholdClassifier
 from ilsvm.tabular import spelling
 
 _LEAST_ROWS = 5  # of an input's level, as in the kernel model's own files
 _NOTABLE_SHARE = 0.05  # of the training rows
 
 
-def without_rows(model: Any) -> Any:
-    """A copy of a fitted estimator, pipeline or wrapper. The model itself is left as it is."""
+def without_rows(model: Any, named: Set[str] = frozenset()) -> Any:
+    """A copy of a fitted estimator, pipeline or wrapper. The model itself is left as it is.
+
+    A later step keeps the `named` levels, having counted more records than this one knows of.
+    """
     if isinstance(model, RBFMap | Nystroem):
         raise ValueError(
             f"The features of {type(model).__name__} are likenesses to training rows, so it cannot "
@@ -28,19 +32,32 @@ def without_rows(model: Any) -> Any:
     if isinstance(model, Preprocessor):
         if not model.as_table:  # a kernel model works out the cost itself
             _warn_of_rare_levels(model)
-        return _without_rare_names(model)
+        return _without_rare_names(model, named)
     model = copy(model)
     if isinstance(model, Pipeline):
-        model.steps = [(name, without_rows(step)) for name, step in model.steps]
-    elif hasattr(model, "estimator_"):
+        *first, (name, last) = model.steps
+        last = without_rows(last)
+        model.steps = [(own, without_rows(step, _counted_levels(last))) for own, step in first]
+        model.steps.append((name, last))
+    elif isinstance(model, TaskCalibratedClassifier | TaskThresholdClassifier):
         model.estimator_ = without_rows(model.estimator_)
-        model.tasks_ = getattr(model.estimator_, "tasks_", model.tasks_)  # some may be withheld
+        if not model.label_matrix_:  # some tasks may be withheld
+            model.tasks_ = getattr(model.estimator_, "tasks_", model.tasks_)
     return model
 
 
-def _without_rare_names(fitted: Preprocessor) -> Preprocessor:
+def _counted_levels(model: Any) -> set[str]:
+    """Those that a kernel model keeps when its weights are counts."""
+    model = getattr(model, "estimator_", model)
+    if getattr(model, "weight_type", None) != "counts":
+        return set()
+    return {level for levels in model.encoder_.levels for level in levels}
+
+
+def _without_rare_names(fitted: Preprocessor, named: Set[str] = frozenset()) -> Preprocessor:
     """The copy takes each rare value for a new one."""
-    step, rare = copy(fitted), fitted.rare_levels(_LEAST_ROWS)
+    step = copy(fitted)
+    rare = {name: own - named for name, own in fitted.rare_levels(_LEAST_ROWS).items()}
     step.categories = step.categories and {
         name: [f"(rare {i})" if v in rare.get(name, ()) else v for i, v in enumerate(values)]
         for name, values in step.categories.items()

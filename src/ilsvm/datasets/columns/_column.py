@@ -30,7 +30,8 @@ from ._numbers import (
 TRUTH_WORDS = {"yes": 1, "no": 0, "true": 1, "false": 0, "y": 1, "n": 0, "t": 1, "f": 0}
 _CODE = re.compile(r"0[0-9]+|[0-9]{16,}")  # digits that a number would not preserve
 _POINT_ZERO = re.compile(r"[0-9]+[.,]0+")
-_DIAGNOSIS = re.compile(r"[A-Z]?[0-9]+\.[0-9]+|[A-Z][0-9]+")  # written as the ICD's codes are
+# Written as the ICD's codes are. Small halves and quarters are more likely ratings.
+_DIAGNOSIS = re.compile(r"(?![0-9]{1,2}\.(5|25|75)$)[A-Z]?[0-9]+\.[0-9]+|[A-Z][0-9]+")
 
 
 class Column:

@@ -15,7 +15,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm import tqdm
 
 from ilsvm._util.arrays import Array
-from ilsvm.kernel.compact.centres import LEAST_ROWS
 from ilsvm.kernel.fit import PHASES, Fitted, fit
 from ilsvm.kernel.likelihoods import Likelihood
 from ilsvm.kernel.model import Prediction
@@ -60,7 +59,6 @@ class KernelLatentSVM(TaskRows, Saveable, BaseEstimator, ABC):
         *("n_active_features_", "objective_history_", "n_iter_", "kernel_weights_"),
         *("task_variances_", "_validation"),
     )
-    _least_named_rows = LEAST_ROWS  # of a level, in a default model file
     _losses: ClassVar[tuple[str, ...]]
     _without: tuple[str, ...] = field(default=(), init=False)  # parts that the ablation leaves out
 

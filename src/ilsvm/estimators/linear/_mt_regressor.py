@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -79,7 +79,8 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
     _stored = ("outliers_", "error_variances_", "error_freedom_")
     _plain_loss = "epsilon_insensitive"
     _unknown = 0.0
-    error_variances_: Array = field(init=False)
+    if TYPE_CHECKING:  # as a field, it would be read before the fit
+        error_variances_: Array = field(init=False)
 
     def predict(self, X: Any, task: ArrayLike | None = None) -> Array:
         """Predictions in the shape that y had."""

@@ -4,7 +4,7 @@ import warnings
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -92,7 +92,8 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
     _estimates_weights = True
     lone_tasks_: tuple[int, ...] = field(default=(), init=False)
     coef_, shared_coef_ = PerColumn(), PerColumn()
-    intercept_: Array = field(init=False)
+    if TYPE_CHECKING:  # as a field, it would be read before the fit
+        intercept_: Array = field(init=False)
 
     @property
     def _preset(self) -> ProjectionPreset:
