@@ -53,7 +53,8 @@ def fit(data: Observations, likelihood: Likelihood, settings: Settings) -> Fitte
     # 2. See whether the rows come in groups: the user's, or clumps under that prior. Clumps were
     #    on both sides of the folds, so if there are many, deal the folds anew. Then learn
     #    which inputs matter on every fold.
-    groups = groups_of(data, rows, inputs, selection.selected[0].prior, standardised.Y, seed)
+    prior = selection.selected[0].prior
+    groups = groups_of(data, rows, inputs, prior, standardised.Y, seed, settings.map_)
     if groups and groups.are_clumps and are_many(data, groups.codes):
         trainer = replace(trainer, split=by_rows(data, rows, groups.codes, seed))
         selection = selection._replace(selected=[])  # it saw rows that are now held out

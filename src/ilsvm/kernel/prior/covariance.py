@@ -32,13 +32,6 @@ class Points(NamedTuple):
     words: Matrix | None
     size: int
 
-    def span(self, start: int, stop: int) -> tuple[int, "Points"]:
-        """The packs that hold these rows, and the position of their first row."""
-        packs = slice(start // LANES, -(-stop // LANES))
-        first = packs.start * LANES
-        words = None if self.words is None else self.words[first:stop]
-        return first, Points(self.coordinates[packs], self.codes[packs], words, stop - first)
-
     @property
     def lines(self) -> Array:
         """Rows × numbers: the linear term's coordinates."""

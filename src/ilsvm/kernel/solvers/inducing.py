@@ -187,7 +187,8 @@ def _sums(basis: Basis, problem: Regression, sets: list[Array], outputs: Array, 
         rows[at : at + _BATCH_ROWS] for rows in known for at in range(0, len(rows), _BATCH_ROWS)
     ]
     for used, *parts in map_(of_batch, batches):
-        PP, PY, HH, HY = PP + parts[0], PY + parts[1], HH + parts[3], HY + parts[4]
+        PP += parts[0]
+        PY, HH, HY = PY + parts[1], HH + parts[3], HY + parts[4]
         HP[used] += parts[2]
     return Sums(PP, PY, HP, HH, HY)
 

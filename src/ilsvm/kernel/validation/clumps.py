@@ -11,6 +11,7 @@ from sklearn.neighbors import NearestNeighbors
 from ilsvm._util.arrays import Array
 
 from .. import defaults
+from ..problem import Map
 
 _SAMPLE, _LARGEST = 500, 256  # the rows that are looked at, and the most rows in a clump
 _LARGE = 64  # a clump of more rows must stand out as clearly as a pair does
@@ -19,13 +20,14 @@ _CHANCE = 3.0  # in deviations of a step
 _MOST_ALIKE = 0.7  # squared differences of targets within clumps, over those between neighbours
 
 
-def find_clumps(points: Array, Y: Array) -> Array | None:
+def find_clumps(points: Array, Y: Array, map_: Map = map) -> Array | None:
     """Each row's clump, if many rows are in one. The rows are in random order."""
     doublings = int(np.log2(max(min(4 * _LARGEST, len(points) // 2), 1)))
     if doublings < 3:
         return None
     index = NearestNeighbors(n_neighbors=2**doublings + 1, algorithm="brute").fit(points)
-    distances, neighbours = index.kneighbors(points[:_SAMPLE])
+    found = map_(index.kneighbors, np.array_split(points[:_SAMPLE], 2))
+    distances, neighbours = map(np.concatenate, zip(*found, strict=True))
     ranks = 2 ** np.arange(doublings + 1)
     ladder = distances[:, ranks] + 1e-6 * distances[:, -1:] + 1e-300
     steps = np.diff(np.log(ladder))

@@ -11,6 +11,7 @@ from .. import defaults
 from ..observations import Observations
 from ..prior.covariance import Prior
 from ..prior.inputs import InputMap, PriorRows
+from ..problem import Map
 from .clumps import are_alike, find_clumps, nearest_distances
 from .gates import Far, Gate, NewLevel
 from .sketch import Sketch
@@ -37,7 +38,13 @@ def tasks_of(data: Observations, rows: PriorRows, groups: Groups | None) -> Grou
 
 
 def groups_of(
-    data: Observations, rows: PriorRows, inputs: InputMap, prior: Prior, Y: Array, seed: int
+    data: Observations,
+    rows: PriorRows,
+    inputs: InputMap,
+    prior: Prior,
+    Y: Array,
+    seed: int,
+    map_: Map = map,
 ) -> Groups | None:
     """The user's groups, or else clumps of rows, or else repeats of a row.
 
@@ -50,7 +57,7 @@ def groups_of(
     were_found = codes is None
     if codes is None:
         points = Sketch.of_prior(prior, rows, ignored, seed)(rows)
-        if (clumps := find_clumps(points, data.merged(Y, data.weights)[0])) is not None:
+        if (clumps := find_clumps(points, data.merged(Y, data.weights)[0], map_)) is not None:
             codes = clumps[data.row]
         elif _repeats_agree(data, points, Y):
             codes = data.row
