@@ -185,7 +185,7 @@ def joint_table(studies: list[Study]) -> Table:
                 found = cube.log_ratio(_JOINT, _DECOUPLED) if study.ranks_by_loss else found
                 signs.append(found.sign() * cube.direction(metric))
                 gains.append(found.mean / (1 if study.ranks_by_loss else one_point(metric)))
-                is_old |= cube[_JOINT].is_old
+                is_old |= cube[_JOINT].is_old or cube[_DECOUPLED].is_old
         if signs:
             effect = f"{number(float(np.mean(gains)), 2, signed=True)} points of score"
             if study.ranks_by_loss:

@@ -59,7 +59,8 @@ def time_plot(name: str, board: Board) -> Plot | None:
     yardstick = max(timed.index, key=lambda m: (timed[m], m == layout()["yardstick"]))
     caption = (
         "Each method against the best rival, and its CPU time for tuning and fit, as means over "
-        f"the datasets that it ran on. {_at_the_edge(board)}"
+        "the datasets that it ran on. A method is left out if most of its times are from another "
+        f"machine. {_at_the_edge(board)}"
     )
     return Plot(name, caption, partial(_draw_time, board, yardstick))
 
@@ -72,7 +73,9 @@ def _draw_time(board: Board, yardstick: str) -> Figure:
     for axes, (title, rows) in zip(panels, groups.items(), strict=True):
         # Times are paired by dataset, so that a method for small ones gains nothing.
         seconds = rows.pivot(index="dataset", columns="method", values="seconds")
-        times = np.exp(np.log(seconds.div(seconds.get(yardstick, np.nan), axis=0)).mean()).dropna()
+        ratios = seconds.div(seconds.get(yardstick, np.nan), axis=0)
+        is_timed = 2 * ratios.count() >= rows.groupby("method").edge.count()
+        times = np.exp(np.log(ratios.loc[:, is_timed]).mean()).dropna()
         for method, edge in rows.groupby("method").edge.mean()[times.index].items():
             axes.plot(times[method], _clipped(board, [edge])[0], **_look(board, method), gid=method)
             drawn.add(method)
