@@ -187,6 +187,11 @@ class Grades(Gaussian):
     def __init__(self, contrasts: Array) -> None:
         self.contrasts = contrasts  # grades × outputs
 
+    @property
+    def is_complete(self) -> bool:
+        """Whether the outputs are enough to give each grade's probability."""
+        return self.contrasts.shape[1] == len(self.contrasts) - 1
+
     def first(self, targets: Targets) -> WorkingResponse:
         return self._padded(super().first(self._first_two(targets)))
 

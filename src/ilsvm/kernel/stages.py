@@ -80,7 +80,7 @@ def lent_members(trainer: Trainer, likelihood: Likelihood, shared: WorkingRespon
             for output, part in enumerate(likelihood.parts)
             for member in _members_for(trainer, part, likelihood.column(targets, output))
         ]
-    if isinstance(likelihood, Grades) and len(likelihood.contrasts) <= defaults.FEW_GRADES:
+    if isinstance(likelihood, Grades) and likelihood.is_complete:
         # A grade may have causes of its own, which its place in the order does not explain.
         Y = likelihood.indicators(targets.Y)
         classes = targets._replace(Y=Y, weights=targets.weights[:, :1] + 0 * Y)

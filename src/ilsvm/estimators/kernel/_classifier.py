@@ -192,7 +192,7 @@ class KernelILSVMClassifier(ClassifierMixin, KernelLatentSVM):
         contrasts, found = self.__dict__.pop("_contrasts"), {}
         kind = "classes" if self._is_exclusive else "labels"
         if contrasts.size:
-            kind = "ordered classes" if len(contrasts) <= defaults.FEW_GRADES else "grades"
+            kind = "ordered classes" if Grades(contrasts).is_complete else "grades"
         self.log_odds_: dict[str, LogOdds] = {}
         self.thresholds_ = np.zeros(len(self.rates_))
         for name, blend in fitted.blends.items():
