@@ -68,8 +68,6 @@ def report(write, tmp_path_factory):
     )
     (folder / "pictures").mkdir()
     Image.new("RGB", (30, 20)).save(folder / "pictures" / "clinics.mt-ilsvm.usage.png")
-    (folder / "tables").mkdir()
-    (folder / "tables" / "stale.csv").touch()
     return folder, build_report(folder / "cubes", folder)
 
 
@@ -81,7 +79,6 @@ def test_every_table_and_figure_comes_in_every_format(report):
         assert len(files) == len(suffixes) * len({f.stem for f in files})
     drawn = {path.stem for path in (folder / "figures").iterdir()}
     assert drawn == {"scores", "sweep-s"}
-    assert not (folder / "tables" / "stale.csv").exists()
     assert f"{NAME} (synthetic)" in printed
     assert "failed: 1 of 2 runs" in printed
 
@@ -161,6 +158,18 @@ def test_a_study_without_one_score_still_gets_its_page(write, tmp_path, method):
     printed = build_report(tmp_path / "cubes", tmp_path)
     assert ("failed: 1 of 1 runs" if "error" in method else "no method applies") in printed
     assert (tmp_path / "report.html").is_file()
+
+
+def test_a_report_replaces_the_earlier_one_and_no_file_of_the_users(write, tmp_path):
+    own = [tmp_path / "out" / name for name in ("figures/photo.png", "tables/drafts/mine.tex")]
+    for path in own:
+        path.parent.mkdir(parents=True)
+        path.write_text("mine")
+    for kind in ("labels", "classes"):
+        write(tmp_path / kind, "clinics", kind, {"constant": 0.5})
+        build_report(tmp_path / kind, tmp_path / "out")
+        assert {path.stem for path in tmp_path.glob("out/tables/scores-*")} == {f"scores-{kind}"}
+    assert [path.read_text() for path in own] == ["mine", "mine"]
 
 
 def test_an_empty_folder_is_named(tmp_path):

@@ -8,6 +8,7 @@ from PIL import Image
 from ilsvm.report import build_reference
 from ilsvm.report._pages import load_record, page_figures, pages, stamp
 from ilsvm.report._sections import build_sections
+from ilsvm.report.render.figures import compact
 
 COMMITTED = Path(__file__).parents[2] / "docs" / "results"
 
@@ -58,7 +59,9 @@ def test_the_page_is_redrawn_to_the_same_bytes_and_staleness_is_seen(write, tmp_
     ablation = {"study": {"name": "ablation", "title": "Ablation"}, "seeds": 2}
     methods = {"mt-ilsvm": [0.6, 0.61], "mt-ibp-svm": {"score": 0.5, "seconds": float("nan")}}
     write(reference / "ablation", "yeast", "labels", methods, **ablation)
-    (reference / "paper" / "old.png").touch()
+    mine = reference / "paper" / "mine.png"
+    Image.new("RGB", (3, 2)).save(mine)
+    (reference / "paper" / "old.png").write_bytes(compact(mine.read_bytes(), "other cubes"))
 
     def redraw():
         build_reference(reference, tmp_path / "out")
@@ -79,7 +82,7 @@ def test_the_page_is_redrawn_to_the_same_bytes_and_staleness_is_seen(write, tmp_
         for path, text in written.items()
         for link in re.findall(r"!\[.*\]\((.*)\)", text)
     }
-    assert linked == set(reference.glob("*/*.png"))
+    assert linked | {mine} == set(reference.glob("*/*.png"))
     assert {path.name for path in linked} == {"figure2.png"}
     assert stale_parts(reference) == []
 

@@ -71,6 +71,33 @@ def test_jobs_end_when_snakemake_alone_is_killed(project):
     assert jobs and all(job.status() == psutil.STATUS_ZOMBIE for job in alive)
 
 
+def test_a_run_removes_what_an_earlier_config_wrote_and_no_file_of_the_users(finished, tmp_path):
+    project = finished.copy(tmp_path)
+    results = project.folder / "results/tiny"
+    folders = [
+        ".",
+        "tables",
+        "figures",
+        "cubes",
+        "pictures",
+        "sources",
+        "splits",
+        "predictions",
+        "models",
+    ]
+    own = [results / folder / "notes.txt" for folder in folders]
+    for path in own:
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("mine")
+    assert len(list(results.rglob("sites*"))) == 3
+    project.config["datasets"]["clinics"] = project.config["datasets"].pop("sites")
+    project.study["datasets"] = ["clinics"]
+    project.run()
+    assert len(list(results.rglob("clinics*"))) == 3 and not list(results.rglob("sites*"))
+    assert [path.read_text() for path in own] == ["mine"] * len(own)
+    assert "Nothing to be done" in project.run()
+
+
 def test_a_raising_method_is_marked_until_it_is_retried(finished, tmp_path):
     project = finished.copy(tmp_path)
     project.study["seeds"] = 4

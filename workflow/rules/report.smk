@@ -127,7 +127,8 @@ rule report:
             labels={"study": "{study}", "format": "HTML"},
         ),
         scores="results/{study}/scores.csv",
-        cubes=directory("results/{study}/cubes"),
+        # Snakemake would empty a directory output, with any files of your own.
+        cubes=touch("results/{study}/cubes/.placed"),
     log:
         "logs/{study}/report.log",
     localrule: True

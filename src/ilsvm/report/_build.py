@@ -9,6 +9,7 @@ from pathlib import Path
 import yaml
 
 from ilsvm._util.files import Json, atomic, read_json, write_json, write_text
+from ilsvm._util.folders import files_in, refreshed
 from ilsvm.study import StudyError, users_files
 from ilsvm.study.plan import layout
 
@@ -26,8 +27,9 @@ from .render.writers import to_csv, to_html, to_markdown, to_text
 def build_report(cubes: str | Path, output: str | Path) -> str:
     """Write report.html, scores.csv, tables/ and figures/ into `output`.
 
-    `cubes` is the folder of one study's result cubes. The two folders are replaced whole. Pictures
-    of fitted models found in `output`/pictures join the page. Returns the main tables as text.
+    `cubes` is the folder of one study's result cubes. An earlier report is replaced, and other
+    files stay. Pictures of fitted models found in `output`/pictures join the page. Returns the main
+    tables as text.
     """
     sections = write_report(load_study(Path(cubes)), Path(output))
     return "\n".join(map(to_text, main_tables(sections)))
@@ -35,6 +37,12 @@ def build_report(cubes: str | Path, output: str | Path) -> str:
 
 def write_report(study: Study, output: Path) -> list[Section]:
     sections = build_sections(study, output / "pictures")
+    with refreshed(output, "report") as new:
+        _write_sections(study, sections, new)
+    return sections
+
+
+def _write_sections(study: Study, sections: list[Section], output: Path) -> None:
     blocks = _named(sections)
     pngs = _write_blocks(blocks, output)
     write_text(output / "scores.csv", scores_csv(study))
@@ -42,7 +50,6 @@ def write_report(study: Study, output: Path) -> list[Section]:
         write_text(output / "paper.tex", document)
     contents = {"study": study, "summary": summary(study), "sections": sections, "pngs": pngs}
     write_text(output / "report.html", to_html(**contents, heading=numbered))
-    return sections
 
 
 def _named(sections: list[Section]) -> list[Table | Plot]:
@@ -51,18 +58,17 @@ def _named(sections: list[Section]) -> list[Table | Plot]:
 
 def _write_blocks(blocks: Iterable[Table | Plot], output: Path) -> dict[str, bytes]:
     """Returns each figure's PNG by name."""
-    pngs = {}
-    with atomic(output / "tables") as tables, atomic(output / "figures") as figures:
-        tables.mkdir()
-        figures.mkdir()
-        for block in blocks:
-            if isinstance(block, Table):
-                for ending, write in {"csv": to_csv, "md": to_markdown, "tex": to_latex}.items():
-                    (tables / f"{block.name}.{ending}").write_text(write(block), encoding="utf-8")
-            else:
-                pngs[block.name], pdf = render(block)
-                (figures / f"{block.name}.png").write_bytes(pngs[block.name])
-                (figures / f"{block.name}.pdf").write_bytes(pdf)
+    pngs, tables, figures = {}, output / "tables", output / "figures"
+    tables.mkdir()
+    figures.mkdir()
+    for block in blocks:
+        if isinstance(block, Table):
+            for ending, write in {"csv": to_csv, "md": to_markdown, "tex": to_latex}.items():
+                (tables / f"{block.name}.{ending}").write_text(write(block), encoding="utf-8")
+        else:
+            pngs[block.name], pdf = render(block)
+            (figures / f"{block.name}.png").write_bytes(pngs[block.name])
+            (figures / f"{block.name}.pdf").write_bytes(pdf)
     return pngs
 
 
@@ -78,7 +84,8 @@ def draw(spec: Json, output: str) -> list[str]:
             shown = [block for block in blocks if isinstance(block, Table)]
         else:
             _copy_inputs(spec, study, folder)
-            sections = write_report(study, folder)
+            sections = build_sections(study, folder / "pictures")
+            _write_sections(study, sections, folder)
             blocks, shown = _named(sections), main_tables(sections)
         for block in blocks:  # for `snakemake --report`
             is_table = isinstance(block, Table)
@@ -89,7 +96,7 @@ def draw(spec: Json, output: str) -> list[str]:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text("\n".join(textwrap.fill(text, 80) for text in caption), "utf-8")
         write_json(folder / "outcome.json", _outcome(study, shown))
-    return [path.as_posix() for path in Path(output).rglob("*") if path.is_file()]
+    return [path.as_posix() for path in files_in(Path(output))]
 
 
 def _only(name: str, blocks: list[Table | Plot]) -> list[Table | Plot]:

@@ -103,3 +103,8 @@ def compact(png: bytes, stamp: str) -> bytes:
     out = io.BytesIO()
     picture.save(out, "PNG", pnginfo=info)
     return out.getvalue()
+
+
+def is_stamped(png: bytes) -> bool:
+    """Whether `compact` made it, and not a user."""
+    return b"tEXtCubes\0" in png

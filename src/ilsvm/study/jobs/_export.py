@@ -6,30 +6,24 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ilsvm._util.files import Json, atomic, clear_stamps, write_text
+from ilsvm._util.files import Json, clear_stamps, write_text
+from ilsvm._util.folders import files_in, refreshed
 from ilsvm._util.spreadsheet import escape_formula
 from ilsvm.datasets import export_splits
 
 from ..fitting import Data
 from ._runs import read_outputs, read_runs
 
-_FOLDERS = ("splits", "predictions", "models")
-
 
 def export(spec: Json, stamp: str) -> list[str]:
     folder = Path(stamp).parent
     clear_stamps(stamp)
-    with (
-        atomic(folder / "splits") as splits,
-        atomic(folder / "predictions") as predictions,
-        atomic(folder / "models") as models,
-    ):
-        for made in (splits, predictions, models):
-            made.mkdir()
+    with refreshed(folder, "export") as new:
+        splits, predictions, models = new / "splits", new / "predictions", new / "models"
         for name, dataset in spec["datasets"].items():
             data, count = Data.load(*dataset["data"]), dataset["splits"]
             export_splits(splits / f"{name}.csv", data.splits[:count], data.folds[:count])
-            (predictions / name).mkdir()
+            (predictions / name).mkdir(parents=True)
             for method, paths in dataset["fits"].items():
                 runs = [run for run in read_runs(paths, method) if run["status"] == "ok"]
                 runs.sort(key=lambda run: (run["split"], run["seed"]))
@@ -41,9 +35,9 @@ def export(spec: Json, stamp: str) -> list[str]:
                         file = f"split{run['split'] + 1}-seed{run['seed'] + 1}.nc"
                         (models / name / method).mkdir(parents=True, exist_ok=True)
                         shutil.copy(run["model"], models / name / method / file)
+        written = [(folder / file.relative_to(new)).as_posix() for file in files_in(new)]
     write_text(stamp, "")
-    made_here = (path for name in _FOLDERS for path in (folder / name).rglob("*"))
-    return [path.as_posix() for path in made_here if path.is_file()]
+    return written
 
 
 def _predictions(data: Data, run: Json, score_on: str) -> pd.DataFrame:

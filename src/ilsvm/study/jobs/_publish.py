@@ -3,27 +3,24 @@
 import shutil
 from pathlib import Path
 
-from ilsvm._util.files import Json, atomic, clear_stamps, read_json, remove, write_text
+from ilsvm._util.files import Json, clear_stamps, read_json, remove, write_text
+from ilsvm._util.folders import refreshed
 
 from .._errors import StudyError
 
-_FOLDERS = ("cubes", "pictures", "sources")
-_FILES = ("resolved-config.yaml", "scores.csv", "paper.tex", "report.html")  # the page comes last
+_FOR_THE_RULES = shutil.ignore_patterns("captions", "outcome.json", ".snakemake_timestamp")
 
 
 def publish(spec: Json, page: str) -> None:
-    """The rules `table` and `figure` have copied theirs. Those of an earlier config must go."""
+    """Tables and figures are copied once more, so that a later config knows which to remove."""
     drawn, folder = Path(spec["drawn"][0]), Path(page).parent
-    for old in [*folder.glob("tables/*"), *folder.glob("figures/*"), *folder.glob("paper.tex")]:
-        if not (drawn / old.relative_to(folder)).exists():
-            remove(old)
-    if not (drawn / "paper.tex").exists():
+    had_paper = (folder / "paper.tex").exists()
+    with refreshed(folder, "study") as new:
+        shutil.copytree(
+            drawn, new, ignore=_FOR_THE_RULES, copy_function=shutil.copyfile, dirs_exist_ok=True
+        )
+    if had_paper and not (folder / "paper.tex").exists():
         remove(folder / "paper.pdf")
-    for name in (*_FOLDERS, *_FILES):
-        if (drawn / name).exists():
-            with atomic(folder / name) as partial:
-                (shutil.copytree if name in _FOLDERS else shutil.copy)(drawn / name, partial)
-                partial.touch()
     remove(folder / "OUTDATED.txt")
 
 
