@@ -53,7 +53,7 @@ methods:
     save: true
     kinds:
       labels: {estimator: ilsvm.MTILSVMClassifier}
-      regression: {estimator: ilsvm.MTILSVMRegressor, path: C, version: 3}
+      regression: {estimator: ilsvm.MTILSVMRegressor, path: C, version: 4}
   mt-ibp-svm:
     extends: mt-ilsvm
     label: MT-IBP+SVM

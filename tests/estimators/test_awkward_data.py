@@ -182,6 +182,17 @@ def test_intervals_cover_and_are_wider_for_small_and_new_tasks(coverage):
     assert 1.2 * large < small < new / 1.1
 
 
+def test_intervals_follow_each_tasks_own_noise():
+    draw = Sites(tasks=60, width=3)
+    sizes = np.repeat([0.6, 1.0, 1.7], 20)  # too alike for the tasks to get their own units
+    X, signal, noise, task = draw(25)
+    model = regressor().fit(X, signal + sizes[task] * noise, task=task)
+    X, signal, noise, task = draw(100)
+    low, high = model.predict_interval(X, task=task)
+    y = signal + sizes[task] * noise
+    np.testing.assert_allclose(((low < y) & (y < high)).reshape(3, -1).mean(axis=1), 0.9, atol=0.04)
+
+
 @pytest.mark.parametrize("settings", [{}, {"C": 1e-4}], ids=["default", "a poor fit"])
 def test_intervals_for_a_matrix_cover_each_target(settings):
     rng = np.random.default_rng(0)

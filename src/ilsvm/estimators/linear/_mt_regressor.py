@@ -10,6 +10,7 @@ from scipy.special import ndtri, stdtrit
 from sklearn.base import RegressorMixin
 
 from ilsvm._util.arrays import Array, Matrix
+from ilsvm.core.evidence.noise import moderated_variances
 from ilsvm.core.evidence.tasks import TaskEvidence
 from ilsvm.core.evidence.wide import held_out_share, is_wide
 from ilsvm.core.objective import Objective
@@ -119,8 +120,9 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
         tasks = np.arange(len(self.tasks_))[None] if codes is None else codes[:, None]
         constant, growth = self.error_variances_.T
         lengths = self._inputs(X).squared_norms.clip(0)[:, None]
+        freedom = np.broadcast_to(self.error_freedom_, len(growth))  # older files hold one
         half = np.sqrt(constant[tasks] + growth[tasks] * lengths)
-        half *= stdtrit(self.error_freedom_, (1 + coverage) / 2)
+        half *= stdtrit(freedom, (1 + coverage) / 2)[tasks]
         centre = self._linear_scores(X, codes)
         return self._shaped(centre - half), self._shaped(centre + half)
 
@@ -177,7 +179,8 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
         # A new task could have any of the others' units.
         new = np.mean(squares * (noise + doubts[-1]), axis=0) + np.r_[units.centre.var(), 0.0]
         self.error_variances_ = np.vstack([squares * (noise + doubts[:-1]), new])
-        self.error_freedom_ = np.maximum([data.costs.sum() - 2], 1.0)
+        self.error_freedom_ = np.full(len(doubts), max(data.costs.sum() - 2, 1.0))
+        data = replace(data, noise=squares[:, 0] / units.precision)
         return data, self._task_prior(data, variances) if adapts else self._plain_prior(data)
 
     def _errors_of_columns(self, data: Training) -> None:
@@ -196,7 +199,8 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
         self.error_freedom_ = np.maximum(counts - 2, 1.0)
 
     def _of_new_task(self) -> Fitted:
-        return super()._of_new_task() | {"error_variances_": self.error_variances_[-1]}
+        errors = {name: getattr(self, name)[-1] for name in ("error_variances_", "error_freedom_")}
+        return super()._of_new_task() | errors
 
     def _loss(self, data: Training, costs: Array) -> BoxLoss:
         epsilon = self.epsilon / data.spread(data.units.scale)
@@ -230,10 +234,25 @@ class MTILSVMRegressor(RegressorMixin, MultiTaskLatentSVM):
         excess = np.sum(data.costs * ratios, axis=-1) / np.maximum(data.costs.sum(axis=-1), 1e-300)
         self.error_variances_ *= np.reshape(np.maximum(excess, 1.0), (-1, 1))
 
+    def _moderate_intervals(self, data: Training, noise: Array, errors: Array) -> None:
+        """Give each task its own size of noise, as far as its training errors tell it."""
+        constant, growth = map(data.spread, self.error_variances_[:-1].T)
+        # A fitted row's error is as much smaller than the noise as a new row's is larger.
+        left = data.spread(noise) / (constant + growth * data.inputs.squared_norms.clip(0))
+        squares, freedom = data.total(data.costs * errors**2), data.total(data.costs * left)
+        if np.count_nonzero(squares) < 2:
+            return
+        variances, self.error_freedom_[:-1] = moderated_variances(squares, freedom)
+        excess = np.sum(squares / noise) / freedom.sum()  # what all share is already allowed for
+        self.error_variances_[:-1] *= (variances / noise / excess)[:, None]
+        self.error_freedom_ = self.error_freedom_.clip(1.0)
+
     def _review(self, data: Training, scores: Array) -> None:
         scale = data.spread(data.units.scale)
         y = data.spread(data.units.centre) + scale * data.values
         self._widen_intervals(data, y - scores)
+        if data.noise is not None and self._preset.adapts_units:
+            self._moderate_intervals(data, data.noise, y - scores)
         varies = data.values.std(axis=-1) > 1e-9
         if varies.any() and (scores.std(axis=-1) <= 1e-3 * y.std(axis=-1)).all():
             warnings.warn(CONSTANT, stacklevel=3)

@@ -53,6 +53,7 @@ class Training:
     values: Array
     costs: Array  # each entry's share of C; zero where the target is unknown
     units: Units
+    noise: Array | None = None  # each regression task's variance, if it has its own rows
 
     @property
     def unit(self) -> float:
