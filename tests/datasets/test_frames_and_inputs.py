@@ -44,6 +44,12 @@ def test_every_type_of_column_in_a_data_frame():
     pd.testing.assert_frame_equal(frame, before)
 
 
+@pytest.mark.parametrize("option", ["sheet", "catgorical", "features"])
+def test_an_option_that_a_data_frame_cannot_use_is_refused(option):
+    with pytest.raises(TypeError, match=f"no option '{option}' here. They are: .*categorical"):
+        Dataset.from_frame(pd.DataFrame({"x": [1, 2], "y": [3, 5]}), **{option: "x"})
+
+
 def test_several_targets_with_a_task():
     frame = pd.DataFrame({"x": [0.5, 1.5, 2.5], "site": [*"aba"], "p": [0, 1, 1], "q": [1, NAN, 0]})
     dataset = Dataset.from_frame(frame, ["p", "q"], "site")

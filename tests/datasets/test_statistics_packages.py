@@ -33,6 +33,14 @@ def test_r_files(tmp_path, compression):
     assert_is_frame(read_dataset(path, sheet="trial"))
 
 
+def test_rs_missing_value_is_an_ordinary_nan(tmp_path):
+    doses = np.array([0, 0x7FF00000000007A2, 1 << 62], dtype=np.uint64).view(float)
+    rdata.write_rds(tmp_path / "a.rds", pd.DataFrame({"dose": doses, "y": FRAME["y"]}))
+    X = read_dataset(tmp_path / "a.rds").X
+    with np.errstate(invalid="raise"):
+        assert_array_equal(X + 1, [[1], [NAN], [3]])
+
+
 def test_dates_and_long_integers_in_r_files(tmp_path):
     inner = {
         "Date": [2932896, np.inf],  # 9999-12-31, and an open end

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from ._errors import DataError, some, warn_of
-from ._options import LAYOUT, SUBKINDS, ColumnNames, Options, given
+from ._options import FRAME_OPTIONS, LAYOUT, SUBKINDS, ColumnNames, Options, checked, given
 from ._table import Table, frame_table
 
 Kind = Literal["classes", "labels", "regression"]
@@ -152,7 +152,7 @@ class Dataset:
         >>> data.X.tolist(), data.categories, data.y.tolist()
         ([[1.5, 0.0], [nan, 1.0], [2.0, 0.0]], {'sex': ['f', 'm']}, [0, 1, 0])
         """
-        settings = Options(target=target, task=task, **options)
+        settings = Options(target=target, task=task, **checked(options, FRAME_OPTIONS))
         parts = {"The DataFrame": frame} | ({} if test is None else {"The test DataFrame": test})
         tables = [frame_table(own, name, settings.decimal) for name, own in parts.items()]
         return from_tables(tables, settings)

@@ -18,6 +18,7 @@ ROLES = ("target", "task", "group", *MEASURES, "ignore", "categorical", "numeric
 LAYOUT = ("format", "sheet", "header", "delimiter", "decimal", "encoding")
 FILE_OPTIONS = (*LAYOUT, "date_order", "missing", "limits")
 READING_OPTIONS = (*ROLES, "kind", *FILE_OPTIONS)
+FRAME_OPTIONS = (*ROLES, "kind", "decimal", "date_order", "missing", "limits")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 DEFAULT_LIMITS = {
     "bytes": 2 * 1024**3,
@@ -85,6 +86,14 @@ class Options:
                     f"{place}: {count:,} {name} is past the limit of {self.most[name]:,}. "
                     f"{remedy}If that size is right, raise the limit on {name} with `limits`."
                 )
+
+
+def checked(options: Mapping[str, Any], known: Sequence[str]) -> Mapping[str, Any]:
+    """A caller's keywords, if all are `known`."""
+    for name in options:
+        if name not in known:
+            raise TypeError(f"There is no option {name!r} here. They are: {', '.join(known)}.")
+    return options
 
 
 def as_list(value: Any) -> list[Any]:

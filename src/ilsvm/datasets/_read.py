@@ -10,7 +10,17 @@ from ilsvm._util.files import PathLike
 
 from ._dataset import Dataset, from_tables
 from ._errors import DataError, quote, some, warn_of
-from ._options import MEASURES, ColumnName, ColumnNames, Options, as_list, given
+from ._options import (
+    FILE_OPTIONS,
+    MEASURES,
+    READING_OPTIONS,
+    ColumnName,
+    ColumnNames,
+    Options,
+    as_list,
+    checked,
+    given,
+)
 from ._table import Table, frame_table
 from .columns._column import Column, typed
 from .columns._match import encode_inputs, encode_labels, match_columns
@@ -42,7 +52,7 @@ def read_dataset(
         `delimiter`, `decimal` and `encoding` say what would otherwise be detected. `header` is
         the line that holds the column names, or 0 if there is none.
     """
-    settings = Options(target=target, task=task, **options)
+    settings = Options(target=target, task=task, **checked(options, READING_OPTIONS))
     tables = read_tables([path] if test is None else [path, test], settings)
     if len(tables) > 2:
         raise DataError(f"{path} or {test} holds both training and test rows. Remove `test`.")
@@ -112,7 +122,7 @@ def read_inputs(
         `missing`, `limits` and the options of `read_dataset` that tell how a file is written.
         They add to those of training, which are dropped if the file cannot be read with them.
     """
-    saved, asked = given(columns.get("options") or {}), given(options)
+    saved, asked = given(columns.get("options") or {}), given(checked(options, FILE_OPTIONS))
     missing = as_list(saved.pop("missing", None)) + as_list(asked.pop("missing", None))
 
     def read(layout: dict[str, Any]) -> Inputs:

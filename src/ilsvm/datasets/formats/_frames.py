@@ -91,7 +91,13 @@ def r_frames(path: Path, encoding: str | None = None) -> dict[str, Any]:
         warnings.filterwarnings("ignore", "Missing constructor.*instead|Wrong ext|Unknown file")
         content = rdata.read_rda(path, constructor_dict=classes, default_encoding=encoding)
     objects = content if isinstance(content, dict) else {"": content}
-    return {str(n): frame for n, frame in objects.items() if isinstance(frame, pd.DataFrame)}
+    frames = {str(n): frame for n, frame in objects.items() if isinstance(frame, pd.DataFrame)}
+    for frame in frames.values():
+        for j in np.flatnonzero(frame.dtypes == "float64"):
+            values = frame.iloc[:, j].to_numpy()
+            # R's NA is a signalling NaN, which would make numpy warn in every sum.
+            frame.isetitem(int(j), np.where(np.isnan(values), np.nan, values))
+    return frames
 
 
 def _r_times(seconds: Any, zone: str) -> Any:
