@@ -8,11 +8,12 @@ import pandas as pd
 from scipy import stats
 
 from ilsvm._util.arrays import Array
+from ilsvm._util.privacy import LEAST_ROWS
 
 from ._cases import TASK, Cases, Predictor
 from ._importance import mean_defined
 from ._weights import departures
-from .names import LEAST_ROWS, level
+from .names import level
 
 _POINTS = 12
 _POOLED_ROWS = 10  # a point's noise is drawn towards the common one as by this many rows

@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_scalar
 
+from ilsvm._util.privacy import LEAST_ROWS
 from ilsvm.datasets import Preprocessor, spell
 
 from ._explanation import Explanation
 from ._subject import Subject
 from ._trials import Trials
 from ._weights import latent_groups, linear_departures, other_members, overlaps
-from .names import LEAST_ROWS, column_weights, name_inputs
+from .names import column_weights, name_inputs
 
 
 def explain_model(

@@ -12,12 +12,12 @@ import pandas as pd
 from scipy import stats
 
 from ilsvm._util.arrays import Array
+from ilsvm._util.privacy import LEAST_ROWS
 from ilsvm.core.contrast import Contrast, bends, fit_contrast
 from ilsvm.core.mixed import Factor, Mixed, fit_mixed
 from ilsvm.datasets import spell
 
 from ._weights import TASK_COLUMNS, mean_of_others
-from .names import LEAST_ROWS
 
 FEW_LEVELS = 5  # a category with no more gets contrasts: its variance cannot be estimated
 _MOST_SPLINES, _ROWS_PER_SLOPE = 4, 10

@@ -12,7 +12,6 @@ from ilsvm.datasets import Preprocessor, numbered, spell
 from .parts import Parts
 
 MISSING = "(missing)"
-LEAST_ROWS = 5  # a page names no level with fewer
 
 
 @dataclass(frozen=True)

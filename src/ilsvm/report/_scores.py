@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from ilsvm._util.privacy import LEAST_ROWS
+
 from ._cells import counted, listed, mean_cell, method_cell, reason_cell, runs_cell
 from ._config import style
 from ._cubes import COSTS, Cube, heading
@@ -17,7 +19,6 @@ from .render.document import Cell, Plot, Row, Table
 from .render.figures import COLOURS, GREY, panels, short
 from .render.writers import csv_text
 
-_LEAST_ROWS = 5
 KIND_TITLES = {
     "classes": "Multi-class classification",
     "labels": "Multi-label and multi-task classification",
@@ -151,11 +152,11 @@ def _named_tasks(cube: Cube) -> list[tuple[str, tuple[int, ...]]]:
     """Small tasks as one, and groups not at all: their scores are about a few people."""
     if cube.info.get("tasks_are_groups"):
         return []
-    rows = np.array(cube.info.get("task_rows", [_LEAST_ROWS] * len(cube.tasks)))
-    named = [(task, (i,)) for i, task in enumerate(cube.tasks) if rows[i] >= _LEAST_ROWS]
-    small = np.flatnonzero(rows < _LEAST_ROWS).tolist()
-    pool = f"(the mean of {len(small)} with under {_LEAST_ROWS} rows each)"
-    return named + [(pool, tuple(small))] * int(rows[small].sum() >= _LEAST_ROWS)
+    rows = np.array(cube.info.get("task_rows", [LEAST_ROWS] * len(cube.tasks)))
+    named = [(task, (i,)) for i, task in enumerate(cube.tasks) if rows[i] >= LEAST_ROWS]
+    small = np.flatnonzero(rows < LEAST_ROWS).tolist()
+    pool = f"(the mean of {len(small)} with under {LEAST_ROWS} rows each)"
+    return named + [(pool, tuple(small))] * int(rows[small].sum() >= LEAST_ROWS)
 
 
 def task_table(cube: Cube) -> Table | None:

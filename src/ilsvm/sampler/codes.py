@@ -13,6 +13,7 @@ from numpy.random import Generator
 from sklearn.utils.extmath import randomized_svd
 
 from ilsvm._util.arrays import Array
+from ilsvm._util.privacy import LEAST_ROWS
 from ilsvm.core.inputs import ScaledInputs
 from ilsvm.core.latent import Variances
 
@@ -24,7 +25,6 @@ from .rows import mean_codes, move_entries
 
 _BIRTHS, _EXCHANGES = 8, 8  # in each sweep
 _WIDE = 2.0  # the deviation of u and b
-_LEAST_USERS = 5  # a feature with fewer rows could give them away, and few new rows would use it
 _CODING_SWEEPS = 6
 
 
@@ -181,7 +181,8 @@ class CodeChain:
 
     def snapshot(self) -> CodeDraw:
         model, users = self.model, np.count_nonzero(self.codes, axis=0)
-        order = np.argsort(-users, kind="stable")[: np.sum(users >= _LEAST_USERS)]
+        # A feature of fewer rows could give them away, and few new rows would use it.
+        order = np.argsort(-users, kind="stable")[: np.sum(users >= LEAST_ROWS)]
         direct = np.zeros((len(model.labels.margins), model.X.shape[1]))
         return CodeDraw(
             components=self.W[order],

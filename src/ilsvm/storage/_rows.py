@@ -9,11 +9,11 @@ import numpy as np
 from sklearn.kernel_approximation import Nystroem
 from sklearn.pipeline import Pipeline
 
+from ilsvm._util.privacy import LEAST_ROWS
 from ilsvm.datasets import Dataset, Preprocessor, quote
 from ilsvm.estimators import RBFMap, TaskCalibratedClassifier, TaskThresholdClassifier
 from ilsvm.tabular import spelling
 
-_LEAST_ROWS = 5  # of an input's level, as in the kernel model's own files
 _NOTABLE_SHARE = 0.05  # of the training rows
 
 
@@ -57,7 +57,7 @@ def _counted_levels(model: Any) -> set[str]:
 def _without_rare_names(fitted: Preprocessor, named: Set[str] = frozenset()) -> Preprocessor:
     """The copy takes each rare value for a new one."""
     step = copy(fitted)
-    rare = {name: own - named for name, own in fitted.rare_levels(_LEAST_ROWS).items()}
+    rare = {name: own - named for name, own in fitted.rare_levels(LEAST_ROWS).items()}
     step.categories = step.categories and {
         name: [f"(rare {i})" if v in rare.get(name, ()) else v for i, v in enumerate(values)]
         for name, values in step.categories.items()
@@ -72,10 +72,10 @@ def _without_rare_names(fitted: Preprocessor, named: Set[str] = frozenset()) -> 
 
 def _warn_of_rare_levels(step: Preprocessor) -> None:
     for column, codes, counts in zip(step.categorical_, step.levels_, step.counts_, strict=False):
-        share = counts[(counts < _LEAST_ROWS) & (codes >= 0)].sum() / counts.sum()
+        share = counts[(counts < LEAST_ROWS) & (codes >= 0)].sum() / counts.sum()
         if share > _NOTABLE_SHARE:
             warnings.warn(
-                f"The file does not name levels with under {_LEAST_ROWS} rows, so the saved model "
+                f"The file does not name levels with under {LEAST_ROWS} rows, so the saved model "
                 f"predicts them as new ones. In {quote((step.columns or [])[column])} they hold "
                 f"{share:.0%} of the rows. To save the exact model, use `keep_rows`.",
                 stacklevel=2,

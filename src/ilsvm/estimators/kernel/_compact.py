@@ -9,9 +9,9 @@ import numpy as np
 from scipy.special import rel_entr
 
 from ilsvm._util.arrays import Array
+from ilsvm._util.privacy import LEAST_ROWS
 from ilsvm.calibration.drift import Drift
 from ilsvm.calibration.intervals import Dispersion
-from ilsvm.kernel.compact.centres import LEAST_ROWS
 from ilsvm.kernel.compact.model import CompactModel, Compactor
 from ilsvm.kernel.effects import GroupSummary
 from ilsvm.kernel.model import Model, Prediction

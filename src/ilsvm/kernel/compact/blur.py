@@ -6,10 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from ilsvm._util.arrays import Array
+from ilsvm._util.privacy import LEAST_ROWS
 
 from ..prior.covariance import Prior
 from ..prior.inputs import InputMap, PriorRows
-from .centres import LEAST_ROWS
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Blur:
             words = (rows.words != 0).T @ records > 1
             new = replace(new, words=replace(old.words, factors=old.words.factors * words[:-1]))
         counts = [np.bincount(codes, records) for codes in rows.codes.T]
-        shared = [own >= LEAST_ROWS for own in counts]  # fewer rows may be one person's
+        shared = [own >= LEAST_ROWS for own in counts]
         if has_task:  # the model is asked to know each task, however small
             shared[-1] = counts[-1] > 1
         return cls(old, new, shared, words)
@@ -72,13 +72,12 @@ class Blur:
 
 
 def _values(inputs: InputMap, number: int, rows: PriorRows) -> Array:
-    """The reverse of `InputMap.places`."""
+    """The reverse of `InputMap.places`, past the outer knots and for gaps too."""
     last, places = inputs.segments[number], rows.places[:, number].astype(float)
     for category in np.flatnonzero(inputs.gappy == inputs.numbers[number]):
         places[rows.codes[:, category] == 1] = np.nan
-    knots = inputs.knots[number, : last + 1]
-    beyond = (places - places.clip(0, last)) / last * np.ptp(knots)
-    return np.interp(places, np.arange(last + 1), knots) + beyond
+    beyond = (places - places.clip(0, last)) / last * np.ptp(inputs.own_knots(number))
+    return inputs.values(rows.places, number) + beyond
 
 
 def _means_near(ordered: Array, values: Array) -> Array:

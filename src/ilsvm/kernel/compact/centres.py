@@ -10,7 +10,6 @@ from ilsvm._util.arrays import Array
 from ..prior.covariance import Prior
 from ..prior.inputs import PriorRows
 
-LEAST_ROWS = 5  # in a centre
 NO_LEVEL = -2  # equal to no row's code, not even to that of an unseen level
 
 

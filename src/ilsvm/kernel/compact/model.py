@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
 from ilsvm._util.arrays import Array
+from ilsvm._util.privacy import LEAST_ROWS
 
 from ..effects import GroupSummary
 from ..likelihoods import Targets
@@ -16,7 +17,6 @@ from ..solvers.nearest import Nearest
 from ..validation.gates import Always, Far, Gate, Later, NewLevel
 from .blur import Blur
 from .centres import (
-    LEAST_ROWS,
     NO_LEVEL,
     averages,
     between,
