@@ -17,19 +17,20 @@ from ilsvm.core.evidence.ridge import evidence_cost
 from ilsvm.core.evidence.tasks import TaskEvidence, TaskVariances
 from ilsvm.core.families import Free
 from ilsvm.core.inputs import ScaledInputs
-from ilsvm.core.margin import LinearTerms, ProjectionMargin, TaskLayout
-from ilsvm.core.objective import Objective, State
+from ilsvm.core.margin import ProjectionMargin, TaskLayout
+from ilsvm.core.objective import Objective
 from ilsvm.core.projection import SharedProjection
 from ilsvm.dual.box import BoxLoss
 from ilsvm.dual.design import in_task_columns
 from ilsvm.sampler.chains import check_size
 from ilsvm.sampler.losses import Loss
-from ilsvm.sampler.projection import ProjectionChain, ProjectionDraw, ProjectionModel, fine_scale
+from ilsvm.sampler.projection import ProjectionChain, ProjectionModel, fine_scale
 
 from .._base import one_blas_thread
 from .._checks import target_array
 from .._tasks import TaskRows
 from ._base import BY_DRAW, Fitted, LatentSVM
+from ._coefficients import describe_draw, describe_state, linear_model, put_in_units
 from ._columns import PerColumn
 from ._presets import PROJECTION_PRESETS, ProjectionPreset
 from ._rows import Rows
@@ -169,7 +170,9 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
                 if self._has_terms:
                     given = given.with_unlabeled(unlabeled)
                     objective = self._with_task_terms(objective, given, row_data, data, prior)
-                describe = partial(_describe, data.units, self._narrow.centre_, self._narrow.scale_)
+                describe = partial(
+                    describe_state, data.units, self._narrow.centre_, self._narrow.scale_
+                )
                 starts = [Free().nearest(m.components_.T) for m in self._with_my_columns(earlier)]
                 self._fit_members(objective, objective.gap, describe, starts, tight_weight)
         for name in ("coef_", "intercept_", "shared_coef_", "shared_intercept_"):
@@ -345,14 +348,14 @@ class MultiTaskLatentSVM(TaskRows, LatentSVM, ABC):
         pairs = zip(starts, generators, strict=True)
         chains = [ProjectionChain(model, self._sampled_loss(data), K, rng) for K, rng in pairs]
         run = self._run(chains)
-        _to_units(run.draws, units)
+        put_in_units(run.draws, units)
         self.margin_weight_ = float(1 / run.draws["weight_variance"].mean())
         centre, scale = self._narrow.centre_, self._narrow.scale_
         fits = []
         for chain, snapshots in enumerate(run.snapshots):
             coef = run.draws["coef"][chain, :, :-1].mean(axis=0, dtype=float) / scale
             intercept = run.draws["intercept"][chain, :, :-1].mean(axis=0) - coef @ centre
-            fits.append(_describe_draw(snapshots[-1], units) | _linear(coef, intercept))
+            fits.append(describe_draw(snapshots[-1], units) | linear_model(coef, intercept))
         self._adopt_chains(run, fits)
 
     def _posterior_arrays(self, draws: dict[str, Array]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -418,45 +421,3 @@ def _margin_weight(nats: float, total_cost: float, n_tasks: int) -> float:
     # Every task gains from a longer ψ, which acts as a larger C. Many would stretch it and overfit.
     nats *= min(1.0, 200 / n_tasks) ** 0.5
     return float(np.clip(nats / total_cost, min(10.0, 300 / n_tasks), 100.0))
-
-
-def _describe(units: Units, centre: Array, scale: Array, state: State, svm: LinearTerms) -> Fitted:
-    """Fold the projection and both scalings into one linear model per task."""
-    coef = units.scale[:, None] * (svm.latent @ state.psi.T + svm.direct) / scale
-    intercept = units.centre + units.scale * svm.intercept - coef @ centre
-    return _linear(coef, intercept) | {
-        "components_": np.ascontiguousarray(state.psi.T),
-        "latent_coef_": units.scale[:, None] * svm.latent,
-    }
-
-
-def _linear(coef: Array, intercept: Array) -> Fitted:
-    return {
-        "coef_": coef,
-        "intercept_": intercept,
-        "shared_coef_": coef.mean(axis=0),
-        "shared_intercept_": intercept.mean(),
-    }
-
-
-def _describe_draw(draw: ProjectionDraw, units: Units) -> Fitted:
-    missing = int(not len(draw.components))  # `transform` always gives a column
-    components = np.pad(draw.components, ((0, missing), (0, 0)))
-    return {
-        "components_": components,
-        "latent_coef_": units.scale[:, None] * np.pad(draw.latent_coef, ((0, 0), (0, missing))),
-        "feature_usage_": components.mean(axis=1),
-    }
-
-
-def _to_units(draws: dict[str, Array], units: Units) -> None:
-    """Put the draws in the units of y. They end with a new task, which takes each one's in turn."""
-    n_tasks, n_draws = len(units.scale), draws["coef"].shape[1]
-    tasks = np.c_[np.tile(np.arange(n_tasks), (n_draws, 1)), np.arange(n_draws) % n_tasks]
-    scale = units.scale[tasks]
-    draws["intercept"] = units.centre[tasks] + scale * draws["coef"][..., -1]
-    draws["coef"] = draws["coef"][..., :-1] * scale[..., None].astype(np.float32)
-    if "noise" in draws:
-        noise = draws["noise"]
-        noise = noise[:, np.arange(n_draws)[:, None], tasks % noise.shape[-1]]
-        draws["noise"] = noise * scale / np.sqrt(units.precision[tasks])
