@@ -27,6 +27,7 @@ from ilsvm.cli import main
 from ilsvm.datasets import Dataset, Preprocessor
 from ilsvm.kernel.compact.expansion import _overall
 from ilsvm.kernel.compact.model import Compactor
+from ilsvm.kernel.validation.gates import Far
 from ilsvm.storage import read_model_file
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -114,6 +115,31 @@ def test_no_centre_is_one_persons_record(tmp_path):
     distances = np.linalg.norm(inputs.places(people)[:, None] - centres, axis=2)
     assert distances.min() > 2  # in segments; a visit is within 0.5 of its person
     assert np.abs(loaded.predict_proba(rng.normal(size=(200, 6))) - 0.5).mean() < 0.1
+
+
+@pytest.mark.parametrize("per_name", [1, 2])
+def test_a_clump_is_known_again_only_if_it_has_a_name_of_its_own(tmp_path, per_name):
+    rng = np.random.default_rng(0)
+    places, level = rng.normal(size=(60, 5)), rng.normal(size=60)
+    names = np.array([f"Shop {i // per_name}" for i in range(60)])
+    names[1] = names[0]  # so that no level matches the clumps exactly
+
+    def sales(shop):
+        X = pd.DataFrame(places[shop] + rng.normal(0, 0.02, (len(shop), 5)), columns=[*"abcde"])
+        return X.assign(shop=names[shop]), level[shop] + rng.normal(0, 0.1, len(shop))
+
+    model = KernelILSVMRegressor(random_state=0).fit(*sales(np.arange(600) // 10))
+    assert isinstance(model.ensemble_.routes[0].gate, Far)
+    loaded, (X, y) = saved(model, tmp_path / "a.nc"), sales(np.arange(600) // 10)
+
+    def width(fitted, X):
+        return np.median(np.diff(fitted.predict_interval(X), axis=0))
+
+    low, high = loaded.predict_interval(X)
+    assert np.mean((low <= y) & (y <= high)) > 0.8
+    assert (width(loaded, X) < 2 * width(model, X)) == (per_name == 1)
+    assert per_name > 1 or np.std(loaded.predict(X) - y) < 0.3  # the noise is 0.1
+    assert width(loaded, X.assign(shop="New")) > 2
 
 
 @pytest.mark.slow

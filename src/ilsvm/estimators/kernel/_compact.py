@@ -47,7 +47,7 @@ def without_rows(estimator: Any) -> Any:
         shared = compactor.blur.shared[len(full.inputs.gappy) :]
         saved.ensemble_ = replace(compactor.model(), summaries=_summaries(estimator, shared))
         trials = {
-            name: (_predicted(full, rows), _predicted(saved.ensemble_, blurred))
+            name: (_predicted(compactor.full, rows), _predicted(saved.ensemble_, blurred))
             for name, (rows, blurred) in compactor.trials().items()
         }
         if predictive := vars(estimator).get("error_quantiles_"):

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from sklearn.neighbors import NearestNeighbors
 
 from ilsvm._util.arrays import Array
 from ilsvm._util.privacy import LEAST_ROWS
@@ -27,6 +26,7 @@ from .centres import (
     positions,
     strange,
 )
+from .clumps import known_clumps, records_in_a_clump, routed_by_level
 from .expansion import imitate
 from .variances import CentreVariances, imitate_variances
 
@@ -46,7 +46,7 @@ class Compactor:
     """Summarises a model's rows as centres, and imitates the model from those."""
 
     def __init__(self, full: Model, map_: Map) -> None:
-        self.full, self.map_, self.rng = full, map_, np.random.default_rng(0)
+        self.map_, self.rng = map_, np.random.default_rng(0)
         records = np.bincount(full.row, full.records)
         copies = np.minimum(np.ceil(records), LEAST_ROWS).astype(int)
         if copies.sum() < LEAST_ROWS:
@@ -56,8 +56,11 @@ class Compactor:
         chosen = np.repeat(np.arange(len(copies)), copies)[:_MOST_ROWS]
         self.rows = self.blur.without_rare(full.problem.rows[chosen])
         points = positions(full.prior, self.rows, self.rng)
-        self.chosen, self.clumps = chosen, _clumps(full)
-        least = max(LEAST_ROWS, _LEAST_CLUMPS * _records_in_a_clump(full, self.clumps, copies))
+        self.chosen, self.clumps = chosen, known_clumps(full)
+        least = max(LEAST_ROWS, _LEAST_CLUMPS * records_in_a_clump(full, self.clumps, copies))
+        codes = self.blur.without_rare(full.problem.rows).codes
+        by_level = routed_by_level(full, self.clumps, codes)
+        self.full, self.unnamed_clumps = (by_level, []) if by_level else (full, self.clumps)
         # Two partitions give twice the centres, and still far fewer than there are rows.
         self.partitions = [clusters(own, least) for own in (points, jittered(points, self.rng))]
         centres = joined(*(averages(self.rows, own) for own in self.partitions))
@@ -69,7 +72,7 @@ class Compactor:
         self.centres, self.weights = centres[order], np.concatenate(weights)[order]
 
     def model(self) -> CompactModel:
-        """It cannot know a clump again, so it takes every row for one of a new clump."""
+        """It cannot know a clump that no level names, so it takes each such clump for new."""
         full, routes, is_reached = self.full, [], True
         for route in full.routes:
             if is_reached:
@@ -94,7 +97,7 @@ class Compactor:
 
     def variances(self, full: Nearest) -> CentreVariances:
         units = np.arange(len(full.problem.rows))  # as the calibration left them out
-        for row, clump in reversed(list(enumerate(self.clumps))):
+        for row, clump in reversed(list(enumerate(self.unnamed_clumps))):
             units[clump] = row
         centres = Regression(self.centres, 0 * self.weights, self.weights)
         return imitate_variances(
@@ -128,8 +131,8 @@ class Compactor:
 
     @property
     def _repeated(self) -> Array:
-        """The rows that came again, and so may once more. The file does not know clumps again."""
-        return (np.bincount(self.full.row, self.full.records) >= 2) & (not self.clumps)
+        """The rows that came again, and so may once more. The file knows no unnamed clump."""
+        return (np.bincount(self.full.row, self.full.records) >= 2) & (not self.unnamed_clumps)
 
     def _ensemble(self, ensemble: Ensemble, gate: Gate) -> Ensemble:
         others = strange(self.rows[: len(self.rows) // 5 + 1], self.prior.segments, self.rng)
@@ -157,26 +160,3 @@ class Compactor:
         elif isinstance(gate, NewLevel):
             codes[:, gate.category] = -1
         return replace(rows, places=places, codes=codes)
-
-
-def _clumps(full: Model) -> list[Array]:
-    """For each of the first rows, those that the model takes for its clump, if it knows clumps."""
-    for route in full.routes:
-        if isinstance(gate := route.gate, Far):
-            index = NearestNeighbors(radius=gate.reach).fit(gate.points.astype(float))
-            return list(index.radius_neighbors(gate.points[:_TRIAL_ROWS].astype(float))[1])
-    return []
-
-
-def _records_in_a_clump(full: Model, clumps: list[Array], copies: Array) -> int:
-    """Only those count that may be one person's: of the user's group, or alike in every number."""
-    places, group = full.problem.rows.places, np.arange(len(copies))
-    if full.groups is not None:
-        group[full.row] = full.groups
-    reach, sizes = places[:_TRIAL_ROWS].var(axis=0).sum() / 4, []
-    for row, clump in enumerate(clumps):
-        alike = np.sum((places[clump] - places[row]) ** 2, axis=1) <= reach
-        sizes.append(
-            copies[clump[alike if full.groups is None else group[clump] == group[row]]].sum()
-        )
-    return int(np.median(sizes or [1]))
