@@ -117,6 +117,54 @@ def test_no_centre_is_one_persons_record(tmp_path):
     assert np.abs(loaded.predict_proba(rng.normal(size=(200, 6))) - 0.5).mean() < 0.1
 
 
+def visits(people, each):
+    """Four numbers and a town are fixed for each person. The dose varies."""
+    rng, who = np.random.default_rng(0), np.arange(people).repeat(each)
+    fixed, effect = rng.normal(size=(people, 4)), rng.normal(size=people)
+    X = pd.DataFrame(fixed[who], columns=[*"abcd"])
+    X = X.assign(dose=rng.normal(size=len(who)), town=[f"Town {i // 2}" for i in who])
+    return X, np.sin(X.a) + np.sin(2 * X.dose) + effect[who] + rng.normal(0, 0.3, len(who)), who
+
+
+@pytest.mark.parametrize("known_by", ["column", "groups", "task", "groups alone", "nothing"])
+def test_nor_does_a_centre_hold_what_is_fixed_for_one_person(tmp_path, known_by):
+    X, y, who = visits(24, 20)
+    given = {"groups": who} if "groups" in known_by else {}
+    task = {"task": who} if known_by == "task" else {}
+    X = X.assign(who=[f"P{i}" for i in who]) if known_by in ("column", "groups") else X
+    X = X.drop(columns="town") if known_by == "nothing" else X
+    model = KernelILSVMRegressor(random_state=0).fit(X, y, **given, **task)
+    loaded = saved(model, tmp_path / "a.nc")
+    people = loaded.ensemble_.inputs.places(X[[*"abcd", "dose"]].to_numpy())[:, None, :4]
+    centres = loaded.ensemble_.problem.rows.places[:, :4]
+    assert np.abs(people - centres).max(axis=2).min() > 0.1  # in segments
+    assert loaded.score(X, y, **task) > (0.85 if known_by in ("groups", "task") else 0.4)
+
+
+def test_nor_the_words_or_the_level_that_only_one_person_has():
+    rng, who = np.random.default_rng(0), np.arange(24).repeat(10)
+    words = sparse.csr_array(np.eye(24).repeat(8, axis=1))  # eight of their own
+    model = KernelILSVMRegressor(random_state=0)
+    full = model.fit(
+        words[who], rng.normal(size=24)[who] + rng.normal(size=240), task=who
+    ).ensemble_
+    assert Compactor(full, map).centres.words[:, : 24 * 8].count_nonzero() == 0
+
+    X, y, who = visits(24, 10)
+    X["town"] = np.where(who == 0, "Hamlet", np.where(who % 2, "North", "South"))
+    full = model.fit(X, y, task=who).ensemble_
+    towns, people = Compactor(full, map).centres.codes.T
+    assert 0 in people and set(towns[towns >= 0]) == {1, 2}  # the codes are in sorted order
+
+
+def test_an_input_that_a_few_tasks_divide_between_them_is_not_fixed(tmp_path):
+    rng = np.random.default_rng(0)
+    X = rng.uniform(size=(400, 2))
+    y, task = np.sin(9 * X[:, 0]) * np.cos(7 * X[:, 1]), (X[:, 0] * 4).astype(int)
+    model = KernelILSVMRegressor(random_state=0).fit(X, y + rng.normal(0, 0.1, 400), task=task)
+    assert np.std(saved(model, tmp_path / "a.nc").predict(X, task) - y) < 0.07
+
+
 @pytest.mark.parametrize("per_name", [1, 2])
 def test_a_clump_is_known_again_only_if_it_has_a_name_of_its_own(tmp_path, per_name):
     rng = np.random.default_rng(0)
@@ -140,6 +188,19 @@ def test_a_clump_is_known_again_only_if_it_has_a_name_of_its_own(tmp_path, per_n
     assert (width(loaded, X) < 2 * width(model, X)) == (per_name == 1)
     assert per_name > 1 or np.std(loaded.predict(X) - y) < 0.3  # the noise is 0.1
     assert width(loaded, X.assign(shop="New")) > 2
+
+
+def test_the_later_rows_of_a_named_clump_keep_their_own_route(tmp_path):
+    rng, shop = np.random.default_rng(0), np.arange(600) // 10
+    X = pd.DataFrame(rng.normal(size=(60, 5))[shop] + rng.normal(0, 0.02, (600, 5)))
+    X = X.add_prefix("x").assign(shop=[f"Shop {max(i, 1)}" for i in shop])
+    X["day"] = pd.Timestamp("2021") + pd.to_timedelta(rng.integers(700, size=600), "D")
+    y = rng.normal(size=60)[shop] + rng.normal(0, 0.1, 600)
+    model = KernelILSVMRegressor(random_state=0).fit(X, y)
+    assert any(isinstance(route.gate, Far) for route in model.ensemble_.routes)
+    loaded, later = saved(model, tmp_path / "a.nc"), X.assign(day=pd.Timestamp("2023-03"))
+    assert "later" in [route.name for route in loaded.ensemble_.routes]
+    assert np.median(np.diff(loaded.predict_interval(later), axis=0)) < 1.5  # a new shop's is 3
 
 
 @pytest.mark.slow

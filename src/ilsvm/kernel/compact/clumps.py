@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from sklearn.neighbors import NearestNeighbors
 
 from ilsvm._util.arrays import Array
@@ -10,7 +12,8 @@ from ilsvm._util.arrays import Array
 from ..model import Model
 from ..validation.gates import Far, NewLevel
 
-_SAMPLE = 2000
+TRIAL_ROWS = 2000  # on which the compact model is compared with the full one
+_LINKS = 20  # from a row to its nearest mates
 _LEAST_OVERLAP = 0.75  # a level that holds two equal clumps has 0.5
 
 
@@ -19,22 +22,17 @@ def known_clumps(full: Model) -> list[Array]:
     for route in full.routes:
         if isinstance(gate := route.gate, Far):
             index = NearestNeighbors(radius=gate.reach).fit(gate.points.astype(float))
-            return list(index.radius_neighbors(gate.points[:_SAMPLE].astype(float))[1])
+            return list(index.radius_neighbors(gate.points[:TRIAL_ROWS].astype(float))[1])
     return []
 
 
-def records_in_a_clump(full: Model, clumps: list[Array], copies: Array) -> int:
-    """Only those count that may be one person's: of the user's group, or alike in every number."""
-    places, group = full.problem.rows.places, np.arange(len(copies))
-    if full.groups is not None:
-        group[full.row] = full.groups
-    reach, sizes = places[:_SAMPLE].var(axis=0).sum() / 4, []
-    for row, clump in enumerate(clumps):
-        alike = np.sum((places[clump] - places[row]) ** 2, axis=1) <= reach
-        sizes.append(
-            copies[clump[alike if full.groups is None else group[clump] == group[row]]].sum()
-        )
-    return int(np.median(sizes or [1]))
+def clump_of_each(points: Array, reach: float) -> Array:
+    """Rows are of one clump if a chain of mates joins them."""
+    index = NearestNeighbors(n_neighbors=min(_LINKS, len(points) - 1))
+    distances, others = index.fit(points.astype(float)).kneighbors()
+    row, rank = np.nonzero(distances <= reach)
+    links = sparse.coo_array((np.ones(len(row)), (row, others[row, rank])), (len(others),) * 2)
+    return connected_components(links, directed=False)[1]
 
 
 def routed_by_level(full: Model, clumps: list[Array], codes: Array) -> Model | None:

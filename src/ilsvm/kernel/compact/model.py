@@ -26,13 +26,12 @@ from .centres import (
     positions,
     strange,
 )
-from .clumps import known_clumps, records_in_a_clump, routed_by_level
+from .clumps import TRIAL_ROWS, known_clumps, routed_by_level
 from .expansion import imitate
+from .pools import pooled_rows
 from .variances import CentreVariances, imitate_variances
 
 _MOST_ROWS = 150_000  # that the centres are made from
-_LEAST_CLUMPS = 3  # in a centre, or it would be one person's record
-_TRIAL_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -57,13 +56,13 @@ class Compactor:
         self.rows = self.blur.without_rare(full.problem.rows[chosen])
         points = positions(full.prior, self.rows, self.rng)
         self.chosen, self.clumps = chosen, known_clumps(full)
-        least = max(LEAST_ROWS, _LEAST_CLUMPS * records_in_a_clump(full, self.clumps, copies))
         codes = self.blur.without_rare(full.problem.rows).codes
         by_level = routed_by_level(full, self.clumps, codes)
         self.full, self.unnamed_clumps = (by_level, []) if by_level else (full, self.clumps)
         # Two partitions give twice the centres, and still far fewer than there are rows.
-        self.partitions = [clusters(own, least) for own in (points, jittered(points, self.rng))]
-        centres = joined(*(averages(self.rows, own) for own in self.partitions))
+        self.partitions = [clusters(p, LEAST_ROWS) for p in (points, jittered(points, self.rng))]
+        pooled = self.blur.without_rare(pooled_rows(full, chosen, self.rng))
+        centres = joined(*(averages(pooled, own) for own in self.partitions))
         halves = (full.problem.weights / copies[:, None])[chosen] / 2
         weights = [
             np.column_stack([np.bincount(own, w) for w in halves.T]) for own in self.partitions
@@ -109,8 +108,8 @@ class Compactor:
         gates: dict[str, Gate] = {"rows": Always()} | {
             r.name: r.gate for r in self.full.routes if isinstance(r.gate, Later | NewLevel)
         }
-        own = self.chosen[:_TRIAL_ROWS]
-        mate = self.chosen[mates(self.partitions[0], self.rng)][:_TRIAL_ROWS]
+        own = self.chosen[:TRIAL_ROWS]
+        mate = self.chosen[mates(self.partitions[0], self.rng)][:TRIAL_ROWS]
         for i in np.flatnonzero(own < len(self.clumps)):
             if len(others := np.setdiff1d(self.clumps[own[i]], own[i])):
                 mate[i] = self.rng.choice(others)
