@@ -43,7 +43,6 @@ def main() -> None:
         "explanation": answers.coverage,
         "commands": answers.commands,
         "graph": graph.few_labels,
-        "kernel-tables": kernel.tables,
         "kernel-small": kernel.small,
         "kernel-threads": kernel.threads,
         "kernel-growth": kernel.growth,

@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 
 from ilsvm import KernelILSVMClassifier, KernelILSVMRegressor, baselines, load_model
 from ilsvm.datasets import Preprocessor
 
-from .common import ROOT, Case, Row, compare, load, timed
+from .common import Case, Row, compare, load, timed
 from .scale import HELD_OUT, apart
 
 _ROWS = 2000
@@ -41,34 +40,6 @@ def _catboost(kind: str, **settings: Any) -> Any:
 
 def _whole(model: Any, X: Any, y: Any, new: Any, **given: Any) -> Case:
     return lambda: model.fit(X, y, **given).predict(new), lambda _: ""
-
-
-def tables() -> Iterator[Row]:
-    """Fit and prediction on the design tables. CatBoost needs about an hour for them."""
-    studies = yaml.safe_load((ROOT / "config/studies/tables.yaml").read_text("utf-8"))["studies"]
-    _fit(200, max_exact_rows=50)[0]()  # loads the compiled code
-    ratios: dict[str, list[float]] = {"random": [], "dated": []}
-    for name in studies["tables-design"]["datasets"]:
-        if name.endswith(("-forward", "-grouped")):
-            continue
-        dataset, (train, test) = load(name)
-        X = (
-            Preprocessor.for_dataset(dataset, as_table=True)
-            .fit(dataset.X[train])
-            .transform(dataset.X)
-        )
-        loss = {"loss": "poisson"} if dataset.subkind == "count" else {}
-        own = {"loss": "ordinal"} if dataset.subkind == "ordinal" else loss
-        models = ours(dataset.kind, **own), _catboost(dataset.kind, **loss)
-        rows = X.iloc[train], dataset.y[train], X.iloc[test]
-        mine, peer = timed(*(_whole(model, *rows) for model in models), repeats=1)
-        ratios["dated" if dataset.time is not None else "random"].append(
-            mine.seconds / peer.seconds
-        )
-        yield compare(name, mine, "default CatBoost", peer)
-    for kind, own in (ratios | {"all": ratios["random"] + ratios["dated"]}).items():
-        mean = np.exp(np.log(own).mean())
-        yield f"The geometric mean of {len(own)}: {kind}", "", "", f"{mean:.2f} × the time"
 
 
 def small() -> Iterator[Row]:
