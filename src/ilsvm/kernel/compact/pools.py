@@ -20,7 +20,7 @@ from .centres import averages, clusters, positions
 from .clumps import clump_of_each
 
 _LEAST_GROUPS = 3  # in a pool of neighbouring groups
-_LEAST_ROWS = 3  # in a group: fewer are a minority in any centre
+_SMALLEST_GROUP = 3  # rows: fewer are a minority in any centre
 # The share of a fixed input's variation that may lie within groups.
 _WITHIN_GROUPS = 1 / 8
 _WITHIN_FEW = 0.01  # a few groups may be regions, and three slices of a range leave 1/9 within
@@ -30,14 +30,14 @@ _WITHIN_LEVELS = 1e-6  # a category that is not known for groups may be the mont
 def pooled_rows(full: Model, chosen: Array, rng: np.random.Generator) -> PriorRows:
     """The `chosen` training rows, each with the fixed inputs of its group's pool."""
     rows = full.problem.rows[chosen]
-    for group, most_within in _groupings(full, chosen):
+    for group, most_within in _groupings(full, chosen, rows):
         rows = _pooled(rows, group, most_within, full.prior, rng)
     return rows
 
 
-def _groupings(full: Model, chosen: Array) -> Iterator[tuple[Array, float]]:
-    """Each way in which those rows may be one person's."""
-    rows, gates = full.problem.rows[chosen], [route.gate for route in full.routes]
+def _groupings(full: Model, chosen: Array, rows: PriorRows) -> Iterator[tuple[Array, float]]:
+    """Each way in which the chosen `rows`, before any pooling, may be one person's."""
+    gates = [route.gate for route in full.routes]
     named = [gate.category for gate in gates if isinstance(gate, NewLevel)]
     for category, levels in enumerate(rows.codes.T):
         if category in named:
@@ -66,7 +66,7 @@ def _by_shared_numbers(places: Array, clumps: Array) -> Array:
 def _pooled(
     rows: PriorRows, group: Array, most_within: float, prior: Prior, rng: np.random.Generator
 ) -> PriorRows:
-    inside = np.flatnonzero(np.bincount(group)[group] >= _LEAST_ROWS)
+    inside = np.flatnonzero(np.bincount(group)[group] >= _SMALLEST_GROUP)
     names, group = np.unique(group[inside], return_inverse=True)
     if len(names) < _LEAST_GROUPS:
         return rows
